@@ -1,0 +1,44 @@
+/* Why a call ran on the CPU. The names appear in reports and in the C API, and so are fixed. */
+#pragma once
+
+#include <stdbool.h>
+
+enum reason {
+    REASON_NONE, /* the device did it */
+    REASON_SMALL,
+    REASON_DISABLED,
+    REASON_INVALID,
+    REASON_TRIVIAL,
+    REASON_OVERLAP,
+    REASON_SLOWER,
+    REASON_BUSY,
+    REASON_STARTING,
+    REASON_NO_DEVICE,
+    REASON_EXCLUSIVE,
+    REASON_AVOIDED,
+    REASON_TOO_LARGE,
+    REASON_SINGULAR,
+    REASON_NOT_FINITE,
+    /* From here on, faults. */
+    REASON_NO_SERVER,
+    REASON_SERVER_DIED,
+    REASON_TIMEOUT,
+    REASON_DEVICE_ERROR,
+    REASON_NO_MEMORY,
+    REASON_LIMIT,
+    REASON_RECLAIMED,
+    REASON_COUNT
+};
+
+struct reason_text {
+    const char *name;
+    const char *meaning;
+    const char *remedy; /* empty if there is none */
+};
+
+extern const struct reason_text reason_texts[REASON_COUNT];
+
+static inline bool reason_is_fault(enum reason reason)
+{
+    return reason >= REASON_NO_SERVER;
+}
