@@ -1,0 +1,218 @@
+/* Admission. Device memory is granted in order of arrival. A call that fits may pass one that does
+ * not, until that one has waited long enough to hold the line. */
+#include "server/calls.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/log.h"
+
+#define OVERTAKING_NS (50 * MILLISECOND)
+#define SILENCE_NS (100 * MILLISECOND)
+#define LATELY_NS (200 * MILLISECOND)
+/* How far behind the others a returning client may start, and so how long it may go first. */
+#define HEAD_START_NS (2 * MILLISECOND)
+
+static void client_answer(struct client *client, enum reason reason)
+{
+    /* Release: the zeroed `done`. */
+    atomic_store_explicit(&client->channel->answer, answer_make(client->call, reason),
+                          memory_order_release);
+    client->has_news = true;
+}
+
+void call_fail(struct client *client, enum reason reason)
+{
+    if (client->phase != PHASE_QUEUED && client->phase != PHASE_RUNNING)
+        return;
+    client_answer(client, reason);
+    client->phase = PHASE_DRAINING;
+}
+
+void client_expel(struct client *client, enum reason reason, const char *why)
+{
+    log_write(LOG_WARN, "dropping a channel of process %d: %s", client->pid, why);
+    call_fail(client, reason);
+    client->gone = true;
+}
+
+static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
+{
+    client->call = call;
+    if (call % 2 == 0)
+        return;
+    memcpy(&client->request, &client->channel->request, sizeof client->request);
+    atomic_thread_fence(memory_order_acquire); /* the copy is made here, and never again */
+    for (enum queue queue = 0; queue < QUEUE_COUNT; queue++) {
+        struct progress *progress = &client->queues[queue];
+        progress->issued = progress->done = 0;
+        progress->finished = 0;
+        progress->has_next = false;
+        atomic_store_explicit(&client->channel->done[queue], 0, memory_order_relaxed);
+    }
+    client->phase = PHASE_QUEUED;
+    client->called_ns = now_ns;
+    client->silent_ns = client->remaining_ns = 0;
+    server.active++;
+    const char *fault = check_request(&client->request);
+    if (fault)
+        client_expel(client, REASON_DEVICE_ERROR, fault);
+    else
+        client->remaining_ns = client->request.device_ns;
+}
+
+static void call_end(struct client *client, int64_t now_ns)
+{
+    memory_return(&client->grant);
+    client->phase = PHASE_IDLE;
+    client->called_ns = server.busy_ns = now_ns;
+    client->totals.calls++;
+    server.totals.calls++;
+    server.active--;
+    if (client->gone || server.board->closed)
+        server_wake_lobby();
+}
+
+static bool call_follow(struct client *client, int64_t now_ns)
+{
+    enum phase before = client->phase;
+    uint32_t call = atomic_load_explicit(&client->channel->call, memory_order_acquire);
+    if (before != PHASE_IDLE && (call != client->call || client->gone))
+        client->phase = PHASE_DRAINING;
+    if (client->phase == PHASE_DRAINING && !client->flying)
+        call_end(client, now_ns);
+    bool begins = client->phase == PHASE_IDLE && call != client->call && !client->gone;
+    if (begins)
+        call_begin(client, call, now_ns);
+    return begins || client->phase != before;
+}
+
+static void call_start(struct client *client)
+{
+    int64_t least_ns = FOREVER;
+    for (int i = 0; i < server.client_count; i++)
+        if (server.clients[i]->phase == PHASE_RUNNING)
+            least_ns = min64(least_ns, server.clients[i]->served_ns);
+    int64_t lead_ns = max64(HEAD_START_NS, client->request.device_ns);
+    if (least_ns != FOREVER)
+        client->served_ns = clamp64(client->served_ns, least_ns - lead_ns, least_ns + lead_ns);
+    client->phase = PHASE_RUNNING;
+    client_answer(client, REASON_NONE);
+}
+
+/* Returns false if the call must go on waiting. */
+static bool call_grant(struct client *client)
+{
+    if (server.board->closed) {
+        call_fail(client, REASON_SERVER_DIED);
+        return true;
+    }
+    int error = memory_lend(client->request.bytes, &client->grant);
+    if (!error)
+        call_start(client);
+    else if (error != -EAGAIN)
+        call_fail(client, REASON_NO_MEMORY);
+    return error != -EAGAIN;
+}
+
+bool calls_admit(int64_t now_ns)
+{
+    bool changed = false;
+    bool stalled = false;
+    struct client *oldest = NULL;
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client = server.clients[i];
+        changed |= call_follow(client, now_ns);
+        stalled |= client->phase == PHASE_RUNNING && client->silent_ns > SILENCE_NS;
+        if (client->phase == PHASE_QUEUED && (!oldest || client->called_ns < oldest->called_ns))
+            oldest = client;
+    }
+    if (!oldest)
+        return changed;
+    bool granted = call_grant(oldest);
+    /* A line that waits for a stopped client's memory is not worth holding. */
+    bool line_held = now_ns - oldest->called_ns > OVERTAKING_NS && !stalled;
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client = server.clients[i];
+        if (client->phase != PHASE_QUEUED)
+            continue;
+        if (!line_held && call_grant(client))
+            granted = true;
+        else if (client->channel->answer != answer_make(client->call, REASON_BUSY))
+            client_answer(client, REASON_BUSY);
+    }
+    return changed || granted;
+}
+
+bool calls_pending(void)
+{
+    for (int i = 0; i < server.client_count; i++)
+        if (!server.clients[i]->gone && server.clients[i]->channel->call != server.clients[i]->call)
+            return true;
+    return false;
+}
+
+bool calls_have_express(void)
+{
+    for (int i = 0; i < server.client_count; i++)
+        if (server.clients[i]->phase != PHASE_IDLE &&
+            (server.clients[i]->request.flags & REQUEST_EXPRESS))
+            return true;
+    return false;
+}
+
+void calls_notify(void)
+{
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client = server.clients[i];
+        if (!client->has_news)
+            continue;
+        client->has_news = false;
+        /* Sequentially consistent, as is the client's side: it sees the news, or we see it asleep.
+         */
+        client->channel->news++;
+        if (client->channel->sleeping)
+            futex_wake(&client->channel->news, 1);
+    }
+}
+
+void calls_watch(int64_t elapsed_ns)
+{
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client = server.clients[i];
+        if (client->phase != PHASE_RUNNING)
+            continue;
+        uint32_t pulse = atomic_load_explicit(&client->channel->pulse, memory_order_relaxed);
+        client->silent_ns =
+            pulse != client->pulse || client->flying ? 0 : client->silent_ns + elapsed_ns;
+        client->pulse = pulse;
+        if (client->silent_ns > server.settings->timeout_ns)
+            client_expel(client, REASON_RECLAIMED, "it has stalled in a call");
+    }
+}
+
+void calls_publish(int64_t now_ns)
+{
+    struct board *board = server.board;
+    int64_t limit = board->memory_limit_bytes;
+    int64_t available = limit;
+    int64_t backlog_ns = 0;
+    uint32_t crowd = 0;
+    for (int i = 0; i < server.client_count; i++) {
+        const struct client *client = server.clients[i];
+        crowd += client->phase != PHASE_IDLE || now_ns - client->called_ns < LATELY_NS;
+        if (client->silent_ns > SILENCE_NS)
+            available -= client->grant.bytes;
+        else if (client->phase != PHASE_IDLE)
+            backlog_ns += max64(client->remaining_ns, 0);
+    }
+    /* An equal share of what stalled clients do not hold. A sixteenth is kept back, so that a small
+     * call can start at once. */
+    int64_t share = min64(limit / max64(crowd, 1), available) / 16 * 15;
+    atomic_store_explicit(&board->memory_offer_bytes, max64(share, max64(limit / 256, MIB / 8)),
+                          memory_order_relaxed);
+    atomic_store_explicit(&board->backlog_ns, backlog_ns, memory_order_relaxed);
+    atomic_store_explicit(&board->crowd, crowd, memory_order_relaxed);
+    atomic_store_explicit(&board->active, (uint32_t)server.active, memory_order_relaxed);
+}

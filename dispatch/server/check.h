@@ -1,0 +1,38 @@
+/* The server's distrust. Everything that a client sends or writes passes through here, as a
+ * private copy, before it is used. */
+#pragma once
+
+#include "core/message.h"
+#include "core/wire.h"
+#include "server/device.h"
+
+/* Pinned host memory. An absent region has no bytes. */
+struct region {
+    char *host;
+    char *device; /* the same memory, as kernels reach it */
+    int64_t bytes;
+};
+
+/* All that one call may touch. */
+struct bounds {
+    char *grant;
+    int64_t grant_bytes;
+    const struct region *regions; /* MAX_REGIONS of them; only staging may be written */
+    bool express;
+};
+
+/* A step with its offsets turned into addresses. */
+struct work {
+    uint32_t after[QUEUE_COUNT];
+    struct transfer transfer;
+    struct call call;
+};
+
+/* Each returns NULL, or what is wrong. */
+
+/* Also ends the program's name with a zero byte. */
+const char *check_message(struct message *message, bool attached, bool has_fd);
+const char *check_request(const struct request *request);
+const char *check_step(const struct step *step, enum queue queue, const struct bounds *bounds,
+                       struct work *work);
+const char *check_pivots(const int32_t *pivots, int64_t order);

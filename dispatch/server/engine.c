@@ -1,0 +1,228 @@
+/* The engine spins while steps move, naps while it waits for the device, and sleeps for good when
+ * there is no call. A timer signal ends the process if the engine is itself stuck in the driver. */
+#include "server/engine.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "server/calibrate.h"
+#include "server/calls.h"
+#include "server/device_cuda.h"
+#include "server/scheduler.h"
+#include "server/solver.h"
+#include "server/streams.h"
+#include "server/topology.h"
+
+#define SPIN_NS (500 * MICROSECOND)
+#define NAP_NS (10 * MICROSECOND)
+#define UNHURRIED_NAP_NS (100 * MICROSECOND)
+#define WATCH_NS (2 * MILLISECOND)
+#define DOZE_NS (250 * MILLISECOND)
+#define TRIM_NS SECOND
+#define WATCHDOG_TICK_NS (250 * MILLISECOND)
+/* The driver may load or compile kernels inside a call, from a slow file system. */
+#define DRIVER_PATIENCE_NS (120 * SECOND)
+
+static _Atomic int64_t stuck_allowed_ns = DRIVER_PATIENCE_NS;
+
+/* Counts ticks, not time, so that a suspended job does not find its server dead on resuming. */
+static void watchdog_tick(int signal_number)
+{
+    (void)signal_number;
+    static _Atomic uint64_t seen;
+    static _Atomic int64_t stuck_ns;
+    uint64_t heartbeat = server.board->heartbeat;
+    stuck_ns = atomic_exchange(&seen, heartbeat) == heartbeat ? stuck_ns + WATCHDOG_TICK_NS : 0;
+    if (stuck_ns > stuck_allowed_ns)
+        server_abandon(REASON_DEVICE_ERROR);
+}
+
+static void watchdog_set(bool armed)
+{
+    struct timeval tick = {.tv_usec = armed ? WATCHDOG_TICK_NS / MICROSECOND : 0};
+    setitimer(ITIMER_REAL, &(struct itimerval){tick, tick}, NULL);
+}
+
+static const struct device *device_load(void)
+{
+    if (server.gpu.simulated)
+        return &device_sim;
+    void *module = dlopen(CUDA_MODULE, RTLD_NOW);
+    const struct device *loaded = module ? dlsym(module, "device_cuda") : NULL;
+    if (!loaded)
+        log_write(LOG_ERROR, "CUDA support cannot be loaded: %s", dlerror());
+    return loaded;
+}
+
+/* The driver may take seconds to list the GPUs, which is why the lobby does not. */
+static bool gpu_settle(void)
+{
+    struct gpu gpu;
+    if (!topology_find(server.gpu.uuid, &gpu))
+        return false;
+    topology_bind(&gpu);
+    int64_t limit = server.settings->gpu_memory_bytes;
+    server_lock();
+    server.gpu = gpu;
+    server.board->memory_limit_bytes =
+        limit == AUTO ? gpu.memory_bytes / 4 * 3 : min64(limit, gpu.memory_bytes);
+    server_unlock();
+    return true;
+}
+
+static enum reason device_open(void)
+{
+    device = gpu_settle() ? device_load() : NULL;
+    if (!device)
+        return REASON_NO_DEVICE;
+    int error = device->open(&server.gpu, (int)server.settings->streams);
+    error = error ? error : calibrate(&server.board->rates);
+    error = error ? error : solver_start();
+    if (error) {
+        log_write(LOG_ERROR, "%s cannot be used: %s", server.gpu.uuid, device->trouble());
+        if (error == -EBUSY && server.gpu.compute_mode == COMPUTE_EXCLUSIVE)
+            return REASON_EXCLUSIVE;
+        return error == -ENOMEM ? REASON_NO_MEMORY : REASON_DEVICE_ERROR;
+    }
+    if (device->opened_to_clients)
+        device->opened_to_clients();
+    log_write(LOG_INFO, "serving %s (%s) in scope \"%s\"", server.gpu.uuid, server.gpu.name,
+              server.settings->scope);
+    return REASON_NONE;
+}
+
+/* Called with the lock, and returns with it. */
+static void engine_sleep(int64_t now_ns)
+{
+    bool for_good = now_ns - server.busy_ns > TRIM_NS;
+    if (for_good)
+        memory_trim();
+    calls_publish(now_ns);
+    /* A client that calls from now on sees the flag, and keeps ringing until it is cleared. */
+    server.board->asleep = 1;
+    if (!calls_pending()) {
+        server_unlock();
+        if (for_good)
+            watchdog_set(false);
+        futex_wait(&server.board->asleep, 1, for_good ? FOREVER : DOZE_NS);
+        if (for_good)
+            watchdog_set(true);
+        pthread_mutex_lock(&server.lock);
+    }
+    server.board->asleep = 0;
+}
+
+/* Every core has a client on it, and each packs a piece in about a millisecond. They need the core
+ * that we would spin on more than they need our promptness. */
+static bool engine_is_in_the_way(void)
+{
+    return server.active > 1 && server.active >= CPU_COUNT(&server.gpu.near) - 1 &&
+           !calls_have_express();
+}
+
+static void engine_pause(int64_t quiet_ns)
+{
+    bool unhurried = quiet_ns > 0 && engine_is_in_the_way();
+    if (quiet_ns < SPIN_NS && !unhurried && !server.lock_wanted) {
+        /* A simulated GPU needs the processor that we would spin on. In a crowd we keep it, since
+         * a client would not give it back for a whole time slice. */
+        if (server.gpu.simulated)
+            sched_yield();
+        else if ((int)server.board->crowd < CPU_COUNT(&server.gpu.near) - 1)
+            spin_politely(quiet_ns);
+        else
+            spin_relax();
+        return;
+    }
+    server_unlock();
+    if (unhurried || quiet_ns >= SPIN_NS)
+        clock_nap(clamp64(quiet_ns / 32, unhurried ? UNHURRIED_NAP_NS : NAP_NS, MILLISECOND));
+    while (server.lock_wanted)
+        sched_yield();
+    pthread_mutex_lock(&server.lock);
+}
+
+static _Noreturn void engine_loop(void)
+{
+    int64_t moved_ns = clock_now_ns();
+    int64_t watched_ns = moved_ns;
+    for (;;) {
+        int64_t now_ns = clock_now_ns();
+        atomic_fetch_add_explicit(&server.board->heartbeat, 1, memory_order_relaxed);
+        bool moved = calls_admit(now_ns);
+        moved |= scheduler_pass();
+        bool watch = now_ns - watched_ns > WATCH_NS;
+        if (watch) {
+            /* A long gap means that we were stopped, which is nobody else's fault. */
+            int64_t elapsed_ns = min64(now_ns - watched_ns, 5 * WATCH_NS);
+            watched_ns = now_ns;
+            calls_watch(elapsed_ns);
+            streams_watch(elapsed_ns);
+        }
+        if (moved || watch)
+            calls_publish(now_ns);
+        if (moved)
+            moved_ns = now_ns;
+        if (!server.active && now_ns - moved_ns > SPIN_NS)
+            engine_sleep(now_ns);
+        else
+            engine_pause(now_ns - moved_ns);
+    }
+}
+
+/* Naps end on time, and from Linux 6.12 a short slice lets us go ahead of a client on our core. */
+static void promptness_request(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {sizeof attributes, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+                    .slice_ns = 100 * MICROSECOND};
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+}
+
+static void *engine_run(void *unused)
+{
+    promptness_request();
+    watchdog_set(true);
+    enum reason state = device_open();
+    stuck_allowed_ns = max64(server.settings->timeout_ns, 10 * SECOND) * 3;
+    pthread_mutex_lock(&server.lock);
+    server.state = state;
+    server.busy_ns = clock_now_ns();
+    memory_start(server.board->memory_limit_bytes);
+    calls_publish(server.busy_ns);
+    server_wake_lobby();
+    if (state == REASON_NONE)
+        engine_loop();
+    watchdog_set(false);
+    server_unlock();
+    return unused;
+}
+
+int engine_start(void)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = watchdog_tick, .sa_flags = SA_RESTART},
+              NULL);
+    /* The signal must reach the lobby, and not interrupt the driver. */
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+    pthread_t thread;
+    int error = -pthread_create(&thread, NULL, engine_run, NULL);
+    if (!error)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+    return error;
+}

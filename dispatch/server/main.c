@@ -1,0 +1,183 @@
+/* blasmuxd: the command line, and the steps from a process to a server. */
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "blasmux.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "server/clients.h"
+#include "server/engine.h"
+#include "server/lobby.h"
+#include "server/topology.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: blasmuxd [--gpu INDEX|UUID] [--scope NAME]\n"
+    "Serve one GPU to this user's blasmux programs. Programs start a server themselves;\n"
+    "run one by hand to keep it warm or to see its messages.\n\n"
+    "  --gpu G       the GPU; by default the first that BLASMUX_DEVICE allows\n"
+    "  --scope NAME  the same as BLASMUX_SCOPE\n"
+    "  --help, --version\n\n"
+    "`blasmux config` lists the settings. Exit status: 0 after a stop, 1 if the GPU cannot be\n"
+    "served, 2 for a wrong command line.\n";
+
+struct options {
+    const char *gpu;
+    bool detach, survey;
+};
+
+static struct options options_read(int argc, char **argv)
+{
+    /* Two are for the library. --survey writes a struct survey to standard output. --detach, with
+     * a whole UUID, closes standard output once the server's address is taken. */
+    static const struct option known[] = {{"gpu", required_argument, NULL, 'g'},
+                                          {"scope", required_argument, NULL, 's'},
+                                          {"detach", no_argument, NULL, 'd'},
+                                          {"survey", no_argument, NULL, 'u'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'v'},
+                                          {0}};
+    struct options options = {0};
+    for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (letter == 'h' || letter == 'v') {
+            fputs(letter == 'h' ? usage : "blasmuxd " BLASMUX_VERSION "\n", stdout);
+            exit(EXIT_SUCCESS);
+        }
+        if (letter == '?')
+            exit(EXIT_USAGE);
+        if (letter == 's')
+            setenv("BLASMUX_SCOPE", optarg, true);
+        options.gpu = letter == 'g' ? optarg : options.gpu;
+        options.detach |= letter == 'd';
+        options.survey |= letter == 'u';
+    }
+    if (optind < argc) {
+        fputs(usage, stderr);
+        exit(EXIT_USAGE);
+    }
+    return options;
+}
+
+/* Sheds what a server would inherit from the program that started it. */
+static void inheritance_drop(bool detach)
+{
+    if (detach) {
+        closefrom(STDERR_FILENO + 1);
+        setsid();
+        int null = open("/dev/null", O_RDWR);
+        dup2(null, STDIN_FILENO);
+        dup2(null, STDERR_FILENO);
+        closefrom(STDERR_FILENO + 1);
+    }
+    for (int number = 1; number < NSIG; number++)
+        signal(number, number == SIGPIPE || number == SIGXFSZ ? SIG_IGN : SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    /* The kernel cuts this down to the job's cpuset. */
+    cpu_set_t everywhere;
+    memset(&everywhere, 0xff, sizeof everywhere);
+    sched_setaffinity(0, sizeof everywhere, &everywhere);
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static void environment_prepare(void)
+{
+    /* Each would lower the precision of every client's calls, or serialise them. */
+    static const char *const unwanted[] = {
+        "NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",
+        "CUBLAS_EMULATE_DOUBLE_PRECISION", "CUDA_LAUNCH_BLOCKING", "BLASMUX_CPU_BLAS"};
+    for (int i = 0; i < LENGTH(unwanted); i++)
+        unsetenv(unwanted[i]);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", true);
+    /* The simulated device's streams are its threads. */
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
+    setenv("OMP_NUM_THREADS", "1", true);
+}
+
+/* Binding the name is the election. Returns the socket, or -errno. */
+static int listener_open(const char *uuid, enum log_level if_taken)
+{
+    int fd = socket_make();
+    int error = fd < 0 ? fd : socket_bind(fd, address_of_server(uuid, server.settings->scope));
+    if (!error && listen(fd, SOMAXCONN) != 0)
+        error = -errno;
+    if (error == -EADDRINUSE)
+        log_write(if_taken, "%s already has a server in scope \"%s\"", uuid,
+                  server.settings->scope);
+    else if (error)
+        log_write(LOG_ERROR, "cannot listen: %s", strerror(-error));
+    return error ? error : fd;
+}
+
+static int signals_open(void)
+{
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGHUP);
+    sigprocmask(SIG_BLOCK, &ending, NULL);
+    return signalfd(-1, &ending, SFD_CLOEXEC);
+}
+
+static int serve(struct options options)
+{
+    int signals = signals_open();
+    /* A library's server stands for election first, so that the losers never touch the driver. */
+    int listener = -1;
+    if (options.detach) {
+        snprintf(server.gpu.uuid, sizeof server.gpu.uuid, "%s", options.gpu ? options.gpu : "");
+        listener = listener_open(server.gpu.uuid, LOG_DEBUG);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    } else if (topology_find(options.gpu, &server.gpu)) {
+        listener = listener_open(server.gpu.uuid, LOG_ERROR);
+    }
+    if (listener < 0)
+        return EXIT_FAILURE;
+    server.started_ns = clock_now_ns();
+    server.lobby_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (signals < 0 || server.lobby_bell < 0 || chdir("/") != 0 || board_create() != 0 ||
+        engine_start() != 0) {
+        log_write(LOG_ERROR, "cannot start: out of descriptors, memory or threads");
+        return EXIT_FAILURE;
+    }
+    bool stays = !options.detach && !server.settings->origin[SETTING_IDLE_EXIT];
+    return lobby_run(listener, signals, stays ? FOREVER : server.settings->idle_exit_ns,
+                     !options.detach);
+}
+
+static int survey_send(void)
+{
+    static struct survey survey;
+    topology_survey(&survey);
+    topology_select(&survey);
+    return log_put(STDOUT_FILENO, (const char *)&survey, sizeof survey) ? EXIT_FAILURE
+                                                                        : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = options_read(argc, argv);
+    bool for_library = options.detach || options.survey;
+    inheritance_drop(for_library);
+    environment_prepare();
+    if (for_library)
+        settings_hush();
+    server.settings = settings_get();
+    /* Other threads may be inside the driver, so no exit handler may run. */
+    _exit(options.survey ? survey_send() : serve(options));
+}

@@ -1,0 +1,23 @@
+/* Device memory, within a limit. Blocks are kept for the next call, because freeing one waits for
+ * the whole device. The server's lock guards all of it. */
+#pragma once
+
+#include <stdint.h>
+
+struct loan {
+    char *base;
+    int64_t bytes;
+};
+
+void memory_start(int64_t limit_bytes);
+
+/* -EAGAIN while other loans leave too little of the limit; -ENOMEM if the device is out. */
+int memory_lend(int64_t bytes, struct loan *loan);
+
+/* Does nothing with an empty loan, and leaves the loan empty. */
+void memory_return(struct loan *loan);
+
+/* Gives what is not on loan back to the driver. */
+void memory_trim(void);
+
+int64_t memory_held_bytes(void);

@@ -1,0 +1,194 @@
+/* A step is launched only when all that it follows has finished, or lies ahead of it on the same
+ * stream. So nothing on the device ever waits for a client or for another stream.
+ *
+ * Large calls share the link streams, the least served client first, with little queued ahead.
+ * An express call puts all its steps on one stream of high priority. */
+#include "server/scheduler.h"
+
+#include <string.h>
+
+#include "core/cost.h"
+#include "server/calls.h"
+#include "server/streams.h"
+
+/* Enough to hide the engine's reaction time, and little enough for a newcomer to get in. Among
+ * many clients the engine may have to wait for a core. */
+enum { LINK_DEPTH = 3, CROWDED_LINK_DEPTH = 12, CROWD = 4, RUN_DEPTH = 3 };
+
+static bool call_is_express(const struct client *client)
+{
+    return client->request.flags & REQUEST_EXPRESS;
+}
+
+static void step_land(const struct flight *flight)
+{
+    struct client *client = flight->client;
+    struct progress *progress = &client->queues[flight->queue];
+    client->flying--;
+    if (flight->outcome != REASON_NONE)
+        call_fail(client, flight->outcome);
+    if (client->phase != PHASE_RUNNING)
+        return;
+    client->remaining_ns -= flight->cost_ns;
+    progress->finished |= UINT64_C(1) << flight->index % RING_STEPS;
+    while (progress->finished >> progress->done % RING_STEPS & 1)
+        progress->finished &= ~(UINT64_C(1) << progress->done++ % RING_STEPS);
+    atomic_store_explicit(&client->channel->done[flight->queue], progress->done,
+                          memory_order_release);
+    client->has_news = true;
+}
+
+/* Takes a private copy of the queue's next step, and checks it. */
+static bool step_fetch(struct client *client, enum queue queue)
+{
+    struct progress *progress = &client->queues[queue];
+    struct channel *channel = client->channel;
+    uint32_t posted = atomic_load_explicit(&channel->posted[queue], memory_order_acquire);
+    if (posted <= progress->issued || progress->issued - progress->done >= RING_STEPS)
+        return false;
+    struct step step;
+    memcpy(&step, &channel->steps[queue][progress->issued % RING_STEPS], sizeof step);
+    /* The client may have given up and begun another call, to which this step then belongs. */
+    atomic_thread_fence(memory_order_acquire);
+    if (atomic_load_explicit(&channel->call, memory_order_relaxed) != client->call)
+        return false;
+    struct bounds bounds = {client->grant.base, client->request.bytes, client->regions,
+                            call_is_express(client)};
+    const char *fault = check_step(&step, queue, &bounds, &progress->next);
+    if (fault)
+        client_expel(client, REASON_DEVICE_ERROR, fault);
+    progress->has_next = !fault;
+    return !fault;
+}
+
+static bool step_is_ready(struct client *client, enum queue queue)
+{
+    if (client->phase != PHASE_RUNNING ||
+        !(client->queues[queue].has_next || step_fetch(client, queue)))
+        return false;
+    for (enum queue other = 0; other < QUEUE_COUNT; other++) {
+        const struct progress *progress = &client->queues[other];
+        if (client->queues[queue].next.after[other] >
+            (call_is_express(client) ? progress->issued : progress->done))
+            return false;
+    }
+    return true;
+}
+
+static void totals_add(struct totals *totals, enum queue queue, const struct work *work)
+{
+    if (queue == QUEUE_RUN)
+        totals->flops += call_flops(&work->call);
+    else
+        *(queue == QUEUE_UPLOAD ? &totals->upload_bytes : &totals->download_bytes) +=
+            work->transfer.width * work->transfer.height;
+}
+
+static void step_launch(struct client *client, enum queue queue, int stream)
+{
+    const struct rates *rates = &server.board->rates;
+    struct progress *progress = &client->queues[queue];
+    const struct work *work = &progress->next;
+    double cost_ns = queue == QUEUE_RUN
+                         ? cost_kernel_ns(rates, &work->call)
+                         : (double)(work->transfer.width * work->transfer.height) /
+                               (queue == QUEUE_UPLOAD ? rates->upload : rates->download);
+    totals_add(&client->totals, queue, work);
+    totals_add(&server.totals, queue, work);
+    client->served_ns += (int64_t)cost_ns;
+    client->flying++;
+    progress->has_next = false;
+    stream_launch(stream, (struct flight){client, queue, progress->issued++, (int64_t)cost_ns},
+                  work);
+}
+
+static bool express_launch(struct client *client)
+{
+    int count = (int)server.settings->streams;
+    bool moved = false;
+    for (enum queue queue = 0; queue < QUEUE_COUNT; queue++) {
+        while (step_is_ready(client, queue)) {
+            if (!client->flying)
+                client->stream = stream_choose(STREAM_COMPUTE + count, count);
+            if (stream_load(client->stream) == STREAM_DEPTH)
+                break;
+            /* Each download is announced alone, so that unpacking overlaps the next. */
+            bool announced = queue == QUEUE_DOWNLOAD && client->queues[queue].next.transfer.width;
+            step_launch(client, queue, client->stream);
+            if (announced)
+                stream_mark(client->stream);
+            moved = true;
+        }
+    }
+    if (moved)
+        stream_mark(client->stream);
+    return moved;
+}
+
+/* A call's runs stay on one stream while any is in flight, which keeps them in order.
+ * Returns -1 if there is no room for the next. */
+static int run_stream(struct client *client)
+{
+    const struct progress *runs = &client->queues[QUEUE_RUN];
+    uint32_t flying = runs->issued - runs->done;
+    if (op_is_lapack(runs->next.call.op))
+        return flying || stream_load(STREAM_SOLVER) ? -1 : STREAM_SOLVER;
+    int stream =
+        flying ? client->stream : stream_choose(STREAM_COMPUTE, (int)server.settings->streams);
+    return flying >= RUN_DEPTH || stream == STREAM_SOLVER || stream_load(stream) >= 2 * RUN_DEPTH
+               ? -1
+               : stream;
+}
+
+/* Launches one step of the least served client that has one ready. */
+static bool bulk_launch(enum queue queue)
+{
+    int stream = -1;
+    if (queue != QUEUE_RUN) {
+        stream =
+            stream_choose(queue == QUEUE_UPLOAD ? STREAM_UPLOAD : STREAM_DOWNLOAD, LINK_STREAMS);
+        if (stream_load(stream) >= (server.active > CROWD ? CROWDED_LINK_DEPTH : LINK_DEPTH))
+            return false;
+    }
+    struct client *chosen = NULL;
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client = server.clients[i];
+        if (client->phase == PHASE_RUNNING && !call_is_express(client) &&
+            (!chosen || client->served_ns < chosen->served_ns) && step_is_ready(client, queue) &&
+            (queue != QUEUE_RUN || run_stream(client) >= 0))
+            chosen = client;
+    }
+    if (!chosen)
+        return false;
+    if (queue == QUEUE_RUN)
+        stream = chosen->stream = run_stream(chosen);
+    step_launch(chosen, queue, stream);
+    stream_mark(stream);
+    return true;
+}
+
+static bool steps_land(void)
+{
+    bool landed = streams_poll(step_land) > 0;
+    calls_notify();
+    return landed;
+}
+
+bool scheduler_pass(void)
+{
+    static unsigned turn;
+    bool moved = steps_land();
+    turn++;
+    for (int i = 0; i < server.client_count; i++) {
+        struct client *client =
+            server.clients[(turn + (unsigned)i) % (unsigned)server.client_count];
+        if (client->phase == PHASE_RUNNING && call_is_express(client) && express_launch(client)) {
+            moved = true;
+            steps_land();
+        }
+    }
+    for (int round = 0; round < LINK_STREAMS; round++)
+        for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)
+            moved |= bulk_launch(queue);
+    return moved;
+}

@@ -1,0 +1,33 @@
+/* How the server's threads reach each other. */
+#include "server/server.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct server server = {.lock = PTHREAD_MUTEX_INITIALIZER, .state = REASON_STARTING};
+const struct device *device;
+
+void server_lock(void)
+{
+    server.lock_wanted++;
+    pthread_mutex_lock(&server.lock);
+    server.lock_wanted--;
+}
+
+void server_unlock(void)
+{
+    pthread_mutex_unlock(&server.lock);
+}
+
+void server_wake_lobby(void)
+{
+    eventfd_write(server.lobby_bell, 1);
+}
+
+/* Not exit: CUDA's own clean-up would wait for a hung device. */
+void server_abandon(enum reason reason)
+{
+    server.board->closed = reason;
+    _exit(EXIT_FAILURE);
+}

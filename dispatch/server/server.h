@@ -1,0 +1,83 @@
+/* The state of a server. Three threads share it under one lock:
+ *   the lobby  (lobby.c)   owns the sockets, and does the slow work of pinning and unpinning;
+ *   the engine (engine.c)  moves calls through the device, and holds the lock for most of the time;
+ *   the solver (solver.c)  makes the LAPACK calls, which block. */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/message.h"
+#include "core/wire.h"
+#include "server/check.h"
+#include "server/memory.h"
+
+enum { MAX_CLIENTS = 512 };
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_QUEUED, /* it waits for device memory */
+    PHASE_RUNNING,
+    PHASE_DRAINING /* the call is over, but the device still works on its steps */
+};
+
+/* One of a call's three queues. */
+struct progress {
+    uint32_t issued, done;
+    uint64_t finished; /* steps past `done` that finished early, by index modulo RING_STEPS */
+    bool has_next;
+    struct work next;
+};
+
+/* One channel. A process has one for each of its threads that call at the same time. */
+struct client {
+    int32_t pid;
+    char program[PROGRAM_NAME_BYTES];
+    struct channel *channel;
+    struct region regions[MAX_REGIONS];
+    /* Set by either thread, for good. The lobby removes the client once it is also idle. */
+    bool gone;
+
+    enum phase phase;
+    uint32_t call;
+    struct request request;
+    struct loan grant;
+    struct progress queues[QUEUE_COUNT];
+    int stream;
+    int flying; /* steps on the device */
+    bool has_news;
+    int64_t served_ns;    /* device time it has had; the least served goes first */
+    int64_t remaining_ns; /* of this call, by its own estimate */
+    int64_t called_ns;
+    uint32_t pulse;
+    int64_t silent_ns;
+    struct totals totals;
+};
+
+struct server {
+    pthread_mutex_t lock;
+    _Atomic int lock_wanted;
+    int lobby_bell; /* an eventfd */
+    const struct settings *settings;
+    struct gpu gpu;
+    struct board *board;
+    int board_fd;
+
+    enum reason state; /* REASON_STARTING, then REASON_NONE or why the device cannot be used */
+    struct client *clients[MAX_CLIENTS];
+    int client_count;
+    int active;
+    int64_t started_ns, busy_ns; /* the latter: when it last had anything to do */
+    int64_t pinned_bytes, region_bytes;
+    struct totals totals;
+};
+
+extern struct server server;
+
+/* For the lobby and the solver. The engine lets them in after its current pass. */
+void server_lock(void);
+void server_unlock(void);
+
+void server_wake_lobby(void);
+
+/* Ends the process at once. Clients read the reason from the board, and finish on the CPU. */
+_Noreturn void server_abandon(enum reason reason);

@@ -1,0 +1,168 @@
+/* Each stream keeps a ring of its steps. The device writes how many it has finished to host
+ * memory, so that polling costs no driver call. */
+#include "server/streams.h"
+
+#include <errno.h>
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/parse.h"
+#include "server/solver.h"
+
+/* A step is hung when it takes the timeout plus this many times all the work on the device. */
+enum { SLOWNESS_ALLOWED = 20 };
+
+static struct stream {
+    uint32_t launched, marked, landed;
+    uint64_t chosen; /* when it was last handed out */
+    int64_t stuck_ns;
+    bool computed;
+    int kernels;
+    struct flight flights[STREAM_DEPTH];
+} streams[STREAM_LIMIT];
+
+static int64_t flying_ns;
+static int computing, most_computing;
+
+static int stream_count(void)
+{
+    return STREAM_COMPUTE + 2 * (int)server.settings->streams;
+}
+
+int stream_load(int stream)
+{
+    return (int)(streams[stream].launched - streams[stream].landed);
+}
+
+int stream_choose(int first, int count)
+{
+    static uint64_t turn;
+    int best = first;
+    for (int i = first + 1; i < first + count; i++)
+        if (stream_load(i) < stream_load(best) ||
+            (stream_load(i) == stream_load(best) && streams[i].chosen < streams[best].chosen))
+            best = i;
+    streams[best].chosen = ++turn;
+    return best;
+}
+
+static void device_check(void)
+{
+    if (device->check() != 0) {
+        log_write(LOG_ERROR, "the GPU has failed: %s", device->trouble());
+        server_abandon(REASON_DEVICE_ERROR);
+    }
+}
+
+static enum reason work_queue(int stream, const struct flight *flight, const struct work *work,
+                              int slot)
+{
+    int64_t flags = flight->client->request.flags;
+    bool timed = flags & REQUEST_TIMED;
+    int error = timed ? device->stamp(stream, 2 * slot) : 0;
+    if (!error && flight->queue == QUEUE_RUN)
+        error = device->run(stream, &work->call,
+                            (flags & REQUEST_TF32) && type_is_single(work->call.type));
+    else if (!error && work->transfer.width)
+        error = device->copy(stream, &work->transfer);
+    if (!error && timed)
+        error = device->stamp(stream, 2 * slot + 1);
+    if (!error)
+        return REASON_NONE;
+    log_write(LOG_WARN, "the GPU refused a step of process %d: %s", flight->client->pid,
+              device->trouble());
+    device_check();
+    return error == -ENOMEM ? REASON_NO_MEMORY : REASON_DEVICE_ERROR;
+}
+
+void stream_launch(int stream, struct flight flight, const struct work *work)
+{
+    struct stream *own = &streams[stream];
+    int slot = (int)(own->launched++ % STREAM_DEPTH);
+    if (stream == STREAM_SOLVER)
+        solver_begin(&work->call);
+    else
+        flight.outcome = work_queue(stream, &flight, work, slot);
+    own->flights[slot] = flight;
+    flying_ns += flight.cost_ns;
+    if (flight.queue == QUEUE_RUN && own->kernels++ == 0) {
+        own->computed = true;
+        most_computing = (int)max64(most_computing, ++computing);
+    }
+}
+
+void stream_mark(int stream)
+{
+    struct stream *own = &streams[stream];
+    if (own->marked == own->launched || stream == STREAM_SOLVER)
+        return;
+    own->marked = own->launched;
+    if (device->mark(stream, own->marked) != 0) {
+        log_write(LOG_ERROR, "the GPU has failed: %s", device->trouble());
+        server_abandon(REASON_DEVICE_ERROR);
+    }
+}
+
+static struct flight stream_land(int stream)
+{
+    struct stream *own = &streams[stream];
+    int slot = (int)(own->landed++ % STREAM_DEPTH);
+    struct flight flight = own->flights[slot];
+    struct span span = {.stream = stream};
+    bool timed = flight.client->request.flags & REQUEST_TIMED;
+    if (stream == STREAM_SOLVER) {
+        flight.outcome = solver_outcome(&span);
+    } else if (timed && flight.outcome == REASON_NONE) {
+        span.start_ns = device->stamp_ns(stream, 2 * slot);
+        span.end_ns = device->stamp_ns(stream, 2 * slot + 1);
+    }
+    if (timed)
+        flight.client->channel->spans[flight.queue][flight.index % RING_STEPS] = span;
+    own->stuck_ns = 0;
+    flying_ns -= flight.cost_ns;
+    if (flight.queue == QUEUE_RUN && --own->kernels == 0)
+        computing--;
+    return flight;
+}
+
+int streams_poll(void (*land)(const struct flight *flight))
+{
+    int landed = 0;
+    for (int stream = 0, count = stream_count(); stream < count; stream++) {
+        if (!stream_load(stream))
+            continue;
+        uint32_t passed = stream == STREAM_SOLVER ? solver_finished() : device->marked(stream);
+        for (; (int32_t)(passed - streams[stream].landed) > 0; landed++) {
+            struct flight flight = stream_land(stream);
+            land(&flight);
+        }
+    }
+    return landed;
+}
+
+void streams_watch(int64_t elapsed_ns)
+{
+    int64_t longest_ns = 0;
+    for (int stream = 0; stream < stream_count(); stream++) {
+        if (!stream_load(stream) || (stream == STREAM_SOLVER && solver_is_loading()))
+            continue;
+        streams[stream].stuck_ns += elapsed_ns;
+        longest_ns = max64(longest_ns, streams[stream].stuck_ns);
+    }
+    if (longest_ns > 5 * MILLISECOND)
+        device_check();
+    if (longest_ns > server.settings->timeout_ns + SLOWNESS_ALLOWED * flying_ns) {
+        char text[QUANTITY_TEXT_BYTES];
+        log_write(LOG_ERROR, "the GPU has hung: a step has not finished in %s",
+                  format_duration(longest_ns, text));
+        server_abandon(REASON_DEVICE_ERROR);
+    }
+}
+
+void streams_describe(struct status *status)
+{
+    status->streams = server.settings->streams;
+    status->most_kernels = most_computing;
+    for (int stream = 0; stream < stream_count(); stream++)
+        status->streams_used += streams[stream].computed;
+}

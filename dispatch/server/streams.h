@@ -1,0 +1,29 @@
+/* The steps that are on the device, stream by stream. Only the engine calls these. */
+#pragma once
+
+#include "server/server.h"
+
+struct flight {
+    struct client *client;
+    enum queue queue;
+    uint32_t index;
+    int64_t cost_ns;
+    enum reason outcome;
+};
+
+/* The emptiest of `count` streams from `first` on. */
+int stream_choose(int first, int count);
+int stream_load(int stream);
+
+/* Queues a step on a stream that has room. It lands after the stream's next mark, also if the
+ * device refused it, since a part of it may have been queued. */
+void stream_launch(int stream, struct flight flight, const struct work *work);
+void stream_mark(int stream);
+
+/* Hands over the steps that have finished. Returns how many. */
+int streams_poll(void (*land)(const struct flight *flight));
+
+/* Ends the server if the context is poisoned or a stream has hung. */
+void streams_watch(int64_t elapsed_ns);
+
+void streams_describe(struct status *status);
