@@ -1,0 +1,71 @@
+/* The functions of blasmux.h. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "blasmux.h"
+#include "client/caller.h"
+#include "client/desk.h"
+#include "client/tally.h"
+
+enum { ALIGNMENT = 64 };
+
+_Static_assert((int)BLASMUX_MODE_DEFAULT == AUTO && (int)BLASMUX_MODE_CPU == MODE_CPU &&
+                   (int)BLASMUX_MODE_GPU == MODE_GPU &&
+                   (int)BLASMUX_MODE_REPEATABLE == MODE_REPEATABLE,
+               "the public modes are the internal ones");
+
+const char *blasmux_version(void)
+{
+    return BLASMUX_VERSION;
+}
+
+int64_t blasmux_counter(const char *name)
+{
+    if (name && (strcmp(name, "gpu_calls") == 0 || strcmp(name, "cpu_calls") == 0))
+        return tally_calls(*name == 'g');
+    for (enum reason reason = REASON_NONE + 1; name && reason < REASON_COUNT; reason++)
+        if (strcmp(name, reason_texts[reason].name) == 0)
+            return tally_reason(reason);
+    return -1;
+}
+
+const char *blasmux_last_route(void)
+{
+    return caller.last_route == AUTO ? "" : reason_texts[caller.last_route].name;
+}
+
+enum blasmux_mode blasmux_set_mode(enum blasmux_mode mode)
+{
+    if (mode < BLASMUX_MODE_DEFAULT || mode >= BLASMUX_MODE_INVALID) {
+        errno = EINVAL;
+        return BLASMUX_MODE_INVALID;
+    }
+    enum blasmux_mode before = caller.mode;
+    caller.mode = mode;
+    caller_prepare();
+    return before;
+}
+
+void *blasmux_malloc(size_t bytes)
+{
+    struct manners manners = guest_enter();
+    void *memory = region_create(bytes);
+    if (!memory && posix_memalign(&memory, ALIGNMENT, bytes ? bytes : 1) != 0)
+        manners.saved_errno = ENOMEM;
+    guest_leave(manners);
+    return memory;
+}
+
+void blasmux_free(void *memory)
+{
+    struct manners manners = guest_enter();
+    int region = region_find(memory);
+    if (region == REGION_STAGING) {
+        free(memory);
+    } else {
+        desks_forget_region(region);
+        region_destroy(region);
+    }
+    guest_leave(manners);
+}

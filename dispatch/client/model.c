@@ -1,0 +1,171 @@
+/* Threads share the corrections without a lock: a lost update costs one observation. */
+#include "client/model.h"
+
+#include "client/cores.h"
+#include "client/gpus.h"
+#include "core/clock.h"
+#include "core/cost.h"
+#include "core/plan.h"
+
+enum { SIZE_CLASSES = 32, SHAPE_CLASSES = 3, SMALLEST_CLASS = 18 };
+
+/* Starting points, per ns: one core's double-precision flops, and its copy and memory bytes. */
+#define CORE_FLOPS 40.0
+#define CORE_COPY_BYTES 7.0
+#define NODE_COPY_BYTES 40.0
+/* What a library needs before another of its threads pays. */
+#define FLOPS_PER_THREAD 4e6
+/* The GPU must win by this much, since it also takes cores and memory bandwidth from others. */
+#define MARGIN 0.9
+/* The share of its time that a thread may lose to exploring. */
+#define CURIOSITY 0.01
+#define DEEPEST_DEBT_NS 2e7
+/* A try on the GPU also keeps the server on a core for a while, at the other ranks' expense. */
+#define GPU_TRY_NS 1e6
+
+static const struct rates good_gpu = {30, 30, 22, {15000, 15000, 15000, 15000}, 30000};
+
+/* Observed over plain time; 0 until there is an observation. */
+static _Atomic float corrections[OP_COUNT][TYPE_COUNT][SIZE_CLASSES][SHAPE_CLASSES][SIDE_COUNT];
+/* For a class not yet seen on the CPU: how the library has done otherwise, in BLAS and in LAPACK.
+ */
+static _Atomic float cpu_in_general[2];
+static _Thread_local double credit_ns;
+
+static double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* The system call is too dear for every call, and the answer changes rarely. */
+static int copy_threads(const struct board *board)
+{
+    static _Thread_local struct {
+        uint16_t age, threads;
+    } cached;
+    if (cached.age++ % 64 == 0)
+        cached.threads = (uint16_t)cores_share(board, &gpus_known()->machine);
+    return cached.threads;
+}
+
+static double cpu_time_ns(const struct call *call, int threads, double bytes)
+{
+    double flops = call_flops(call);
+    double working = greater(lesser(threads, flops / FLOPS_PER_THREAD), 1);
+    /* Threads do not add up fully, and do so less in a factorisation. */
+    double speed = CORE_FLOPS * (1 + (working - 1) * (op_is_lapack(call->op) ? 0.3 : 0.75));
+    return flops / (speed * (type_is_single(call->type) ? 2 : 1)) +
+           bytes / lesser(2 * CORE_COPY_BYTES * working, 2 * NODE_COPY_BYTES);
+}
+
+/* By flops, and by how many more bytes the call moves than a cube of that many flops. */
+static _Atomic float *corrections_of(const struct call *call, double bytes)
+{
+    double flops = lesser(call_flops(call), 0x1p62);
+    int size = log2_floor((int64_t)flops);
+    int bulk = log2_floor((int64_t)lesser(bytes / (double)type_bytes(call->type), 0x1p62));
+    return corrections[call->op][call->type][clamp64(size - SMALLEST_CLASS, 0, SIZE_CLASSES - 1)]
+                      [clamp64(bulk - 2 * size / 3 - 1, 0, SHAPE_CLASSES - 1)];
+}
+
+static double correction(const struct estimate *estimate, enum side side)
+{
+    float own = atomic_load_explicit(&estimate->corrections[side], memory_order_relaxed);
+    float general = side == SIDE_CPU ? cpu_in_general[estimate->is_lapack] : 0;
+    return own > 0 ? own : general > 0 ? general : 1;
+}
+
+struct estimate model_estimate(const struct call *call, enum abi abi, const struct board *board)
+{
+    const struct rates *rates = board ? &board->rates : &good_gpu;
+    double in = call_bytes(call, false);
+    double out = call_bytes(call, true);
+    struct estimate e = {.copy_threads = in + out > MIB ? copy_threads(board) : 1,
+                         .link_ns = cost_link_ns(rates, in, out),
+                         .kernel_ns = cost_kernel_ns(rates, call),
+                         .corrections = corrections_of(call, in + out),
+                         .is_lapack = op_is_lapack(call->op)};
+    e.cpu_threads = (int)max64(cpu_thread_count(abi), 1);
+    e.copy_ns = (in + out) * (e.is_lapack ? 2 : 1) /
+                lesser(CORE_COPY_BYTES * e.copy_threads, NODE_COPY_BYTES);
+
+    /* The stages of a tiled call overlap, all but its first and last pieces. */
+    double device_ns = greater(e.link_ns, e.kernel_ns);
+    double sum_ns = e.copy_ns + e.link_ns + e.kernel_ns;
+    double longest_ns = greater(e.copy_ns, device_ns);
+    bool tiled = !e.is_lapack && in + out > PLAN_EXPRESS_BYTES;
+    double alone_ns = rates->latency_ns * (e.is_lapack ? 10 : 1) +
+                      (tiled ? longest_ns + (sum_ns - longest_ns) / 4 : sum_ns);
+    /* The server serves the least served, so each other call takes at most as much as this one. */
+    if (board)
+        e.wait_ns = lesser((double)board->backlog_ns, board->active * device_ns);
+    e.plain_ns[SIDE_GPU] = alone_ns + e.wait_ns;
+    e.plain_ns[SIDE_CPU] = cpu_time_ns(call, e.cpu_threads, in + out);
+    e.alone_ns = alone_ns * lesser(correction(&e, SIDE_GPU), 1);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        e.total_ns[side] = e.plain_ns[side] * correction(&e, side);
+    return e;
+}
+
+enum reason model_verdict(const struct estimate *estimate)
+{
+    double bar_ns = MARGIN * estimate->total_ns[SIDE_CPU];
+    if (estimate->total_ns[SIDE_GPU] < bar_ns)
+        return REASON_NONE;
+    bool loaded = estimate->wait_ns > 0 || correction(estimate, SIDE_GPU) > 4;
+    return loaded && estimate->alone_ns < bar_ns ? REASON_BUSY : REASON_SLOWER;
+}
+
+enum reason model_choose(struct estimate *estimate)
+{
+    enum reason verdict = model_verdict(estimate);
+    enum side loser = verdict == REASON_NONE ? SIDE_CPU : SIDE_GPU;
+    double winner_ns = estimate->total_ns[!loser];
+    /* A GPU that did badly may have been loaded by someone else, and be free again. */
+    double loser_ns = estimate->total_ns[loser];
+    if (loser == SIDE_GPU)
+        loser_ns = lesser(loser_ns, greater(2 * estimate->plain_ns[SIDE_GPU], 2 * winner_ns));
+    estimate->exploring = credit_ns > greater(loser_ns - winner_ns, winner_ns / 8) +
+                                          (loser == SIDE_GPU ? GPU_TRY_NS : 0);
+    if (!estimate->exploring)
+        return verdict;
+    return loser == SIDE_GPU ? REASON_NONE : REASON_SLOWER;
+}
+
+static float blend(double known, double seen, double weight)
+{
+    return (float)(known + (seen - known) * weight);
+}
+
+void model_observe(const struct estimate *estimate, enum side side, int64_t elapsed_ns)
+{
+    double seen = greater((double)elapsed_ns, 1) / estimate->plain_ns[side];
+    double known = correction(estimate, side);
+    bool first = atomic_load_explicit(&estimate->corrections[side], memory_order_relaxed) == 0;
+    /* One slow call may have met a page fault or a kernel being loaded. One fast call is proof. */
+    double weight = seen < known && (first || estimate->exploring) ? 1
+                    : first || estimate->exploring                 ? 0.5
+                                                                   : 0.25;
+    double believed = lesser(seen, (first && side == SIDE_CPU ? 16 : 3) * known);
+    atomic_store_explicit(&estimate->corrections[side], blend(known, believed, weight),
+                          memory_order_relaxed);
+    if (side == SIDE_CPU && elapsed_ns > 200 * MICROSECOND) {
+        _Atomic float *general = &cpu_in_general[estimate->is_lapack];
+        *general = *general > 0 ? blend(*general, believed, 0.25) : blend(known, believed, weight);
+    }
+
+    if (estimate->exploring) {
+        double other_ns = estimate->total_ns[!side];
+        double lost_ns = greater((double)elapsed_ns - other_ns, other_ns / 8) +
+                         (side == SIDE_GPU ? GPU_TRY_NS : 0);
+        credit_ns = greater(credit_ns - lost_ns, -DEEPEST_DEBT_NS);
+    } else {
+        /* Savings from large calls must not pay for thousands of tries on small ones. */
+        credit_ns = lesser(credit_ns + CURIOSITY * (double)elapsed_ns, 64 * (double)elapsed_ns);
+    }
+}

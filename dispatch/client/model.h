@@ -1,0 +1,31 @@
+/* The cost model: where would this call finish first? It starts from arithmetic, and corrects each
+ * side by the times that it has observed for calls of the same routine, size and shape. */
+#pragma once
+
+#include "core/cpu_library.h"
+#include "core/wire.h"
+
+enum side { SIDE_CPU, SIDE_GPU, SIDE_COUNT };
+
+struct estimate {
+    int cpu_threads, copy_threads;
+    double copy_ns, link_ns, kernel_ns;
+    double wait_ns;              /* for other clients' work */
+    double alone_ns;             /* on the GPU, without that wait, corrected */
+    double plain_ns[SIDE_COUNT]; /* by arithmetic */
+    double total_ns[SIDE_COUNT]; /* corrected */
+    _Atomic float *corrections;  /* one for each side */
+    bool is_lapack;
+    bool exploring;
+};
+
+/* Without a board, it assumes a good GPU with nothing to do. */
+struct estimate model_estimate(const struct call *call, enum abi abi, const struct board *board);
+
+/* REASON_NONE, REASON_SLOWER or REASON_BUSY. */
+enum reason model_verdict(const struct estimate *estimate);
+
+/* The same, but now and then it picks the loser, to find out whether it still loses. */
+enum reason model_choose(struct estimate *estimate);
+
+void model_observe(const struct estimate *estimate, enum side side, int64_t elapsed_ns);
