@@ -1,0 +1,82 @@
+/* blasmux config: the settings in force, and the reference page. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "core/parse.h"
+#include "core/settings.h"
+
+static void reference_print(void)
+{
+    puts("# Settings\n\n"
+         "Settings are environment variables, read at a process's first call. `blasmux config` "
+         "shows\n"
+         "those in force, and `blasmux config --reference` prints this page.\n\n"
+         "Values ignore letter case and surrounding spaces, and mean the same in every locale. "
+         "Paths keep\n"
+         "their case. An empty value means unset. Sizes take `K`, `M`, `G` and `T`, with or "
+         "without `iB`,\n"
+         "all as powers of 1024. Times take `ns`, `us`, `ms`, `s` and `min`; a bare number is "
+         "seconds.\n"
+         "A bad value or an unknown name gets one warning, and the default is used.\n\n"
+         "A setting marked \"Server\" is taken from the process that starts the server. A later "
+         "process\n"
+         "that asks for other streams or memory limits gets a warning.\n\n"
+         "| Variable | Default | Takes | Meaning |\n|---|---|---|---|");
+    for (const struct setting *row = settings_table; row < settings_table + SETTING_COUNT; row++) {
+        const char *mark = *row->fallback ? "`" : "";
+        printf("| `BLASMUX_%s` | %s%s%s | %s | %s |\n", row->name, mark, row->fallback, mark,
+               row->accepted, row->meaning);
+    }
+}
+
+static void setting_add(struct table *table, const struct settings *settings, enum setting_id id)
+{
+    const struct setting *row = &settings_table[id];
+    const char *entry = settings->origin[id];
+    char *name = text_make("BLASMUX_%s", row->name);
+    char *value = text_make("%s", id == SETTING_SCOPE ? settings->scope
+                                  : entry             ? strchr(entry, '=') + 1
+                                                      : row->fallback);
+    char *source =
+        !entry ? text_make("%s", settings->refused[id] ? "default (the value set was refused)"
+                                                       : "default")
+        : strncmp(entry, name, strlen(name)) == 0
+            ? text_make("environment")
+            : text_make("%.*s", (int)strcspn(entry, "="), entry);
+    table_text(table, "name", "SETTING", name);
+    table_text(table, "value", "VALUE", text_trim(value));
+    table_text(table, "source", "FROM", source);
+    table_text(table, "default", NULL, row->fallback);
+    table_text(table, "takes", NULL, row->accepted);
+    table_text(table, "meaning", NULL, row->meaning);
+    table_end_row(table);
+    free(name);
+    free(value);
+    free(source);
+}
+
+int command_config(const struct options *options)
+{
+    if (options->reference && !options->json) {
+        reference_print();
+        return 0;
+    }
+    const struct settings *settings = settings_get();
+    struct table table = {0};
+    int status = 0;
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        setting_add(&table, settings, id);
+        status = settings->refused[id] ? EXIT_PROBLEM : status;
+    }
+    if (options->json) {
+        putchar('{');
+        table_print_json(&table, "settings");
+        puts("}");
+    } else {
+        table_print(&table);
+    }
+    return status;
+}

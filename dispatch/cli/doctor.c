@@ -1,0 +1,208 @@
+/* blasmux doctor: each check goes the way that the library goes. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "blasmux.h"
+#include "cli/commands.h"
+#include "cli/findings.h"
+#include "cli/sample.h"
+#include "cli/servers.h"
+#include "client/gpus.h"
+#include "client/guest.h"
+#include "client/launch.h"
+#include "client/route.h"
+#include "core/cpu_run.h"
+#include "core/parse.h"
+
+void finding_add(struct findings *findings, const char *check, enum verdict verdict,
+                 const char *remedy, const char *format, ...)
+{
+    static const char *const verdicts[] = {"ok", "note", "problem"};
+    char detail[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    findings->problems += verdict == VERDICT_PROBLEM;
+    if (findings->json) {
+        table_text(&findings->table, "check", NULL, check);
+        table_text(&findings->table, "verdict", NULL, verdicts[verdict]);
+        table_text(&findings->table, "detail", NULL, detail);
+        table_text(&findings->table, "remedy", NULL, remedy);
+        table_end_row(&findings->table);
+        return;
+    }
+    printf("%-8s %-12s %s\n", verdicts[verdict], check, detail);
+    if (*remedy)
+        printf("%21s What to do: %s.\n", "", remedy);
+    fflush(stdout);
+}
+
+static void settings_check(struct findings *findings)
+{
+    const struct settings *settings = settings_get();
+    int wrong = settings_warn(settings, environ);
+    if (wrong)
+        finding_add(findings, "settings", VERDICT_PROBLEM, "correct them as the warnings say",
+                    "%d BLASMUX_ variable%s not understood", wrong, wrong == 1 ? " is" : "s are");
+    else if (settings->mode == MODE_CPU)
+        finding_add(findings, "settings", VERDICT_NOTE, "unset BLASMUX_MODE",
+                    "offload is switched off");
+    else
+        finding_add(findings, "settings", VERDICT_OK, "", "understood; the scope is \"%s\"",
+                    settings->scope);
+}
+
+static bool library_check(struct findings *findings)
+{
+    if (!cpu_find(ABI_LP64, "dgemm_")) {
+        finding_add(findings, "cpu_library", VERDICT_PROBLEM,
+                    "install OpenBLAS, or set BLASMUX_CPU_BLAS",
+                    "none was found, so only a preload under a program with its own BLAS can work");
+        return false;
+    }
+    const char *path = cpu_library_in_use();
+    if (cpu_library_was_refused())
+        finding_add(findings, "cpu_library", VERDICT_PROBLEM, "correct or unset BLASMUX_CPU_BLAS",
+                    "BLASMUX_CPU_BLAS cannot be used, and %s stands in", path);
+    else
+        finding_add(findings, "cpu_library", VERDICT_OK, "", "%s, on %d threads", path,
+                    (int)max64(cpu_thread_count(ABI_LP64), 1));
+    return true;
+}
+
+static void limits_check(struct findings *findings)
+{
+    enum { ENOUGH_FILES = 256, ENOUGH_TASKS = 256 };
+    struct rlimit files;
+    struct rlimit tasks;
+    struct rlimit size;
+    getrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NPROC, &tasks);
+    getrlimit(RLIMIT_FSIZE, &size);
+    if (guest_is_cramped())
+        finding_add(findings, "limits", VERDICT_PROBLEM,
+                    "raise ulimit -v, or start blasmuxd outside the limit",
+                    "the address space is limited to under 8 GiB, and CUDA reserves more");
+    else if (size.rlim_cur < 128 * MIB)
+        finding_add(findings, "limits", VERDICT_PROBLEM, "raise ulimit -f to 128 MiB",
+                    "the limit on file size also binds the server's shared memory");
+    else if (files.rlim_max < ENOUGH_FILES || tasks.rlim_cur < ENOUGH_TASKS)
+        finding_add(findings, "limits", VERDICT_NOTE,
+                    "raise ulimit -n and ulimit -u to 256 or more",
+                    "few descriptors or processes are allowed, so a server may not start, or take "
+                    "few clients");
+    else
+        finding_add(findings, "limits", VERDICT_OK, "",
+                    "enough address space, descriptors and processes");
+}
+
+static void gpu_check(struct findings *findings, const struct gpu *gpu)
+{
+    static const char *const modes[] = {"shared", "in exclusive mode", "in prohibited mode"};
+    static const char *const remedies[] = {"", "use one BLASMUX_SCOPE for all that should share it",
+                                           "ask the administrator to change its compute mode"};
+    static const enum verdict verdicts[] = {VERDICT_OK, VERDICT_NOTE, VERDICT_PROBLEM};
+    char memory[QUANTITY_TEXT_BYTES];
+    finding_add(findings, "gpu", verdicts[gpu->compute_mode], remedies[gpu->compute_mode],
+                "%d: %s, %s, %s", gpu->index, gpu->name, format_bytes(gpu->memory_bytes, memory),
+                modes[gpu->compute_mode]);
+}
+
+static bool gpus_check(struct findings *findings)
+{
+    if (gpus_survey() != REASON_NONE) {
+        finding_add(findings, "server", VERDICT_PROBLEM,
+                    "install blasmux again; blasmuxd needs libhwloc", "blasmuxd %s",
+                    *launch_path() ? "cannot be run" : "is not beside this command");
+        return false;
+    }
+    const struct survey *survey = gpus_known();
+    if (settings_get()->sim.gpus)
+        finding_add(findings, "driver", VERDICT_NOTE, "unset BLASMUX_DEVICE for real work",
+                    "the GPUs are simulated");
+    else if (survey->driver_version)
+        finding_add(findings, "driver", VERDICT_OK, "", "for CUDA %d.%d",
+                    survey->driver_version / 1000, survey->driver_version % 1000 / 10);
+    else
+        finding_add(findings, "driver", VERDICT_PROBLEM,
+                    "run on a GPU node; in a container, pass --gpus or --nv", "%s",
+                    survey->trouble);
+    if (!survey->count && (survey->driver_version || settings_get()->sim.gpus))
+        finding_add(
+            findings, "gpu", VERDICT_PROBLEM,
+            "ask the batch system for a GPU, and check CUDA_VISIBLE_DEVICES and BLASMUX_DEVICE",
+            "%s", survey->trouble);
+    for (int i = 0; i < survey->count; i++)
+        gpu_check(findings, &survey->gpus[i]);
+    return survey->count > 0;
+}
+
+static void gemm_check(struct findings *findings, bool has_gpu)
+{
+    struct ticket ticket = {.call = sample_make()};
+    blasmux_set_mode(BLASMUX_MODE_GPU);
+    bool on_gpu = has_gpu && route(&ticket, ABI_LP64, REASON_NONE);
+    if (!on_gpu)
+        cpu_run(ABI_LP64, &ticket.call);
+    const struct reason_text *why = &reason_texts[ticket.reason];
+    bool unexplained = ticket.reason == REASON_NO_DEVICE || ticket.reason == REASON_DEVICE_ERROR ||
+                       ticket.reason == REASON_SERVER_DIED;
+    if (!sample_is_right(&ticket.call))
+        finding_add(findings, "gemm", VERDICT_PROBLEM,
+                    "do not use this machine until it has been checked",
+                    "the %s gave a wrong product", on_gpu ? "GPU" : "CPU library");
+    else if (has_gpu && ticket.reason)
+        finding_add(findings, "gemm", VERDICT_PROBLEM,
+                    unexplained ? "run blasmuxd in a terminal, where it says what is wrong"
+                                : why->remedy,
+                    "right, but on the CPU: %s", why->meaning);
+    else
+        finding_add(findings, "gemm", VERDICT_OK, "", "a product on the %s is right",
+                    on_gpu ? "GPU" : "CPU");
+    free(ticket.call.matrix[OPERAND_A].data);
+}
+
+static void servers_check(struct findings *findings)
+{
+    struct servers servers = servers_find(false);
+    for (struct found *server = servers.list; server < servers.list + servers.count; server++) {
+        if (!server_ask(server))
+            continue;
+        const struct status *status = &server->status;
+        if (status->state == REASON_NONE)
+            finding_add(findings, "server", VERDICT_OK, "",
+                        "process %d measured %.0f GB/s in, %.0f out, and %.0f GF/s in DGEMM",
+                        status->pid, status->rates.upload, status->rates.download,
+                        status->rates.flops[F64]);
+        else
+            finding_add(findings, "server", VERDICT_NOTE, "if it stays so, run blasmux stop",
+                        "that of %s is not serving: %s", server->uuid, server_state(server));
+    }
+    servers_free(&servers);
+}
+
+int command_doctor(const struct options *options)
+{
+    struct findings findings = {options->json};
+    settings_hush();
+    settings_check(&findings);
+    bool has_library = library_check(&findings);
+    limits_check(&findings);
+    bool has_gpu = gpus_check(&findings);
+    if (has_library)
+        gemm_check(&findings, has_gpu);
+    servers_check(&findings);
+    if (options->count)
+        program_examine(&findings, options->arguments[0]);
+    if (options->json) {
+        printf("{\"problems\": %d, ", findings.problems);
+        table_print_json(&findings.table, "checks");
+        puts("}");
+    }
+    return findings.problems ? EXIT_PROBLEM : 0;
+}

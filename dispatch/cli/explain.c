@@ -1,0 +1,136 @@
+/* blasmux explain: the router's own functions, asked about a call that is never made. It times the
+ * CPU library once, and takes the GPU's rates from the server, which it starts if need be. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/sample.h"
+#include "client/caller.h"
+#include "client/desk.h"
+#include "client/gpus.h"
+#include "client/route.h"
+#include "core/cpu_run.h"
+#include "core/json.h"
+#include "core/parse.h"
+#include "core/validate.h"
+
+static int sizes_read(const struct options *options, struct call *call)
+{
+    int64_t *sizes[3];
+    int count = 0;
+    for (const char *letter = call_signature(call->op); *letter; letter++)
+        if (strchr("mnk", *letter))
+            sizes[count++] = *letter == 'm' ? &call->m : *letter == 'n' ? &call->n : &call->k;
+    int given = options->count - 1;
+    if (given != 1 && given != count)
+        return complain(EXIT_USAGE, "%s takes %d size%s", options->arguments[0], count,
+                        count > 1 ? "s, or one for all" : "");
+    for (int i = 0; i < count; i++) {
+        const char *text = options->arguments[given == 1 ? 1 : i + 1];
+        if (!parse_count(text, sizes[i]) || *sizes[i] > INT32_MAX)
+            return complain(EXIT_USAGE, "\"%s\" is not a size from 0 to %d", text, INT32_MAX);
+    }
+    return 0;
+}
+
+static int call_read(const struct options *options, struct call *call)
+{
+    static char distinct[OPERAND_COUNT];
+    *call = (struct call){.side = 'L',
+                          .uplo = 'L',
+                          .trans_a = 'N',
+                          .trans_b = 'N',
+                          .diag = 'N',
+                          .job = 'V',
+                          .alpha = {1, 0}};
+    unsigned types = routine_find(text_lower(options->arguments[0]), &call->op);
+    if (__builtin_popcount(types) != 1)
+        return complain(EXIT_USAGE,
+                        "\"%s\" is not a routine that blasmux offloads, such as dgemm or ztrsm",
+                        options->arguments[0]);
+    call->type = (enum type)__builtin_ctz(types);
+    int status = sizes_read(options, call);
+    call_complete_sizes(call);
+    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
+        call->matrix[operand] =
+            (struct matrix){&distinct[operand], max64(call_shape(call, operand).rows, 1)};
+    return status;
+}
+
+static void cpu_measure(void)
+{
+    struct call sample = sample_make();
+    cpu_run(ABI_LP64, &sample);
+    for (int i = 0; i < 3; i++) {
+        struct estimate estimate = model_estimate(&sample, ABI_LP64, NULL);
+        int64_t start_ns = clock_now_ns();
+        cpu_run(ABI_LP64, &sample);
+        model_observe(&estimate, SIDE_CPU, clock_now_ns() - start_ns);
+    }
+    free(sample.matrix[OPERAND_A].data);
+}
+
+static void explanation_print(const struct estimate *e, enum reason reason, const char *gpu,
+                              bool json)
+{
+    const struct {
+        const char *key, *label;
+        double ns;
+    } lines[] = {{"cpu_ns", "On the CPU", e->total_ns[SIDE_CPU]},
+                 {"gpu_ns", "On the GPU", e->total_ns[SIDE_GPU]},
+                 {"copy_ns", "  packing and unpacking", e->copy_ns},
+                 {"link_ns", "  link", e->link_ns},
+                 {"kernel_ns", "  kernels", e->kernel_ns},
+                 {"wait_ns", "  waiting for others", e->wait_ns}};
+    char text[QUANTITY_TEXT_BYTES];
+    fputs(json ? "{" : "", stdout);
+    for (int i = 0; i < LENGTH(lines); i++) {
+        if (json)
+            printf("\"%s\": %.0f, ", lines[i].key, lines[i].ns);
+        else
+            printf("%-24s %10s\n", lines[i].label,
+                   format_duration((int64_t)(lines[i].ns < 1e18 ? lines[i].ns : 1e18), text));
+    }
+    const struct reason_text *why = &reason_texts[reason];
+    if (json) {
+        printf("\"cpu_threads\": %d, \"copy_threads\": %d, \"route\": \"%s\", \"reason\": \"%s\", "
+               "\"gpu\": ",
+               e->cpu_threads, e->copy_threads, reason ? "cpu" : "gpu", reason ? why->name : "");
+        json_string(stdout, gpu);
+        puts("}");
+        return;
+    }
+    printf("\nCPU: %s, on %d thread%s\nGPU: %s, fed by %d copy thread%s\n", cpu_library_in_use(),
+           e->cpu_threads, e->cpu_threads == 1 ? "" : "s",
+           *gpu ? gpu : "none was asked; the figures are a typical one's", e->copy_threads,
+           e->copy_threads == 1 ? "" : "s");
+    if (!reason)
+        puts("It would run on the GPU.");
+    else
+        printf("It would run on the CPU: %s.\n", why->meaning);
+    if (*why->remedy)
+        printf("To change it, %s.\n", why->remedy);
+}
+
+int command_explain(const struct options *options)
+{
+    struct call call;
+    int status = call_read(options, &call);
+    if (status)
+        return status;
+    cpu_measure();
+    enum mode mode = caller_prepare();
+    struct desk *desk = NULL;
+    enum reason reason = route_screen(&call, mode);
+    reason = reason ? reason : desk_demand(&desk);
+    struct estimate estimate = model_estimate(&call, ABI_LP64, desk ? desk->link.board : NULL);
+    if (desk && !route_is_fixed(&call, mode))
+        reason = route_weigh(&call, &estimate, false);
+    struct plan plan;
+    if (desk && !reason && !plan_make(&plan, &call, desk->link.board->memory_limit_bytes))
+        reason = REASON_TOO_LARGE;
+    explanation_print(&estimate, reason, desk ? gpus_known()->gpus[desk->link.gpu].name : "",
+                      options->json);
+    return 0;
+}

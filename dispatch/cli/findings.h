@@ -1,0 +1,20 @@
+/* What `blasmux doctor` has found so far. */
+#pragma once
+
+#include "cli/table.h"
+
+enum verdict { VERDICT_OK, VERDICT_NOTE, VERDICT_PROBLEM };
+
+struct findings {
+    bool json;
+    int problems;
+    struct table table; /* for JSON; people get each line at once */
+};
+
+/* `remedy` may be empty. */
+__attribute__((format(printf, 5, 6))) void finding_add(struct findings *findings, const char *check,
+                                                       enum verdict verdict, const char *remedy,
+                                                       const char *format, ...);
+
+/* Says how a program reaches BLAS, and whether blasmux would see its calls. */
+void program_examine(struct findings *findings, const char *name);

@@ -1,0 +1,183 @@
+/* blasmux: the command line. Every setting is also an option of every command. */
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "blasmux.h"
+#include "cli/commands.h"
+#include "core/clock.h"
+#include "core/parse.h"
+#include "core/settings.h"
+#include "core/sizes.h"
+
+static const struct command {
+    const char *name, *synopsis, *purpose;
+    const char *letters; /* of the options that it takes */
+    int least, most;     /* arguments */
+    int (*run)(const struct options *options);
+} commands[] = {
+    {"run", "[--json] [--] PROGRAM [ARGUMENT...]",
+     "Run a program or a whole MPI job under blasmux, then say where its calls ran.", "j", 1,
+     INT_MAX, command_run},
+    {"report", "[--json] DIRECTORY", "Merge the reports that BLASMUX_REPORT=DIRECTORY left.", "j",
+     1, 1, command_report},
+    {"doctor", "[--json] [PROGRAM]",
+     "Check this machine, and whether blasmux would see a program's calls.", "j", 0, 1,
+     command_doctor},
+    {"explain", "[--json] ROUTINE M [N [K]]",
+     "Show the estimates and the route for one call, given its sizes in BLAS's order.", "j", 2, 4,
+     command_explain},
+    {"status", "[--json] [--all]", "List the servers of this scope, or of all your scopes.", "ja",
+     0, 0, command_status},
+    {"top", "[--json] [--all] [--frames N] [--interval TIME]",
+     "Watch the servers and their clients. q ends it.", "jafi", 0, 0, command_top},
+    {"stop", "[--json] [--all]", "End the servers, once their calls have finished.", "ja", 0, 0,
+     command_stop},
+    {"topo", "[--json]", "Show the GPUs, their NUMA nodes, and which GPU each core would get.", "j",
+     0, 0, command_topo},
+    {"config", "[--json] [--reference]",
+     "List each setting, its value and its source; or describe them all.", "jr", 0, 0,
+     command_config},
+};
+
+static const struct option own_options[] = {
+    {"json", no_argument, NULL, 'j'},         {"all", no_argument, NULL, 'a'},
+    {"frames", required_argument, NULL, 'f'}, {"interval", required_argument, NULL, 'i'},
+    {"reference", no_argument, NULL, 'r'},    {"help", no_argument, NULL, 'h'}};
+
+enum { FIRST_SETTING = 256 };
+
+int complain(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("blasmux: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return status;
+}
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        exit(complain(EXIT_PROBLEM, "out of memory"));
+    return memory;
+}
+
+char *text_make(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return allocated(length < 0 ? NULL : text);
+}
+
+static void help_print(const struct command *only, FILE *out)
+{
+    if (!only)
+        fputs("Usage: blasmux COMMAND [OPTION...]\n\n", out);
+    for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
+        if (!only || command == only)
+            fprintf(out, "%sblasmux %s %s\n      %s\n", only ? "Usage: " : "  ", command->name,
+                    command->synopsis, command->purpose);
+    fputs(
+        "\nEach setting is also an option: --min-size 256 stands for BLASMUX_MIN_SIZE=256.\n"
+        "`blasmux config --reference` describes them, and `blasmux --version` gives the version.\n"
+        "Exit status: 0 if all is well, 1 for a problem, 2 for a wrong command line.\n"
+        "`run` gives the program's own status, or 126 or 127 if it cannot be run.\n",
+        out);
+}
+
+static void setting_apply(const struct setting *row, const char *option, const char *value)
+{
+    static struct settings trial;
+    char *entry = text_make("BLASMUX_%s=%s", row->name, value);
+    settings_parse(&trial, (char *[]){entry, NULL}, false);
+    if (trial.refused[row - settings_table])
+        exit(complain(EXIT_USAGE, "--%s \"%s\" is not understood: it takes %s", option, value,
+                      row->accepted));
+    putenv(entry);
+}
+
+static void option_apply(const struct command *command, const struct option *option,
+                         struct options *options)
+{
+    if (option->val == 'h') {
+        help_print(command, stdout);
+        exit(EXIT_SUCCESS);
+    }
+    if (option->val >= FIRST_SETTING) {
+        setting_apply(&settings_table[option->val - FIRST_SETTING], option->name, optarg);
+        return;
+    }
+    if (!strchr(command->letters, option->val))
+        exit(complain(EXIT_USAGE, "%s does not take --%s", command->name, option->name));
+    options->json |= option->val == 'j';
+    options->all |= option->val == 'a';
+    options->reference |= option->val == 'r';
+    if (option->val == 'f' && !(parse_count(optarg, &options->frames) && options->frames > 0))
+        exit(complain(EXIT_USAGE, "--frames takes a count from 1 up"));
+    if (option->val == 'i' &&
+        !(parse_duration(text_lower(optarg), &options->interval_ns) &&
+          options->interval_ns >= 10 * MILLISECOND && options->interval_ns <= 3600 * SECOND))
+        exit(complain(EXIT_USAGE, "--interval takes a time from 10ms to 60min"));
+}
+
+static struct options options_read(const struct command *command, int argc, char **argv)
+{
+    static char names[SETTING_COUNT][32];
+    struct option known[LENGTH(own_options) + SETTING_COUNT + 1] = {{0}};
+    memcpy(known, own_options, sizeof own_options);
+    for (int id = 0; id < SETTING_COUNT; id++) {
+        snprintf(names[id], sizeof names[id], "%s", settings_table[id].name);
+        for (char *mark = text_lower(names[id]); (mark = strchr(mark, '_'));)
+            *mark = '-';
+        known[LENGTH(own_options) + id] =
+            (struct option){names[id], required_argument, NULL, FIRST_SETTING + id};
+    }
+    struct options options = {.frames = AUTO, .interval_ns = AUTO};
+    /* The options after a program's name are the program's. */
+    const char *order = command->run == command_run ? "+h" : "h";
+    for (int letter; (letter = getopt_long(argc, argv, order, known, NULL)) != -1;) {
+        const struct option *option = known;
+        while (option->name && option->val != letter)
+            option++;
+        if (!option->name)
+            exit(complain(EXIT_USAGE, "see `blasmux %s --help`", command->name));
+        option_apply(command, option, &options);
+    }
+    options.arguments = argv + optind;
+    options.count = argc - optind;
+    if (options.count < command->least || options.count > command->most)
+        exit(complain(EXIT_USAGE, "usage: blasmux %s %s", command->name, command->synopsis));
+    return options;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2 || parse_choice(argv[1], "--help|-h|help") >= 0) {
+        help_print(NULL, argc < 2 ? stderr : stdout);
+        return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("blasmux " BLASMUX_VERSION);
+        return EXIT_SUCCESS;
+    }
+    const struct command *nearest = commands;
+    for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
+        if (text_distance(argv[1], command->name) < text_distance(argv[1], nearest->name))
+            nearest = command;
+    if (strcmp(argv[1], nearest->name) != 0)
+        return complain(EXIT_USAGE, "there is no command \"%s\"; did you mean %s?", argv[1],
+                        nearest->name);
+    argv[1] = argv[0];
+    struct options options = options_read(nearest, argc - 1, argv + 1);
+    int status = nearest->run(&options);
+    return fflush(stdout) != 0 && !status ? complain(EXIT_PROBLEM, "cannot write the output")
+                                          : status;
+}

@@ -1,0 +1,20 @@
+/* The directory in which `blasmux run` collects a job's reports. Inside mpirun each rank has a
+ * `blasmux run` of its own, and they meet there so that rank 0 can speak for all. */
+#pragma once
+
+#include <stdbool.h>
+
+struct meeting {
+    char *directory;
+    char *marks;    /* where ranks say that they have started and finished; NULL outside mpirun */
+    bool temporary; /* the directory is ours to remove */
+};
+
+/* Returns false, having said why, if there is nowhere to write. */
+bool meeting_open(struct meeting *meeting);
+
+/* Returns whether this process is to print the summary. Rank 0 first waits for the others, unless
+ * its program has failed, and mpirun is to hear of that at once. */
+bool meeting_conclude(const struct meeting *meeting, bool failed);
+
+void meeting_close(struct meeting *meeting, bool spoke);

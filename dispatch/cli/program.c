@@ -1,0 +1,197 @@
+/* How a program reaches BLAS, from its symbols and from the libraries that ldd finds for it. The
+ * program is not run. */
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/findings.h"
+#include "core/call.h"
+#include "core/sizes.h"
+
+#define CHECK "program"
+#define TRY_IT "run it under blasmux run, which reports every call that it sees"
+
+struct image {
+    const char *bytes;
+    size_t size;
+};
+
+struct traits {
+    bool is_dynamic, defines, imports;
+};
+
+static bool image_read(struct image image, uint64_t offset, void *into, size_t bytes)
+{
+    if (offset > image.size || bytes > image.size - offset)
+        return false;
+    memcpy(into, image.bytes + offset, bytes);
+    return true;
+}
+
+static bool name_is_level_3(const char *symbol)
+{
+    char name[32];
+    bool cblas = strncmp(symbol, "cblas_", strlen("cblas_")) == 0;
+    snprintf(name, sizeof name, "%s", symbol + (cblas ? strlen("cblas_") : 0));
+    size_t length = strcspn(name, "_6");
+    bool suffixed = name[length] != '\0';
+    name[length] = '\0';
+    enum op op = OP_GEMM;
+    return (cblas || suffixed) && __builtin_popcount(routine_find(name, &op)) == 1 &&
+           !op_is_lapack(op);
+}
+
+static void symbols_read(struct image image, const Elf64_Shdr *table, const Elf64_Shdr *names,
+                         struct traits *traits)
+{
+    Elf64_Sym symbol;
+    for (uint64_t at = 0;
+         at < table->sh_size && image_read(image, table->sh_offset + at, &symbol, sizeof symbol);
+         at += sizeof symbol) {
+        char name[32] = "";
+        if (image_read(image, names->sh_offset + symbol.st_name, name, sizeof name - 1) &&
+            strnlen(name, 20) < 20 && name_is_level_3(name))
+            *(symbol.st_shndx == SHN_UNDEF ? &traits->imports : &traits->defines) = true;
+    }
+}
+
+static bool traits_read(struct image image, struct traits *traits)
+{
+    Elf64_Ehdr header;
+    if (!image_read(image, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    Elf64_Phdr segment;
+    for (size_t i = 0; i < header.e_phnum && image_read(image, header.e_phoff + i * sizeof segment,
+                                                        &segment, sizeof segment);
+         i++)
+        traits->is_dynamic |= segment.p_type == PT_INTERP;
+    Elf64_Shdr table;
+    Elf64_Shdr names;
+    for (size_t i = 0; i < header.e_shnum &&
+                       image_read(image, header.e_shoff + i * sizeof table, &table, sizeof table);
+         i++)
+        if ((table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM) &&
+            image_read(image, header.e_shoff + table.sh_link * sizeof names, &names, sizeof names))
+            symbols_read(image, &table, &names, traits);
+    return true;
+}
+
+/* The first BLAS among the program's libraries, as "name => path", or "". */
+static void blas_find(const char *path, char *found, size_t bytes)
+{
+    static const char *const marks[] = {"libblas",  "libopenblas",  "libcblas", "libmkl_",
+                                        "libblis",  "libflexiblas", "libsci",   "libarmpl",
+                                        "libRblas", "libnvpl_blas"};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    pid_t child = 0;
+    int error =
+        posix_spawnp(&child, "ldd", &actions, NULL, (char *[]){"ldd", (char *)path, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    FILE *listing = allocated(fdopen(ends[0], "r"));
+    for (char line[1024]; fgets(line, sizeof line, listing);) {
+        const char *name = line + strspn(line, " \t");
+        for (int i = 0; i < LENGTH(marks) && !*found; i++)
+            if (strncmp(name, marks[i], strlen(marks[i])) == 0)
+                snprintf(found, bytes, "%.*s",
+                         (int)strcspn(name, "(\n") - (strchr(name, '(') != NULL), name);
+    }
+    fclose(listing);
+    if (!error)
+        waitpid(child, NULL, 0);
+}
+
+static void traits_judge(struct findings *findings, const char *path, struct traits traits,
+                         mode_t mode)
+{
+    char blas[512] = "";
+    if (traits.is_dynamic)
+        blas_find(path, blas, sizeof blas);
+    if (!traits.is_dynamic)
+        finding_add(findings, CHECK, VERDICT_PROBLEM, "link it dynamically, with -lblasmux",
+                    "%s is linked statically, so blasmux cannot see its calls", path);
+    else if (traits.defines)
+        finding_add(findings, CHECK, VERDICT_PROBLEM,
+                    "relink it with -lblasmux in place of the static BLAS",
+                    "%s has a BLAS linked into it statically, so blasmux cannot see its calls",
+                    path);
+    else if (strstr(blas, "blasmux"))
+        finding_add(findings, CHECK, VERDICT_OK, "", "%s already uses blasmux: %s", path, blas);
+    else if (strstr(blas, "ilp64") || strstr(blas, "64.so"))
+        finding_add(findings, CHECK, VERDICT_PROBLEM,
+                    "do not preload blasmux; use a build with 32-bit integers or suffixed names",
+                    "%s passes 64-bit integers under the plain names: %s", path, blas);
+    else if (mode & (S_ISUID | S_ISGID))
+        finding_add(findings, CHECK, VERDICT_PROBLEM,
+                    "relink it with -lblasmux, and start blasmuxd by hand",
+                    "%s is setuid or setgid, so a preload is ignored", path);
+    else if (*blas || traits.imports)
+        finding_add(findings, CHECK, VERDICT_OK, "",
+                    "%s calls a shared BLAS, so a preload sees its calls%s%s", path,
+                    *blas ? ": " : "", blas);
+    else
+        finding_add(findings, CHECK, VERDICT_NOTE, TRY_IT,
+                    "%s names no BLAS. If it loads one later, as Python and Octave do, a preload "
+                    "sees the calls",
+                    path);
+}
+
+/* As a shell would find it. The caller frees it. */
+static char *path_find(const char *name)
+{
+    const char *search = getenv("PATH");
+    for (; search && *search && !strchr(name, '/'); search += strspn(search, ":")) {
+        int length = (int)strcspn(search, ":");
+        char *path = text_make("%.*s/%s", length, search, name);
+        if (access(path, X_OK) == 0)
+            return path;
+        free(path);
+        search += length;
+    }
+    return text_make("%s%s", strchr(name, '/') ? "" : "./", name);
+}
+
+void program_examine(struct findings *findings, const char *name)
+{
+    char *path = path_find(name);
+    struct stat file = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &file) != 0) {
+        finding_add(findings, CHECK, VERDICT_PROBLEM, "give the program's path", "%s: %s", name,
+                    strerror(errno));
+        free(path);
+        return;
+    }
+    void *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    struct image image = {bytes, bytes == MAP_FAILED ? 0 : (size_t)file.st_size};
+    struct traits traits = {0};
+    if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0)
+        finding_add(findings, CHECK, VERDICT_NOTE, TRY_IT,
+                    "%s is a script. A preload reaches the programs that it starts, and the BLAS "
+                    "that they load",
+                    path);
+    else if (traits_read(image, &traits))
+        traits_judge(findings, path, traits, file.st_mode);
+    else
+        finding_add(findings, CHECK, VERDICT_PROBLEM, "name a 64-bit program or a script",
+                    "%s is neither", path);
+    if (image.size)
+        munmap(bytes, image.size);
+    close(fd);
+    free(path);
+}

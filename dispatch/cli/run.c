@@ -1,0 +1,146 @@
+/* blasmux run: preloads the library, stands in for the program towards signals and the exit
+ * status, and prints the summary to stderr. */
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/meeting.h"
+#include "cli/report.h"
+#include "client/launch.h"
+#include "core/parse.h"
+#include "core/settings.h"
+#include "core/sizes.h"
+
+#define LIBRARY "libblasmux.so.0"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
+static void variable_extend(const char *name, const char *value, bool at_front)
+{
+    const char *old = getenv(name);
+    char *joined = old && *old ? text_make("%s:%s", at_front ? value : old, at_front ? old : value)
+                               : text_make("%s", value);
+    setenv(name, joined, true);
+    free(joined);
+}
+
+static bool preload_set(void)
+{
+    const char *server = launch_path();
+    const char *slash = strrchr(server, '/');
+    char *guess = text_make("%.*s/../lib", slash ? (int)(slash - server) : 0, server);
+    char *directory = realpath(guess, NULL);
+    char *path = text_make("%s/" LIBRARY, directory ? directory : guess);
+    bool usable = slash && directory && access(path, R_OK) == 0 && !strchr(path, ':');
+    if (!usable) {
+        complain(0, "cannot preload %s: it or blasmuxd is missing, or its path has a colon", path);
+    } else if (strchr(path, ' ')) { /* which would split LD_PRELOAD */
+        variable_extend("LD_LIBRARY_PATH", directory, true);
+        variable_extend("LD_PRELOAD", LIBRARY, false);
+    } else {
+        variable_extend("LD_PRELOAD", path, false);
+    }
+    free(guess);
+    free(directory);
+    free(path);
+    return usable;
+}
+
+/* srun and Hydra pass the environment to other nodes. Open MPI passes only what is named, either
+ * with -x or in one variable, and refuses to have both. Returns the command line to use. */
+static char **launcher_instruct(char **arguments, int count)
+{
+    static const char list_name[] = "OMPI_MCA_mca_base_env_list";
+    static char names[SETTING_COUNT + 1][32] = {"LD_PRELOAD"};
+    char **line = allocated(calloc((size_t)count + 2 * (size_t)LENGTH(names) + 1, sizeof *line));
+    bool is_launcher = parse_choice(basename(arguments[0]),
+                                    "mpirun|mpiexec|orterun|mpirun.openmpi|mpiexec.openmpi") >= 0;
+    bool has_x = false;
+    /* An -x that names no variable is the program's own. */
+    for (int i = 1; i + 1 < count; i++)
+        has_x |= strcmp(arguments[i], "-x") == 0 &&
+                 (strchr(arguments[i + 1], '=') || getenv(arguments[i + 1]));
+    int used = 0;
+    line[used++] = arguments[0];
+    for (int i = 0; i < LENGTH(names) && is_launcher; i++) {
+        if (i > 0)
+            snprintf(names[i], sizeof names[i], "BLASMUX_%s", settings_table[i - 1].name);
+        if (!getenv(names[i]))
+            continue;
+        const char *list = getenv(list_name);
+        if (has_x && !list) {
+            line[used++] = "-x";
+            line[used++] = names[i];
+        } else {
+            char *longer = text_make("%s%s%s", list ? list : "", list ? ";" : "", names[i]);
+            setenv(list_name, longer, true);
+            free(longer);
+        }
+    }
+    memcpy(line + used, arguments + 1, (size_t)(count - 1) * sizeof *line);
+    return line;
+}
+
+/* Returns the status as waitpid gives it, or -errno. */
+static int program_run(char **line)
+{
+    static const int passed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                 SIGUSR2, SIGALRM, SIGXCPU, SIGCHLD};
+    sigset_t watched;
+    sigset_t before;
+    sigemptyset(&watched);
+    for (int i = 0; i < LENGTH(passed); i++)
+        sigaddset(&watched, passed[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &watched, &before);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &before);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t child = 0;
+    int status = -posix_spawnp(&child, line[0], NULL, &attributes, line, environ);
+    posix_spawnattr_destroy(&attributes);
+    for (bool running = status == 0; running;) {
+        siginfo_t signal_info;
+        int number = sigwaitinfo(&watched, &signal_info);
+        /* What the terminal sends reaches the program by itself. */
+        if (number > 0 && number != SIGCHLD && signal_info.si_code != SI_KERNEL)
+            kill(child, number);
+        running = waitpid(child, &status, WNOHANG) == 0;
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+int command_run(const struct options *options)
+{
+    struct meeting meeting;
+    settings_hush(); /* the program's own copy of the library warns */
+    if (!preload_set() || !meeting_open(&meeting))
+        return EXIT_CANNOT_RUN;
+    setenv("BLASMUX_REPORT", meeting.directory, true);
+    char **line = launcher_instruct(options->arguments, options->count);
+    int status = program_run(line);
+    free(line);
+    bool speaks = meeting_conclude(&meeting, status != 0);
+    if (speaks && status >= 0)
+        reports_print(meeting.directory, options->json, true, stderr);
+    meeting_close(&meeting, speaks);
+
+    if (status < 0)
+        return complain(status == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
+                        options->arguments[0], strerror(-status));
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    /* We end as the program did, but leave its core file alone. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(WTERMSIG(status), SIG_DFL);
+    raise(WTERMSIG(status));
+    return EXIT_SIGNALLED + WTERMSIG(status);
+}
