@@ -1,0 +1,112 @@
+# make            the libraries, the server and the command, in build/
+# make demo       an MPI example through the library     (installs missing Debian packages)
+# make test       the suite, on the simulated device     (installs missing Debian packages)
+# make test-gpu   the same suite on the real GPU
+# make acceptance, soak, bench, install, uninstall, dist, deb, clean: see docs/contributing.md
+
+VERSION := $(shell sed -n 's/^\#define BLASMUX_VERSION "\(.*\)"/\1/p' include/blasmux.h)
+BUILD ?= build
+CFLAGS ?= -O2 -g
+JOBS ?= $(shell nproc)
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(realpath $(shell command -v nvcc)) /usr/local/cuda/bin/nvcc))
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Idispatch -Iinclude
+# Without contraction, beta * C has the same bits on every processor.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+	-ffp-contract=off -ffunction-sections -fdata-sections $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread -Wl,--gc-sections -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+CORE := $(call objects,$(wildcard dispatch/core/*.c))
+CLIENT := $(call objects,$(wildcard dispatch/client/*.c))
+CLI := $(call objects,$(wildcard dispatch/cli/*.c))
+SERVER := $(call objects,$(filter-out dispatch/server/device_cu%,$(wildcard dispatch/server/*.c)))
+LAPACK := $(call objects,$(wildcard blas/lapack*.c))
+BLAS := $(filter-out $(LAPACK),$(call objects,$(wildcard blas/*.c blas/*.S)))
+
+CUDA_INCLUDE := $(dir $(firstword $(wildcard $(addsuffix /include/cublas_v2.h,$(CUDA_HOME) $(CUDA_HOME)/targets/*))))
+CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcublas.so,$(CUDA_HOME)/lib64 $(CUDA_HOME)/targets/*/lib \
+	$(CUDA_HOME)/lib $(CUDA_HOME)/lib/*-linux-gnu))))
+HAS_CUDA := $(and $(CUDA_INCLUDE),$(CUDA_LIB))
+HAS_CUSOLVER := $(and $(HAS_CUDA),$(wildcard $(CUDA_INCLUDE)cusolverDn.h))
+HAS_HWLOC := $(shell $(CC) $(CPPFLAGS) -E -include hwloc.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+
+LIBRARIES := $(BUILD)/lib/libblasmux.so $(BUILD)/lib/blasmux/libblas.so.3
+PROGRAMS := $(BUILD)/bin/blasmux $(if $(HAS_HWLOC),$(BUILD)/bin/blasmuxd)
+MODULES := $(if $(HAS_CUDA),$(BUILD)/lib/blasmux/blasmux-cuda.so) \
+	$(if $(HAS_CUSOLVER),$(BUILD)/lib/blasmux/blasmux-cusolver.so)
+
+.PHONY: all clean demo lint
+all: $(LIBRARIES) $(PROGRAMS) $(MODULES)
+	$(if $(HAS_HWLOC),,@echo "hwloc's headers are missing (Debian: libhwloc-dev), so blasmuxd was not built and every call will run on the CPU.")
+	$(if $(HAS_CUDA),,@echo "No CUDA toolkit with cuBLAS in $(CUDA_HOME), so this build has no GPU support. Set CUDA_HOME to add it.")
+	$(if $(HAS_CUDA),$(if $(HAS_CUSOLVER),,@echo "No cuSOLVER in $(CUDA_HOME), so LAPACK calls will run on the CPU."))
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(OWN_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/dispatch/client/column.o: OWN_FLAGS := -O3
+CUDA_FLAGS := -ftls-model=global-dynamic $(if $(filter-out /usr/include/,$(CUDA_INCLUDE)),-isystem $(CUDA_INCLUDE))
+$(BUILD)/obj/dispatch/server/device_cu%.o: OWN_FLAGS := $(CUDA_FLAGS)
+
+# nodelete: our threads and fork handlers outlive a dlclose.
+SHARED = $(LINK) -shared -Wl,-z,nodelete -Wl,-z,now
+
+$(BUILD)/lib/libblasmux.so.$(VERSION): $(BLAS) $(LAPACK) $(CLIENT) $(CORE)
+	@mkdir -p $(@D)
+	$(SHARED) -Wl,-soname,libblasmux.so.0 $^ -ldl -o $@
+
+$(BUILD)/lib/libblasmux.so: $(BUILD)/lib/libblasmux.so.$(VERSION)
+	ln -sf $(<F) $@.0
+	ln -sf $(@F).0 $@
+
+$(BUILD)/lib/blasmux/libblas.so.3: $(BLAS) $(CLIENT) $(CORE) blas/drop_in.map
+	@mkdir -p $(@D)
+	$(SHARED) -Wl,-soname,libblas.so.3 -Wl,--version-script,blas/drop_in.map $(filter %.o,$^) -ldl -o $@
+
+$(BUILD)/bin/blasmuxd: $(SERVER) $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) -Wl,-rpath,'$$ORIGIN/../lib/blasmux' $^ -lhwloc -ldl -o $@
+
+$(BUILD)/bin/blasmux: $(CLI) $(filter-out %/report.o,$(CLIENT)) $(CORE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -ldl -o $@
+
+CUDA_LINK = -L$(CUDA_LIB) -Wl,-rpath,$(CUDA_LIB)
+CUDA_RUNTIME := -lcudart_static -ldl -lrt
+
+$(BUILD)/lib/blasmux/blasmux-cuda.so: $(BUILD)/obj/dispatch/server/device_cuda.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-rpath,'$$ORIGIN' -Wl,--exclude-libs,ALL $< $(CUDA_LINK) -lcublas $(CUDA_RUNTIME) -o $@
+
+$(BUILD)/lib/blasmux/blasmux-cusolver.so: $(BUILD)/obj/dispatch/server/device_cusolver.o
+	@mkdir -p $(@D)
+	$(LINK) -shared $< $(CUDA_LINK) -lcusolver -o $@
+
+SOURCES = $(shell find blas dispatch include tests examples bench -name '*.[ch]')
+
+lint:
+	clang-format --dry-run --Werror $(SOURCES)
+	@! grep -rnE '#include "(client|server|cli|blas)/' dispatch/core && \
+		! grep -rnE '#include "(server|cli|blas)/' dispatch/client && \
+		! grep -rnE '#include "(client|cli|blas)/' dispatch/server && \
+		! grep -rnE '#include "(server|blas)/' dispatch/cli && ! grep -rnE '#include "(server|cli)/' blas
+	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
+		$(CUDA_FLAGS) $(TEST_FLAGS) $(patsubst %,-isystem %,$(shell $(MPICC) --showme:incdirs))
+
+clean:
+	rm -rf $(BUILD)
+
+include examples/examples.mk tests/tests.mk bench/bench.mk packaging/packaging.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,27 @@
+# The examples, and `make demo`.
+
+MPICC ?= mpicc
+FC := $(if $(filter default undefined,$(origin FC)),gfortran,$(FC))
+RELINK = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lblasmux
+MPI_COMPILE = $(MPICC) -std=c11 $(WARNINGS) $(CFLAGS)
+
+demo:
+	@scripts/need-packages gcc libc6-dev libopenblas-dev libhwloc-dev openmpi-bin libopenmpi-dev
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/examples/mpi_gemm $(BUILD)/examples/mpi_gemm_openblas
+	@examples/demo $(BUILD)
+
+$(BUILD)/examples/mpi_gemm: examples/mpi_gemm.c $(LIBRARIES)
+	@mkdir -p $(@D)
+	$(MPI_COMPILE) $< $(RELINK) -o $@
+
+$(BUILD)/examples/mpi_gemm_openblas: examples/mpi_gemm.c
+	@mkdir -p $(@D)
+	$(MPI_COMPILE) $< -lopenblas -o $@
+
+$(BUILD)/examples/scalapack_solve: examples/scalapack_solve.c
+	@mkdir -p $(@D)
+	$(MPI_COMPILE) $< -lscalapack-openmpi -lm -o $@
+
+$(BUILD)/examples/in_place: include/blasmux.f90 examples/in_place.f90 $(LIBRARIES)
+	@mkdir -p $(@D)
+	$(FC) -Wall -J $(@D) $(filter %.f90,$^) $(RELINK) -o $@

@@ -1,0 +1,10 @@
+# find_package(blasmux) gives the target blasmux::blasmux.
+get_filename_component(_blasmux_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+if(NOT TARGET blasmux::blasmux)
+  add_library(blasmux::blasmux SHARED IMPORTED)
+  set_target_properties(blasmux::blasmux PROPERTIES
+    IMPORTED_LOCATION "${_blasmux_prefix}/lib/libblasmux.so.@VERSION@"
+    IMPORTED_SONAME libblasmux.so.0
+    INTERFACE_INCLUDE_DIRECTORIES "${_blasmux_prefix}/include")
+endif()
+unset(_blasmux_prefix)

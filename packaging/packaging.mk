@@ -1,0 +1,43 @@
+# make install, uninstall, dist and deb. The installed tree can be moved as a whole.
+
+PREFIX ?= /usr/local
+TARGET = $(DESTDIR)$(PREFIX)
+FILL = sed 's/@VERSION@/$(VERSION)/'
+
+# Each is SOURCE:PLACE. Texts have their version filled in.
+INSTALLED_BINARIES := $(foreach file,bin/blasmux bin/blasmuxd lib/libblasmux.so.$(VERSION) lib/blasmux/libblas.so.3 \
+	lib/blasmux/blasmux-cuda.so lib/blasmux/blasmux-cusolver.so,$(BUILD)/$(file):$(file))
+INSTALLED_TEXTS := include/blasmux.h:include/blasmux.h include/blasmux.f90:include/blasmux.f90 \
+	packaging/blasmux.pc:lib/pkgconfig/blasmux.pc \
+	packaging/blasmux-config.cmake:lib/cmake/blasmux/blasmux-config.cmake \
+	packaging/blasmux-config-version.cmake:lib/cmake/blasmux/blasmux-config-version.cmake \
+	packaging/modulefile:share/modulefiles/blasmux/$(VERSION) \
+	packaging/blasmuxd@.service:share/systemd/user/blasmuxd@.service \
+	$(foreach page,$(wildcard docs/man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(foreach page,README.md $(wildcard docs/*.md docs/*.svg),$(page):share/doc/blasmux/$(page))
+INSTALLED_LINKS := libblasmux.so.$(VERSION):lib/libblasmux.so.0 libblasmux.so.0:lib/libblasmux.so \
+	libblas.so.3:lib/blasmux/libblas.so
+OWN_DIRECTORIES := lib/blasmux lib/cmake/blasmux share/modulefiles/blasmux share/doc/blasmux/docs share/doc/blasmux
+
+.PHONY: install uninstall dist deb
+install: all
+	@set -e; for pair in $(INSTALLED_BINARIES); do \
+		[ ! -e "$${pair%:*}" ] || install -D -m 755 "$${pair%:*}" "$(TARGET)/$${pair##*:}"; done
+	@set -e; for pair in $(INSTALLED_TEXTS); do \
+		$(FILL) "$${pair%:*}" | install -D -m 644 /dev/stdin "$(TARGET)/$${pair##*:}"; done
+	@set -e; for pair in $(INSTALLED_LINKS); do ln -sf "$${pair%:*}" "$(TARGET)/$${pair##*:}"; done
+	@echo "Installed in $(TARGET). Try: $(PREFIX)/bin/blasmux doctor"
+
+uninstall:
+	@for pair in $(INSTALLED_BINARIES) $(INSTALLED_TEXTS) $(INSTALLED_LINKS); do rm -f "$(TARGET)/$${pair##*:}"; done
+	@for own in $(OWN_DIRECTORIES); do \
+		[ ! -d "$(TARGET)/$$own" ] || rmdir --ignore-fail-on-non-empty "$(TARGET)/$$own"; done
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=blasmux-$(VERSION)/ -o $(BUILD)/blasmux-$(VERSION).tar.gz HEAD
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb
+	packaging/make-deb $(BUILD)/deb $(VERSION) $(shell $(CC) -print-multiarch) $(BUILD)
