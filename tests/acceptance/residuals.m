@@ -1,0 +1,18 @@
+% Octave's products and solves, checked with its own loops.
+randn("state", 1);
+n = 120;
+a = randn(n) + n * eye(n);
+b = randn(n);
+product = @(x, y) squeeze(sum(x .* permute(y, [3 1 2]), 2));
+expect = @(got, wanted) assert(got, wanted, 1e-11 * max(abs(wanted(:))));
+
+expect(a * b, product(a, b));
+expect((a + i * b) * (b + i * a), product(a + i * b, b + i * a));
+h = a' * a;
+expect(h, product(a', a));
+expect(product(a, a \ b), b);
+expect(product(h, h \ b), b);
+u = chol(h);
+expect(product(u', u), h);
+[~, position] = chol(ones(n));
+assert(position, 2);

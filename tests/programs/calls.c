@@ -1,0 +1,140 @@
+/* Makes checked calls, and prints where the last one of each thread ran.
+ *
+ *   calls [--count N | --forever] [--threads N] [--seed N] [--vary] [--hold] [--hash]
+ *          [--until ROUTE] ROUTINE SIZE
+ *
+ * ROUTINE may be `any` (level 3) or `mixed` (LAPACK too). --vary draws flags and sizes up to SIZE.
+ * --hold waits at the end for a file called `release`. --until stops at the first call that goes
+ * that way. SIGTERM ends the calls in good order. A wrong result gives status 1. */
+#include <getopt.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "blasmux.h"
+#include "tests/support/solve.h"
+
+enum { MAX_THREADS = 256, SMALL_STACK_BYTES = 256 << 10 };
+
+static long count = 1, threads = 1, first_seed = 1, size;
+static int vary, hold, hash, forever;
+static const char *routine, *until;
+static atomic_bool ending;
+static pthread_barrier_t start;
+
+static void end_note(int signal_number)
+{
+    ending = signal_number;
+}
+
+static void must_be_right(const char *fault)
+{
+    if (fault) {
+        fprintf(stderr, "%s\n", fault);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void call_draw(unsigned *seed)
+{
+    const char *name = routine;
+    if (strcmp(routine, "mixed") == 0 && random_below(seed, 4) == 0)
+        name = lapack_routines[random_below(seed, LAPACK_ROUTINES)];
+    else if (strcmp(routine, "mixed") == 0 || strcmp(routine, "any") == 0)
+        name = level_3_routines[random_below(seed, LEVEL_3_ROUTINES)];
+    bool lapack = false;
+    for (int i = 0; i < LAPACK_ROUTINES; i++)
+        lapack |= strcmp(name, lapack_routines[i]) == 0;
+    if (lapack)
+        must_be_right(solve_run(vary ? solve_draw(name, (int)size / 2, seed)
+                                     : (struct solve_spec){name, (int)size, (int)size}));
+    else
+        must_be_right(spec_run(spec_draw(name, (int)size, seed)));
+}
+
+static void *thread_run(void *argument)
+{
+    unsigned seed = *(const unsigned *)argument;
+    bool same = false;
+    for (int i = 0; i < LEVEL_3_ROUTINES; i++)
+        same |= !vary && strcmp(routine, level_3_routines[i]) == 0;
+    struct problem problem;
+    if (same)
+        problem_make(&problem, (struct spec){routine, (int)size, (int)size, (int)size, 0.5, 1.25,
+                                             .padding = 1});
+    pthread_barrier_wait(&start);
+    for (long i = 0; (forever || i < count) && !ending; i++) {
+        if (same) {
+            problem_call(&problem);
+            must_be_right(problem_check(&problem));
+        } else {
+            call_draw(&seed);
+        }
+        if (until && strcmp(blasmux_last_route(), until) == 0)
+            break;
+    }
+    unsigned long digest = 0;
+    for (size_t i = 0; same && hash && i < problem.operands[2].bytes; i++)
+        digest = digest * 1000003 + (unsigned char)problem.operands[2].data[i];
+    printf(hash ? "%s %lx\n" : "%s\n", blasmux_last_route(), digest);
+    if (same)
+        problem_free(&problem);
+    return NULL;
+}
+
+static void options_read(int argc, char **argv)
+{
+    static const struct option known[] = {{"count", required_argument, NULL, 'c'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"until", required_argument, NULL, 'u'},
+                                          {"vary", no_argument, &vary, 1},
+                                          {"hold", no_argument, &hold, 1},
+                                          {"hash", no_argument, &hash, 1},
+                                          {"forever", no_argument, &forever, 1},
+                                          {0}};
+    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        if (letter == '?')
+            exit(2);
+        if (letter == 'u')
+            until = optarg;
+        else if (letter)
+            *(letter == 'c'   ? &count
+              : letter == 't' ? &threads
+                              : &first_seed) = strtol(optarg, NULL, 10);
+    }
+    if (argc - optind != 2 || threads < 1 || threads > MAX_THREADS)
+        exit(2);
+    routine = argv[optind];
+    size = strtol(argv[optind + 1], NULL, 10);
+}
+
+int main(int argc, char **argv)
+{
+    options_read(argc, argv);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = end_note}, NULL);
+    pthread_t ids[MAX_THREADS];
+    unsigned seeds[MAX_THREADS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK_BYTES);
+    pthread_barrier_init(&start, NULL, (unsigned)threads);
+    const long others = threads - 1;
+    for (long i = 0; i <= others; i++) {
+        seeds[i] = (unsigned)(first_seed * MAX_THREADS + i);
+        if (i == others)
+            thread_run(&seeds[i]);
+        else if (pthread_create(&ids[i], &attributes, thread_run, &seeds[i]) != 0)
+            return 2;
+    }
+    for (long i = 0; i < others; i++)
+        pthread_join(ids[i], NULL);
+    fflush(stdout);
+    while (hold && !ending && access("release", F_OK) != 0)
+        usleep(50000);
+    return EXIT_SUCCESS;
+}

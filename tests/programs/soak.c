@@ -1,0 +1,328 @@
+/* soak FAULTS SEED: 32 clients make mixed, checked calls while they and their server are killed
+ * and stopped at random. It fails on a wrong element, on a hang, and on growth in descriptors,
+ * host memory or device memory. It signals only processes that it started.
+ * TEST_DEVICE=gpu uses the real GPU. */
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "blasmux.h"
+#include "core/clock.h"
+#include "core/message.h"
+#include "tests/support/solve.h"
+
+/* The first few clients are never killed, so that growth in them can show. */
+enum { CLIENTS = 32, ELDERS = 4, LARGEST = 260 };
+
+#define HANG_NS (120 * SECOND)
+
+struct client {
+    pid_t pid;
+    _Atomic int64_t calls, gpu_calls, rescued;
+};
+
+static struct shared {
+    atomic_bool resting;
+    _Atomic int rested;
+    struct client clients[CLIENTS];
+} * shared;
+
+static pid_t server;
+static char server_path[PATH_MAX], scope[32], uuid[UUID_BYTES];
+static unsigned seed;
+static bool real;
+
+static _Noreturn void fail(const char *what, double amount)
+{
+    printf("soak failed: %s (%.0f)\n", what, amount);
+    kill(server, SIGKILL);
+    exit(EXIT_FAILURE); /* the clients go with us */
+}
+
+static _Noreturn void client_run(struct client *client, unsigned own_seed)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;) {
+        if (shared->resting) {
+            shared->rested++;
+            while (shared->resting)
+                clock_nap(10 * MILLISECOND);
+        }
+        struct spec spec = spec_draw(level_3_routines[random_below(&own_seed, LEVEL_3_ROUTINES)],
+                                     LARGEST, &own_seed);
+        spec.allocate[0] = random_below(&own_seed, 8) ? NULL : blasmux_malloc;
+        spec.release = blasmux_free;
+        int64_t gpu_calls = blasmux_counter("gpu_calls");
+        const char *fault =
+            random_below(&own_seed, 5)
+                ? spec_run(spec)
+                : solve_run(solve_draw(lapack_routines[random_below(&own_seed, LAPACK_ROUTINES)],
+                                       LARGEST / 3, &own_seed));
+        if (fault) {
+            fprintf(stderr, "%s\n", fault);
+            _exit(EXIT_FAILURE);
+        }
+        bool offloaded = blasmux_counter("gpu_calls") > gpu_calls;
+        bool whole = strcmp(blasmux_last_route(), "gpu") == 0;
+        client->calls++;
+        client->gpu_calls += offloaded;
+        client->rescued += offloaded && !whole;
+        /* While there is no server, calls on the CPU would only starve the next one's start. */
+        if (!whole)
+            clock_nap(50 * MILLISECOND);
+    }
+}
+
+static void client_start(struct client *client)
+{
+    unsigned own_seed = random_below(&seed, 1 << 30);
+    pid_t pid = fork();
+    if (pid == 0)
+        client_run(client, own_seed);
+    if (pid < 0)
+        fail("cannot fork", errno);
+    client->pid = pid;
+}
+
+static bool status_ask(struct status *status)
+{
+    int fd = socket_make();
+    bool answered =
+        socket_connect(fd, address_of_server(uuid, scope)) == 0 &&
+        message_send(fd, &(struct message){MESSAGE_STATUS}, sizeof(struct message), NULL, 0) == 0 &&
+        message_receive(fd, status, sizeof *status, NULL, HANG_NS) == 0;
+    close(fd);
+    return answered && status->state == REASON_NONE;
+}
+
+static void uuid_learn(void)
+{
+    static struct survey survey;
+    int ends[2];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0 ||
+        posix_spawn(&server, server_path, &actions, NULL, (char *[]){server_path, "--survey", NULL},
+                    environ) != 0 ||
+        message_receive(ends[0], &survey, sizeof survey, NULL, HANG_NS) != 0 || !survey.count) {
+        puts("soak failed: there is no GPU");
+        exit(EXIT_FAILURE);
+    }
+    waitpid(server, NULL, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    memcpy(uuid, survey.gpus[0].uuid, sizeof uuid);
+}
+
+static void server_start(void)
+{
+    if (posix_spawn(&server, server_path, NULL, NULL, (char *[]){server_path, NULL}, environ) != 0)
+        exit(EXIT_FAILURE);
+    struct status status;
+    for (int64_t end_ns = clock_now_ns() + HANG_NS; !status_ask(&status);
+         clock_nap(10 * MILLISECOND))
+        if (clock_now_ns() > end_ns)
+            fail("the server did not start", 0);
+}
+
+static void deaths_check(void)
+{
+    int status = 0;
+    pid_t ended = waitpid(-1, &status, WNOHANG);
+    if (ended > 0)
+        fail(ended == server ? "the server ended by itself"
+                             : "a client gave a wrong result or crashed",
+             status);
+}
+
+static int64_t gpu_calls_sum(void)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < CLIENTS; i++)
+        sum += shared->clients[i].gpu_calls;
+    return sum;
+}
+
+/* Every fault lands on a server that is at work. */
+static void offloading_await(int64_t calls)
+{
+    int64_t goal = gpu_calls_sum() + calls;
+    for (int64_t end_ns = clock_now_ns() + HANG_NS; gpu_calls_sum() < goal;
+         clock_nap(2 * MILLISECOND)) {
+        deaths_check();
+        if (clock_now_ns() > end_ns)
+            fail("offloading has not resumed", 0);
+    }
+}
+
+static void fault_inject(bool spare_server)
+{
+    static pid_t stopped;
+    static int64_t stopped_until_ns;
+    unsigned kind = random_below(&seed, 16) + (spare_server ? 3 : 0);
+    struct client *victim = &shared->clients[ELDERS + random_below(&seed, CLIENTS - ELDERS)];
+    /* Half of the stops outlast the timeout. */
+    int64_t stop_ns = random_below(&seed, real ? 4000 : 1000) * MILLISECOND;
+    if (kind < 2) {
+        kill(server, kind ? SIGKILL : SIGTERM);
+        if (stopped)
+            kill(stopped, SIGCONT);
+        waitpid(server, NULL, 0);
+        server_start();
+    } else if (kind == 2) {
+        kill(server, SIGSTOP);
+        clock_nap(stop_ns);
+        kill(server, SIGCONT);
+    } else if (kind < 10 && clock_now_ns() > stopped_until_ns) {
+        if (stopped)
+            kill(stopped, SIGCONT);
+        kill(stopped = victim->pid, SIGSTOP);
+        stopped_until_ns = clock_now_ns() + stop_ns;
+    } else {
+        stopped = stopped == victim->pid ? 0 : stopped;
+        kill(victim->pid, SIGKILL);
+        waitpid(victim->pid, NULL, 0);
+        client_start(victim);
+    }
+    offloading_await(4 + random_below(&seed, 16));
+}
+
+struct usage {
+    double descriptors, private_kib;
+};
+
+static struct usage usage_of(pid_t pid)
+{
+    struct usage usage = {0};
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/fd", pid);
+    DIR *listing = opendir(text);
+    snprintf(text, sizeof text, "/proc/%d/status", pid);
+    FILE *file = fopen(text, "re");
+    if (!listing || !file)
+        fail("cannot look at a process", pid);
+    while (readdir(listing))
+        usage.descriptors++;
+    while (fgets(text, sizeof text, file))
+        if (strncmp(text, "RssAnon:", strlen("RssAnon:")) == 0)
+            usage.private_kib = strtod(text + strlen("RssAnon:"), NULL);
+    closedir(listing);
+    fclose(file);
+    return usage;
+}
+
+/* Every client must finish its call, and the server must then hold no device memory. The last
+ * usage is the server's, without its clients' sockets. */
+static void rest_take(struct usage usages[ELDERS + 1])
+{
+    shared->rested = 0;
+    shared->resting = true;
+    for (int i = 0; i < CLIENTS; i++)
+        kill(shared->clients[i].pid, SIGCONT);
+    struct status status = {0};
+    for (int64_t end_ns = clock_now_ns() + HANG_NS;
+         shared->rested < CLIENTS || !status_ask(&status) || status.device_bytes ||
+         status.region_bytes || status.channels > CLIENTS;
+         clock_nap(50 * MILLISECOND)) {
+        deaths_check();
+        if (clock_now_ns() > end_ns)
+            fail(shared->rested < CLIENTS ? "a client hangs" : "the server still holds memory",
+                 (double)status.device_bytes);
+    }
+    clock_nap(100 * MILLISECOND);
+    for (int i = 0; i <= ELDERS; i++)
+        usages[i] = usage_of(i < ELDERS ? shared->clients[i].pid : server);
+    usages[ELDERS].descriptors -= (double)status.channels;
+    shared->resting = false;
+}
+
+static void growth_check(const struct usage *before, const struct usage *after, const char *who)
+{
+    /* A client holds one socket or none; a heap's high-water mark wanders a little. */
+    enum { SLACK_KIB = 24 * 1024 };
+    printf("%s: %.0f descriptors, then %.0f; %.0f KiB, then %.0f\n", who, before->descriptors,
+           after->descriptors, before->private_kib, after->private_kib);
+    if (after->descriptors > before->descriptors + 1)
+        fail("descriptors have grown", after->descriptors - before->descriptors);
+    if (after->private_kib > before->private_kib + SLACK_KIB)
+        fail("host memory has grown", after->private_kib - before->private_kib);
+}
+
+static void environment_set(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    snprintf(server_path, sizeof server_path, "%s/../bin/blasmuxd", self ? dirname(self) : ".");
+    free(self);
+    const char *device = getenv("TEST_DEVICE");
+    real = device && strcmp(device, "gpu") == 0;
+    snprintf(scope, sizeof scope, "soak-%d", getpid());
+    const char *const settings[][2] = {{"BLASMUX_SCOPE", scope},
+                                       {"BLASMUX_DEVICE", real ? "0" : "sim"},
+                                       {"BLASMUX_MODE", "gpu"},
+                                       {"BLASMUX_AUTOSTART", "off"},
+                                       {"BLASMUX_TIMEOUT", real ? "2s" : "500ms"},
+                                       {"BLASMUX_GPU_MEMORY", "8M"},
+                                       {"BLASMUX_PINNED_MEMORY", "128M"},
+                                       {"BLASMUX_LOG", "off"},
+                                       {"BLASMUX_IDLE_EXIT", "5min"},
+                                       {"OPENBLAS_NUM_THREADS", "1"},
+                                       {"BLASMUX_STREAMS", "4"},
+                                       {"MALLOC_MMAP_THRESHOLD_", "65536"}};
+    for (int i = 0; i < LENGTH(settings); i++)
+        setenv(settings[i][0], settings[i][1], true);
+}
+
+int main(int argc, char **argv)
+{
+    long faults = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (faults < 8 || shared == MAP_FAILED) {
+        fputs("usage: soak FAULTS SEED, with at least 8 faults\n", stderr);
+        return 2;
+    }
+    seed = (unsigned)strtol(argv[2], NULL, 10);
+    environment_set();
+    uuid_learn();
+    server_start();
+    for (int i = 0; i < CLIENTS; i++)
+        client_start(&shared->clients[i]);
+    /* One server lasts through the final quarter, after enough calls to load all its kernels. */
+    struct usage early[ELDERS + 1];
+    struct usage late[ELDERS + 1];
+    struct usage last[ELDERS + 1];
+    offloading_await(60L * CLIENTS);
+    rest_take(early);
+    for (long i = 0; i < faults - faults / 4; i++)
+        fault_inject(false);
+    offloading_await((real ? 600L : 60L) * CLIENTS);
+    rest_take(late);
+    for (long i = 0; i < faults / 4; i++)
+        fault_inject(true);
+    rest_take(last);
+
+    for (int i = 0; i <= ELDERS; i++)
+        growth_check(i < ELDERS ? &early[i] : &late[i], &last[i],
+                     i < ELDERS ? "a client" : "the server");
+    int64_t calls = 0;
+    int64_t rescued = 0;
+    for (struct client *client = shared->clients; client < shared->clients + CLIENTS; client++) {
+        calls += client->calls;
+        rescued += client->rescued;
+        kill(client->pid, SIGKILL);
+    }
+    kill(server, SIGTERM);
+    while (wait(NULL) > 0)
+        continue;
+    printf("soak passed: %ld faults; %ld checked calls, %ld on the device, %ld of those finished "
+           "by the CPU\n",
+           faults, (long)calls, (long)gpu_calls_sum(), (long)rescued);
+    return EXIT_SUCCESS;
+}

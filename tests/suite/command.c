@@ -1,0 +1,115 @@
+/* The blasmux command. */
+#include <signal.h>
+
+#include "tests/support/fixture.h"
+
+SUITE(command);
+
+#define MPIRUN \
+    "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 mpirun --allow-run-as-root --oversubscribe"
+
+Test(command, help_version_and_mistakes)
+{
+    EXPECT_TEXT(shell("blasmux --help"), "blasmux doctor");
+    EXPECT_TEXT(shell("blasmux --version; blasmuxd --version"),
+                "blasmux " BLASMUX_VERSION "\nblasmuxd " BLASMUX_VERSION);
+    EXPECT_TEXT(shell_expecting(2, "blasmux stauts"), "did you mean status?");
+    EXPECT_TEXT(shell_expecting(2, "blasmux run --mode fast true"), "it takes auto, cpu");
+    EXPECT_TEXT(shell_expecting(2, "blasmux explain dgemm 1 2"), "takes 3 sizes");
+    EXPECT_TEXT(shell_expecting(2, "blasmux explain daxpy 1"), "not a routine");
+}
+
+Test(command, every_table_is_also_json_and_text_stays_text)
+{
+    use_settings("STREAMS=1");
+    shell("export BLASMUX_SCOPE=$'\"\\\\ $(x)/\\xff'$$; ln -s $HELP/calls $'a\"\\n\\xfe'; ./a* "
+          "dgemm 9; python3 -m json.tool reports/* && "
+          "for command in status 'top --interval 10ms' topo config doctor 'explain ztrsm 500 600' "
+          "'report reports' stop; do "
+          "blasmux $command --json | python3 -m json.tool || exit; done");
+    cr_assert_eq(report_number("gpu_calls"), 1);
+}
+
+#ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given the preload \
+                              */
+Test(command, run_gives_one_summary_outside_and_inside_mpirun)
+{
+    const char *forms[] = {
+        "blasmux run -- env " MPIRUN " -n 3 calls dgemm 50",
+        MPIRUN " -n 3 blasmux run calls dgemm 50",
+        "blasmux run mpirun --allow-run-as-root --oversubscribe -x HOME -n 3 calls dgemm 50"};
+    for (int i = 0; i < 3; i++) {
+        const char *output = shell("unset BLASMUX_REPORT; %s && ls -A", forms[i]);
+        cr_expect(occurrences(output, "blasmux: ") == 1 && strstr(output, "3 calls on the GPU") &&
+                      !strstr(output, ".blasmux-run"),
+                  "%s", output);
+    }
+    EXPECT_TEXT(shell("blasmux run mpirun --allow-run-as-root --oversubscribe -n 1 calls dgemm 9 : "
+                      "-n 2 true"),
+                "2 of 3 ranks left no report");
+}
+
+Test(command, run_passes_on_status_and_signals)
+{
+    EXPECT_TEXT(shell_expecting(7, "blasmux run sh -c 'exit 7'"), "no call was reported");
+    EXPECT_TEXT(shell_expecting(127, "blasmux run no-such-program"), "cannot run no-such-program");
+    shell_expecting(128 + SIGUSR1, "blasmux run sh -c 'kill -USR1 $$'");
+    pid_t runner = spawn("blasmux run calls --hold dgemm 9 >route 2>summary");
+    EVENTUALLY(*shell("cat route 2>/dev/null; true"));
+    kill(runner, SIGTERM);
+    spawned_must_succeed(runner);
+    EXPECT_TEXT(shell("cat summary"), "1 calls on the GPU");
+}
+#endif
+
+Test(command, report_explains_and_survives_a_bad_file)
+{
+    use_settings("MODE=gpu DEVICE=auto");
+    shell("export CUDA_VISIBLE_DEVICES=; calls dgemm 300; calls --count 2 dgemm 300; head -c 400 "
+          "$(ls reports/* | head -1) >cut; mv cut reports/cut.json");
+    const char *output = shell_expecting(1, "blasmux report reports");
+    EXPECT_TEXT(output, "cut.json is left out");
+    EXPECT_TEXT(output, "0 calls on the GPU and 3 on the CPU, in 2 processes");
+    EXPECT_TEXT(output, "To change it, check CUDA_VISIBLE_DEVICES");
+    EXPECT_TEXT(output, "Calls large enough to offload");
+    EXPECT_TEXT(shell("BLASMUX_MODE=cpu BLASMUX_REPORT=/proc/x calls dgemm 9"),
+                "so here is the report");
+}
+
+Test(command, a_trace_does_not_spoil_another_file)
+{
+    EXPECT_TEXT(
+        shell("echo precious >notes; BLASMUX_TRACE=notes calls --count 2 dgemm 9; cat notes"),
+        "other than a blasmux trace\ngpu\nprecious\n");
+}
+
+Test(command, doctor_tells_how_a_program_reaches_blas)
+{
+    EXPECT_TEXT(shell("blasmux doctor calls"), "already uses blasmux");
+    shell("echo 'void dgemm_(void); int main(void) { dgemm_(); }' >a.c; echo 'void dgemm_(void) "
+          "{}' >b.c; "
+          "cc a.c -lopenblas -o shared && cc a.c b.c -o inside && cc -static a.c b.c -o static");
+    EXPECT_TEXT(shell("blasmux doctor ./shared"), "a preload sees its calls");
+    EXPECT_TEXT(shell_expecting(1, "blasmux doctor ./inside"), "has a BLAS linked into it");
+    EXPECT_TEXT(shell_expecting(1, "blasmux doctor ./static"), "is linked statically");
+    EXPECT_TEXT(shell_expecting(1, "CUDA_VISIBLE_DEVICES= blasmux doctor"), "What to do");
+}
+
+Test(command, an_empty_result_names_the_other_scopes)
+{
+    use_settings("STREAMS=1");
+    char scope[32];
+    snprintf(scope, sizeof scope, "%s",
+             shell("calls dgemm 9 >/dev/null; printf %%s $BLASMUX_SCOPE"));
+    EXPECT_TEXT(shell("BLASMUX_SCOPE=empty blasmux status"), scope);
+    EXPECT_TEXT(shell("BLASMUX_SCOPE=empty blasmux status --all"), scope);
+    EXPECT_TEXT(shell("blasmux stop"), "stopped");
+    EXPECT_TEXT(shell("blasmux status --json"), "{\"servers\": []");
+}
+
+Test(command, config_gives_sources_and_the_reference_page)
+{
+    EXPECT_TEXT(shell("BLASMUX_SCOPE= SLURM_JOB_ID=77 blasmux config --json"),
+                "\"value\": \"77\", \"source\": \"SLURM_JOB_ID\"");
+    cr_assert_str_empty(shell("blasmux config --reference | diff - $ROOT/docs/settings.md"));
+}

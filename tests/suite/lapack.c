@@ -1,0 +1,117 @@
+/* Solves and eigenproblems keep LAPACK's contract. */
+#include <dlfcn.h>
+#include <signal.h>
+
+#include "tests/support/fixture.h"
+#include "tests/support/solve.h"
+
+SUITE(lapack);
+
+void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
+             const int *, int *, const int *, int *);
+
+Test(lapack, every_routine_at_random)
+{
+    unsigned seed = 1;
+    for (int i = 0; i < 8 * LAPACK_ROUTINES; i++)
+        expect_route(solve_run(solve_draw(lapack_routines[i % LAPACK_ROUTINES],
+                                          i < LAPACK_ROUTINES ? 400 : 70, &seed)),
+                     "gpu");
+}
+
+Test(lapack, a_result_larger_than_staging)
+{
+    use_settings("PINNED_MEMORY=4M");
+    expect_route(solve_run((struct solve_spec){"dgesv", 900, 300}), "gpu");
+    expect_route(solve_run((struct solve_spec){"zposv", 600, 3, 'U'}), "gpu");
+}
+
+Test(lapack, wide_and_wheel_names)
+{
+    static const char *const families[][2] = {{"", "64_"}, {"scipy_", ""}, {"scipy_", "64_"}};
+    cr_assert(dlopen(shell("printf %%s $HELP/libwheel.so"), RTLD_NOW));
+    unsigned seed = 2;
+    for (int i = 0; i < 3 * LAPACK_ROUTINES; i++) {
+        struct solve_spec spec = solve_draw(lapack_routines[i / 3], 40, &seed);
+        spec.prefix = families[i % 3][0];
+        spec.suffix = families[i % 3][1];
+        expect_route(solve_run(spec), "gpu");
+    }
+}
+
+Test(lapack, singular_and_indefinite_matrices_get_lapacks_own_answer)
+{
+    for (int i = 0; i < LAPACK_ROUTINES; i++) {
+        const char *routine = lapack_routines[i];
+        if (strstr(routine, "trf") || strstr(routine, "sv"))
+            expect_route(
+                solve_run((struct solve_spec){routine, 50, 50, "UL"[i % 2], .flaw = FLAW_SINGULAR}),
+                "singular");
+    }
+}
+
+Test(lapack, nan_and_extreme_scales_get_lapacks_own_answer)
+{
+    use_settings("MODE=auto MIN_SIZE=1000,getrf=0,gesv=0,potrf=0,posv=0,syevd=0,heevd=0");
+    for (int i = 0; i < 2 * LAPACK_ROUTINES; i++)
+        if (!strstr(lapack_routines[i / 2], "trs"))
+            expect_route(solve_run((struct solve_spec){lapack_routines[i / 2], 20, 20,
+                                                       .flaw = i % 2 ? FLAW_NAN : FLAW_HUGE}),
+                         "not_finite");
+}
+
+Test(lapack, a_workspace_query_is_lapacks)
+{
+    double length = 0;
+    int integer_length = 0;
+    int info = 1;
+    dsyevd_("V", "U", &(int){100}, NULL, &(int){100}, NULL, &length, &(int){-1}, &integer_length,
+            &(int){-1}, &info);
+    expect_route(NULL, "trivial");
+    cr_assert(info == 0 && length >= 20601 && integer_length == 503);
+}
+
+Test(lapack, invalid_arguments_reach_the_programs_xerbla)
+{
+    EXPECT_TEXT(shell("handled lapack"), "DGETRF 4, DPOTRF 1, DSYEVD 8, ");
+    cr_assert_eq(report_number("invalid"), 3);
+}
+
+Test(lapack, too_large_for_the_device_goes_to_the_cpu)
+{
+    use_settings("GPU_MEMORY=1M");
+    expect_route(solve_run((struct solve_spec){"dgetrf", 500, 500}), "too_large");
+}
+
+Test(lapack, one_setting_turns_it_off)
+{
+    use_settings("LAPACK=off");
+    cr_assert_null(solve_run((struct solve_spec){"dgesv", 60, 2}));
+    cr_assert_eq(blasmux_counter("disabled"), 1);
+    expect_route(spec_run((struct spec){"dgemm", 9, 9, 9}), "gpu");
+}
+
+Test(lapack, eigenproblems_ignore_load_and_repeat_their_bits)
+{
+    use_settings("MODE=auto MIN_SIZE=syevd=50 MAX_WAIT=0");
+    pid_t neighbour = spawn("BLASMUX_MODE=gpu calls --forever dgemm 700");
+    const char *hashes = shell("for rank in 1 2 3; do eigen & done; wait");
+    char first[32];
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(hashes, "\n"), hashes);
+    cr_assert_eq(occurrences(hashes, first), 3, "%s", hashes);
+    EXPECT_TEXT(first, "gpu");
+    spawned_kill(neighbour);
+}
+
+Test(lapack, a_factorisation_does_not_hold_up_a_product)
+{
+    /* The factorisation never ends, and the server is not yet tired of it. */
+    use_simulator("fault=hang@3", "TIMEOUT=60s");
+    pid_t solver = spawn("calls dgetrf 40 >/dev/null");
+    EVENTUALLY(server_number("flops") > 0);
+    usleep(100000);
+    expect_route(spec_run((struct spec){"dgemm", 700, 700, 700}), "gpu");
+    cr_assert_eq(server_number("active"), 1);
+    kill((pid_t)server_number("pid"), SIGKILL);
+    spawned_must_succeed(solver);
+}

@@ -1,0 +1,123 @@
+/* Where calls go. To make a simulated GPU the faster side, the CPU library is netlib's. */
+#include "tests/support/fixture.h"
+
+SUITE(routing);
+
+#define SLOW_CPU "MODE=auto CPU_BLAS=" SYSTEM_LIBRARIES "/blas/libblas.so.3"
+
+static void route_await(struct problem *problem, const char *route)
+{
+    int calls = 0;
+    do {
+        problem_call(problem);
+        cr_assert_null(problem_check(problem));
+    } while (strcmp(blasmux_last_route(), route) != 0 && ++calls < 5000);
+    cr_assert_lt(calls, 5000, "never \"%s\", last \"%s\"", route, blasmux_last_route());
+}
+
+Test(routing, min_size_is_the_edge_of_an_equal_cube)
+{
+    use_settings("MODE=auto MIN_SIZE=40,trsm=80,zgemm=10");
+    const struct {
+        struct spec spec;
+        bool offloaded;
+    } rows[] = {{{"dgemm", 40, 40, 40}, true},  {{"dgemm", 40, 40, 39}, false},
+                {{"dgemm", 640, 10, 10}, true}, {{"zgemm", 10, 10, 10}, true},
+                {{"dsyrk", 0, 40, 79}, false},  {{"dsyrk", 0, 40, 80}, true},
+                {{"strsm", 100, 100}, false},   {{"strsm", 101, 101}, true}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        int64_t before = blasmux_counter("gpu_calls");
+        cr_assert_null(spec_run(rows[i].spec));
+        cr_expect_eq(blasmux_counter("gpu_calls") - before, rows[i].offloaded, "row %zu", i);
+    }
+    cr_assert(blasmux_counter("small") == 3 && blasmux_counter("nonsense") == -1);
+}
+
+Test(routing, weak_double_precision_is_judged_rightly)
+{
+    use_simulator("f64=200", SLOW_CPU);
+    EXPECT_TEXT(shell("blasmux explain --json sgemm 2000"), "\"route\": \"gpu\"");
+    EXPECT_TEXT(shell("blasmux explain --json dgemm 2000 2000 256"), "\"reason\": \"slower\"");
+    shell("calls --count 20 dgemm 200");
+    cr_assert_leq(report_number("gpu_calls"), 3);
+}
+
+Test(routing, it_leaves_a_loaded_gpu_and_comes_back)
+{
+    use_simulator("", SLOW_CPU);
+    setenv("BLASMUX_SIM", shell("printf machine=m%d,load=$PWD/load", getpid()), true);
+    struct problem problem;
+    problem_make(&problem, (struct spec){"zgemm", 160, 160, 160});
+    route_await(&problem, "starting");
+    route_await(&problem, "gpu");
+    shell("touch load");
+    route_await(&problem, "busy");
+    int64_t before = blasmux_counter("gpu_calls");
+    for (int i = 0; i < 50; i++)
+        problem_call(&problem);
+    cr_assert_leq(blasmux_counter("gpu_calls") - before, 10);
+    shell("rm load");
+    route_await(&problem, "gpu");
+    problem_free(&problem);
+}
+
+/* The smallest probe, behind a foreign kernel of 50 ms, would give less than 0.1 GF/s. */
+Test(routing, a_gpu_that_is_loaded_at_the_start_is_not_taken_for_a_slow_one)
+{
+    use_simulator("", "STREAMS=1");
+    setenv("BLASMUX_SIM", shell("touch load; printf machine=m%d,load=$PWD/load", getpid()), true);
+    cr_assert_str_eq(shell("calls dgemm 9"), "gpu\n");
+    cr_assert_gt(server_number("f64_flops_per_s"), 0.5e9);
+}
+
+Test(routing, a_busy_device_spills_to_the_cpu)
+{
+    use_simulator("f64=100", "GPU_MEMORY=1M");
+    pid_t hog = spawn("calls dgemm 900");
+    EVENTUALLY(server_number("flops") > 0);
+    cr_assert_str_eq(
+        shell("BLASMUX_MODE=auto BLASMUX_MIN_SIZE=8 BLASMUX_MAX_WAIT=1ms calls dgemm 200"),
+        "busy\n");
+    cr_assert_eq(report_number("busy"), 1);
+    spawned_kill(hog);
+}
+
+Test(routing, repeatable_gives_the_same_bits_under_load)
+{
+    use_settings("MODE=repeatable MIN_SIZE=64 GPU_MEMORY=6M");
+    char alone[64];
+    snprintf(alone, sizeof alone, "%s", shell("calls --hash dgemm 700"));
+    EXPECT_TEXT(alone, "gpu ");
+    pid_t neighbour = spawn("BLASMUX_MODE=gpu calls --forever --threads 2 sgemm 600");
+    cr_assert_eq(occurrences(shell("for threads in 1 2 3; do BLASMUX_THREADS=$threads calls --hash "
+                                   "--count 2 dgemm 700 & done; wait"),
+                             alone),
+                 3);
+    spawned_kill(neighbour);
+}
+
+/* In a crowd, a result of this size comes back by another path. */
+Test(routing, repeatable_gives_the_same_bits_in_a_crowd)
+{
+    use_settings("MODE=repeatable MIN_SIZE=64");
+    char alone[64];
+    snprintf(alone, sizeof alone, "%s", shell("calls --hash dgemm 300"));
+    EXPECT_TEXT(alone, "gpu ");
+    pid_t crowd = spawn("BLASMUX_MODE=gpu calls --forever --threads 10 dgemm 16");
+    EVENTUALLY(server_number("channels") >= 10);
+    cr_assert_str_eq(shell("calls --hash dgemm 300"), alone);
+    cr_assert_str_eq(shell("BLASMUX_MODE=gpu calls --count 3 dgemm 300"), "gpu\n");
+    spawned_kill(crowd);
+}
+
+Test(routing, a_thread_sets_its_own_mode)
+{
+    use_settings("MODE=auto");
+    cr_assert_eq(blasmux_set_mode(BLASMUX_MODE_GPU), BLASMUX_MODE_DEFAULT);
+    expect_route(spec_run((struct spec){"dgemm", 4, 4, 4}), "gpu");
+    cr_assert_eq(blasmux_set_mode((enum blasmux_mode)7), BLASMUX_MODE_INVALID);
+    cr_assert_eq(blasmux_set_mode(BLASMUX_MODE_DEFAULT), BLASMUX_MODE_GPU);
+    cr_assert_null(spec_run((struct spec){"dgemm", 4, 4, 4}));
+    cr_assert(blasmux_counter("small") == 1 && blasmux_counter("gpu_calls") == 1);
+    cr_assert_str_eq(blasmux_version(), BLASMUX_VERSION);
+}

@@ -1,0 +1,151 @@
+/* The server's life, and how it is shared. */
+#include <signal.h>
+
+#include "tests/support/fixture.h"
+
+SUITE(server);
+
+Test(server, sixty_four_clients_start_exactly_one)
+{
+    use_settings("LOG=info,log");
+    shell("for i in $(seq 64); do calls dgemm 40 & done >/dev/null; wait");
+    cr_assert(report_number("gpu_calls") == 64 && occurrences(shell("cat log"), "serving") == 1);
+}
+
+Test(server, it_inherits_nothing)
+{
+    use_settings("STREAMS=1");
+    shell("LD_PRELOAD=\"$(ldd $LIB/libblasmux.so | awk '/libasan/ { print $3 }') "
+          "$HELP/libcudart.so\" "
+          "taskset -c $(grep -oP 'Cpus_allowed_list:\\s*\\K\\d+' /proc/self/status) calls dgemm 9 "
+          "7>marker | cat");
+    int pid = (int)server_number("pid");
+    cr_assert_gt(pid, 0);
+    cr_assert_str_empty(shell(
+        "ls -l /proc/%d/fd | grep marker; grep tests/libcudart /proc/%d/maps; true", pid, pid));
+    cr_assert_null(strstr(
+        shell("nproc | grep -qx 1 || grep -P 'Cpus_allowed_list:\\s*\\d+$' /proc/%d/status; true",
+              pid),
+        "Cpus"));
+}
+
+Test(server, idle_it_frees_memory_uses_no_time_and_ends)
+{
+    use_simulator("", "IDLE_EXIT=6s");
+    expect_route(spec_run((struct spec){"dgemm", 300, 300, 300}), "gpu");
+    int pid = (int)server_number("pid");
+    EVENTUALLY(server_number("device_bytes") == 0);
+    shell("wakes() { cat /proc/%d/task/*/status | grep ctxt; }; sleep 0.3; before=$(wakes); sleep "
+          "1; [ \"$before\" = \"$(wakes)\" ]",
+          pid);
+    EVENTUALLY(server_number("pid") == 0);
+}
+
+Test(server, in_the_foreground)
+{
+    use_settings("AUTOSTART=off");
+    cr_assert_str_eq(shell("calls dgemm 9"), "no_server\n");
+    pid_t server = spawn("blasmuxd");
+    EVENTUALLY(server_number("pid") == server);
+    EXPECT_TEXT(shell_expecting(1, "blasmuxd"), "already has a server");
+    EXPECT_TEXT(shell("BLASMUX_STREAMS=3 calls --count 2 dgemm 9"),
+                "BLASMUX_STREAMS=3: not applied");
+    shell("blasmux stop");
+    spawned_must_succeed(server);
+    cr_assert_eq(report_number("gpu_calls"), 2);
+}
+
+Test(server, without_a_gpu_the_cpu_does_the_work)
+{
+    use_settings("DEVICE=auto");
+    setenv("CUDA_VISIBLE_DEVICES", "", true);
+    cr_assert_str_eq(shell("calls dgemm 99"), "no_device\n");
+    EXPECT_TEXT(shell_expecting(1, "blasmuxd"), "no GPU");
+}
+
+Test(server, sixteen_ranks_pin_less_than_a_gib_and_256_clients_work)
+{
+    use_settings("STREAMS=8");
+    pid_t first = spawn("bash -c 'for i in $(seq 16); do BLASMUX_THREADS=16 calls --hold dgemm 9 & "
+                        "done; wait' >routes");
+    EVENTUALLY(occurrences(shell("cat routes; true"), "\n") == 16);
+    cr_assert(server_number("processes") == 16 && server_number("pinned_bytes") <= 1 << 30);
+    pid_t rest = spawn("bash -c 'for i in $(seq 15); do calls --hold --threads 16 --forever "
+                       "--until none dgemm 9 & echo $! >>pids; done; wait' >more");
+    EVENTUALLY(server_number("channels") >= 256);
+    shell("kill $(cat pids); touch release");
+    spawned_must_succeed(first);
+    spawned_must_succeed(rest);
+    cr_assert(report_number("processes") == 31 && report_number("cpu_calls") == 0);
+}
+
+Test(server, two_hundred_threads_with_small_stacks)
+{
+    use_settings("PINNED_MEMORY=256M");
+    cr_assert_eq(occurrences(shell("calls --threads 200 --count 3 dgemm 40"), "gpu\n"), 200);
+    cr_assert_eq(report_number("gpu_calls"), 600);
+}
+
+Test(server, past_the_limit_callers_use_the_cpu)
+{
+    use_settings("PINNED_MEMORY=4M");
+    pid_t holder = spawn("calls --hold dgemm 9 >/dev/null");
+    expect_route(spec_run((struct spec){"dgemm", 9, 9, 9}), "gpu");
+    EVENTUALLY(server_number("calls") == 2);
+    cr_assert_str_eq(shell("calls dgemm 9; touch release"), "limit\n");
+    spawned_must_succeed(holder);
+}
+
+Test(server, equal_clients_get_equal_shares)
+{
+    use_simulator("link=40M", "GPU_MEMORY=16M PINNED_MEMORY=16M");
+    pid_t clients[3];
+    for (int i = 0; i < 3; i++)
+        clients[i] = spawn("calls --forever sgemm 900 >/dev/null");
+    EVENTUALLY(server_number("active") == 3 && server_number("calls") >= 3);
+    const char *frame = strstr(shell("blasmux top --json --interval 6s"), "\"clients\"");
+    double least = 1e99;
+    double most = 0;
+    for (int i = 0; i < 3; i++) {
+        frame = strstr(frame + 1, "\"program\"");
+        cr_assert(frame);
+        double share =
+            json_number(frame, "upload_bytes_per_s") + json_number(frame, "download_bytes_per_s");
+        least = share < least ? share : least;
+        most = share > most ? share : most;
+        spawned_kill(clients[i]);
+    }
+    cr_assert_gt(least, 0.9 * most, "%g against %g", least, most);
+}
+
+Test(server, a_small_call_passes_a_huge_one)
+{
+    use_simulator("link=8M", "PINNED_MEMORY=8M");
+    pid_t huge = spawn("calls dgemm 1500");
+    EVENTUALLY(server_number("upload_bytes") > 0);
+    for (int i = 0; i < 5; i++)
+        expect_route(spec_run((struct spec){"dgemm", 40, 40, 40}), "gpu");
+    cr_assert_eq(server_number("active"), 1);
+    spawned_kill(huge);
+}
+
+Test(server, ranks_kernels_overlap_by_the_devices_own_clock)
+{
+    if (gpu_is_real())
+        use_settings("TRACE=trace.json");
+    else
+        use_simulator("f64=3000", "TRACE=trace.json");
+    shell("for rank in 1 2 3 4; do calls --count %d dtrsm 700 & done; wait",
+          gpu_is_real() ? 200 : 4);
+    const char *verdict = shell("python3 $ROOT/tests/support/overlap.py trace.json");
+    cr_assert(json_number(verdict, "overlapping") > 0 && json_number(verdict, "stages") == 6, "%s",
+              verdict);
+    fputs(verdict, stderr);
+}
+
+Test(server, threads_run_on_different_streams)
+{
+    use_simulator("f64=500", "STREAMS=4");
+    shell("calls --threads 4 --count 4 dgemm 250");
+    cr_assert(report_number("gpu_calls") == 16 && server_number("most_streams_at_once") >= 3);
+}

@@ -1,0 +1,147 @@
+/* The parts that are pure functions: settings, the planner and the copy loops. */
+#include "client/column.h"
+#include "core/clock.h"
+#include "core/plan.h"
+#include "core/settings.h"
+#include "core/validate.h"
+#include "server/check.h"
+#include "tests/support/fixture.h"
+
+SUITE(units);
+
+static const struct settings *parsed(const char *entry, bool privileged)
+{
+    static struct settings settings;
+    settings_parse(&settings, (char *[]){(char *)entry, NULL}, privileged);
+    return &settings;
+}
+
+Test(units, settings_take_any_case_spaces_and_units)
+{
+    cr_expect_eq(parsed("BLASMUX_MODE= GpU ", false)->mode, MODE_GPU);
+    cr_expect_eq(parsed("BLASMUX_MODE=", false)->mode, MODE_AUTO);
+    cr_expect_eq(parsed("BLASMUX_GPU_MEMORY=1.5GiB", false)->gpu_memory_bytes, 1536 * MIB);
+    cr_expect_eq(parsed("BLASMUX_MAX_WAIT=50MS", false)->max_wait_ns, 50 * MILLISECOND);
+    cr_expect_str_eq(parsed("SLURM_JOB_ID=4711", false)->scope, "4711");
+    const struct settings *s = parsed("BLASMUX_MIN_SIZE=zgemm=128, 256,TRSM=1024", false);
+    cr_expect(s->min_size[OP_GEMM][C64] == 128 && s->min_size[OP_GEMM][F64] == 256 &&
+              s->min_size[OP_TRSM][F32] == 1024);
+}
+
+Test(units, a_bad_value_gets_one_warning)
+{
+    static const char *const bad[] = {
+        "MODE=fast",  "STREAMS=0",        "GPU_MEMORY=99999999999999999999G",
+        "TIMEOUT=-1", "MIN_SIZE=dhemm=3", "DEVICE=sim:65",
+        "LOG=loud"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        const char *output = shell("BLASMUX_MODE=cpu BLASMUX_%s calls --count 3 dgemm 8", bad[i]);
+        cr_expect(occurrences(output, "warning") == 1 && strstr(output, "it takes") &&
+                      strstr(output, "Using"),
+                  "%s", output);
+    }
+    EXPECT_TEXT(shell("BLASMUX_MODE=cpu BLASMUX_MINSIZE=3 calls dgemm 8"),
+                "did you mean BLASMUX_MIN_SIZE?");
+}
+
+Test(units, a_privileged_program_takes_no_path)
+{
+    cr_expect_str_not_empty(parsed("BLASMUX_CPU_BLAS=/tmp/x.so", false)->cpu_blas);
+    cr_expect_str_empty(parsed("BLASMUX_CPU_BLAS=/tmp/x.so", true)->cpu_blas);
+    cr_expect_str_empty(parsed("BLASMUX_LOG=info,/tmp/x", true)->log_file);
+    cr_expect_str_empty(parsed("BLASMUX_REPORT=/tmp/x", true)->report);
+    cr_expect_str_empty(parsed("BLASMUX_TRACE=/tmp/x", true)->trace);
+}
+
+static struct audit {
+    struct sink sink;
+    struct bounds bounds;
+    double elements[QUEUE_COUNT];
+} audit;
+
+static void piece_audit(struct sink *sink, enum queue queue, const struct piece *piece)
+{
+    for (enum queue other = 0; other < QUEUE_COUNT; other++)
+        if (piece->after[other] > sink->count[other])
+            cr_assert_fail("a piece follows a step that is yet to come");
+    audit.elements[queue] += (double)(piece->block.rows * piece->block.cols);
+}
+
+static void run_audit(struct sink *sink, const struct step *step)
+{
+    (void)sink;
+    struct work work;
+    const char *fault = check_step(step, QUEUE_RUN, &audit.bounds, &work);
+    if (fault)
+        cr_assert_fail("%s", fault);
+}
+
+static void plan_audit(struct call call, int64_t memory_bytes)
+{
+    static const struct region regions[MAX_REGIONS];
+    static char places[OPERAND_COUNT];
+    struct plan plan;
+    call_complete_sizes(&call);
+    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
+        call.matrix[operand] = (struct matrix){&places[operand], INT32_MAX};
+    cr_assert(plan_make(&plan, &call, memory_bytes) && plan.device_bytes <= memory_bytes);
+    audit = (struct audit){{piece_audit, run_audit, 4 * MIB}, {places, plan.device_bytes, regions}};
+    plan_emit(&plan, &audit.sink);
+    if (!call_shape(&call, OPERAND_C).part)
+        cr_assert_eq(audit.elements[QUEUE_DOWNLOAD], (double)(call.m * call.n));
+}
+
+Test(units, the_server_accepts_the_plans_of_huge_calls)
+{
+    unsigned seed = 1;
+    for (int i = 0; i < 300; i++) {
+        struct call call = {random_below(&seed, OP_TRSM + 1),
+                            C64,
+                            "LR"[random_below(&seed, 2)],
+                            "UL"[random_below(&seed, 2)],
+                            'N',
+                            "NT"[random_below(&seed, 2)],
+                            'N'};
+        int64_t *sizes[] = {&call.m, &call.n, &call.k};
+        for (int size = 0; size < 3; size++)
+            *sizes[size] = 1 + random_below(&seed, 8U << random_below(&seed, 13));
+        call.type = op_is_hermitian(call.op) ? C64 : random_below(&seed, TYPE_COUNT);
+        plan_audit(call, (256 * MIB) << random_below(&seed, 9));
+    }
+}
+
+Test(units, a_product_beyond_its_memory_resends_little)
+{
+    const double matrix = 16384.0 * 16384;
+    plan_audit((struct call){OP_GEMM, F64, .trans_a = 'N', .trans_b = 'N', .m = 16384, .n = 16384,
+                             .k = 16384},
+               2 * GIB / 16 * 15);
+    cr_assert_leq(audit.elements[QUEUE_UPLOAD], 3 * matrix);
+}
+
+Test(units, every_width_of_vector_gives_the_same_bits)
+{
+    enum { PITCH = 300, BYTES = 4 * PITCH * 8 };
+    static double from[4 * PITCH];
+    static double to[2][4 * PITCH];
+    unsigned seed = 1;
+    for (int turn = 0; turn < 600; turn++) {
+        for (int i = 0; i < 4 * PITCH; i++) {
+            from[i] = random_below(&seed, 1000) / 7.0;
+            to[0][i] = to[1][i] = random_below(&seed, 1000) / 3.0;
+        }
+        struct columns columns = {
+            NULL,       (char *)from, 8L * random_below(&seed, 280), 8L * (PITCH - 9),
+            8L * PITCH, 1 + turn % 4};
+        unsigned offset = random_below(&seed, 8);
+        for (int i = 0; i < 2; i++) {
+            columns.to = (char *)(to[i] + offset);
+            columns.vectors = i ? random_below(&seed, column_vectors() + 1) : VECTORS_PLAIN;
+            if (turn % 3)
+                columns_update(&columns, F64, (struct scalar){0.3, 0});
+            else
+                columns_stream(&columns);
+        }
+        cr_assert_arr_eq(to[0], to[1], BYTES);
+    }
+}

@@ -1,0 +1,84 @@
+# The suite and its programs. TESTS='level3/*' narrows `make test` to part of the suite.
+
+SYSTEM_LIBRARIES := /usr/lib/$(shell $(CC) -print-multiarch)
+TEST_PACKAGES := gcc libc6-dev pkg-config libcriterion-dev libblas-test libblas3 libopenblas-dev libhwloc-dev \
+	libopenblas0-serial libopenblas0-openmp libblis4-pthread openmpi-bin libopenmpi-dev python3
+
+PROBLEMS := $(call objects,$(filter-out %/fixture.c,$(wildcard tests/support/*.c)))
+TEST_LIBRARIES := $(patsubst tests/programs/%.c,$(BUILD)/tests/%.so,$(wildcard tests/programs/lib*.c))
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,calls eigen handled guest unloader soak)
+WITH_BLASMUX = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN' -Wl,--no-as-needed -lblasmux
+TEST_FLAGS = $(shell pkg-config --cflags criterion) -DSOURCE_ROOT='"$(CURDIR)"' \
+	-DSYSTEM_LIBRARIES='"$(SYSTEM_LIBRARIES)"'
+CHECK = BUILD=$(abspath $(BUILD)) CC='$(CC)'
+
+.PHONY: test test-gpu test-programs suite netlib soak acceptance
+test:
+	@scripts/need-packages $(TEST_PACKAGES)
+	@$(MAKE) -j$(JOBS) test-programs $(BUILD)/tests/suite
+	@$(MAKE) suite $(if $(TESTS),,netlib)
+
+test-gpu:
+	@$(MAKE) -j$(JOBS) test-programs $(BUILD)/tests/suite
+	@BLASMUX_DEVICE=auto $(BUILD)/bin/blasmux doctor --idle-exit 1s || \
+		{ echo "make test-gpu needs a working GPU."; exit 1; }
+	@TEST_DEVICE=gpu $(MAKE) suite $(if $(TESTS),,netlib)
+
+test-programs: all $(TEST_PROGRAMS) $(TEST_LIBRARIES)
+
+suite: test-programs $(BUILD)/tests/suite
+	env $(patsubst %,-u %,$(filter BLASMUX_%,$(.VARIABLES))) $(BUILD)/tests/suite --jobs $(JOBS) $(if $(TESTS),--filter '$(TESTS)')
+
+netlib: all
+	$(CHECK) tests/acceptance/run netlib
+
+acceptance:
+	@$(MAKE) -j$(JOBS) all
+	$(CHECK) tests/acceptance/run $(CHECKS)
+
+soak: test-programs
+	$(BUILD)/tests/soak $(or $(FAULTS),1100) $(or $(SEED),1)
+
+$(BUILD)/obj/tests/suite/%.o $(BUILD)/obj/tests/support/fixture.o: OWN_FLAGS = $(TEST_FLAGS)
+
+$(BUILD)/tests/suite: $(call objects,$(wildcard tests/suite/*.c) tests/support/fixture.c dispatch/server/check.c \
+		dispatch/client/column.c blas/supplied.c) $(PROBLEMS) $(CORE) | $(LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) -Wl,--no-gc-sections $^ $(WITH_BLASMUX) $(shell pkg-config --libs criterion) -lm -ldl -o $@
+
+$(BUILD)/tests/lib%.so: $(BUILD)/obj/tests/programs/lib%.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(@F) $< -ldl -o $@
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/programs/%.o $(PROBLEMS) | $(LIBRARIES) $(TEST_LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(WITH_BLASMUX) $(OWN_LIBRARIES) -lm -ldl -o $@
+
+$(BUILD)/tests/handled: OWN_LIBRARIES = -L$(BUILD)/tests -lhandler
+
+$(BUILD)/tests/unloader: $(BUILD)/obj/tests/programs/unloader.o $(filter-out %/solve.o,$(PROBLEMS))
+	@mkdir -p $(@D)
+	$(LINK) $^ -lm -ldl -o $@
+
+$(BUILD)/tests/soak: $(CORE)
+$(BUILD)/tests/guest: $(call objects,$(wildcard tests/programs/guest_*.c))
+
+# Replays the corpus. With FUZZ_SECONDS it searches on, and keeps what it finds in the build.
+.PHONY: fuzz races
+fuzz: $(BUILD)/fuzz/wire $(BUILD)/fuzz/settings
+	set -e; for target in $^; do mkdir -p $$target.found; $$target -artifact_prefix=$$target. \
+		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-runs=0) $$target.found tests/fuzz/corpus/$${target##*/}; done
+
+$(BUILD)/fuzz/%: tests/fuzz/%.c dispatch/server/check.c $(wildcard dispatch/core/*.c)
+	@mkdir -p $(@D)
+	clang $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ -o $@
+
+# Criterion does not run under ThreadSanitizer, so plain programs drive the threaded parts.
+races:
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CUDA_HOME=/none CFLAGS='-O1 -g -Wno-tsan' test-programs
+	tests/sanitized tests/races $(BUILD)/tsan
+
+.PHONY: test-sanitized
+test-sanitized:
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA_HOME=/none test-programs $(BUILD)/asan/tests/suite
+	tests/sanitized $(MAKE) BUILD=$(BUILD)/asan CUDA_HOME=/none suite
