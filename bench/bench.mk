@@ -1,0 +1,31 @@
+# make bench [GROUPS="many single"] [ROW=4096] [CONTENDER=blasmux]: see docs/performance.md.
+
+BENCH_LOADS := $(BUILD)/bench/load $(BUILD)/bench/latency $(BUILD)/bench/overhead
+BENCH_GPU := $(BUILD)/bench/ceilings $(BUILD)/bench/libprivate.so
+BENCH_PROGRAMS := $(BENCH_LOADS) $(BUILD)/bench/libtimer.so $(if $(HAS_CUDA),$(BENCH_GPU))
+
+.PHONY: bench bench-programs
+bench-programs: all $(BENCH_PROGRAMS)
+
+bench: bench-programs
+	$(if $(HAS_CUDA),,$(error The benchmarks need the CUDA toolkit and a GPU))
+	BUILD=$(BUILD) CUDA_LIB=$(CUDA_LIB) MAKE=$(MAKE) python3 -B bench/run.py $(GROUPS) \
+		$(if $(ROW),--row '$(ROW)') $(if $(CONTENDER),--contender '$(CONTENDER)')
+
+$(call objects,bench/private.c bench/ceilings.c): OWN_FLAGS = $(CUDA_FLAGS)
+
+$(BENCH_LOADS): $(BUILD)/bench/%: $(call objects,bench/%.c bench/task.c)
+	@mkdir -p $(@D)
+	$(LINK) $^ -Wl,--no-as-needed -lopenblas -lm -ldl -o $@
+
+$(BUILD)/bench/ceilings: $(call objects,bench/ceilings.c dispatch/client/column.c)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CUDA_LINK) -lcublas $(CUDA_RUNTIME) -o $@
+
+$(BUILD)/bench/libprivate.so: $(call objects,bench/private.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ $(CUDA_LINK) -lcublas $(CUDA_RUNTIME) -o $@
+
+$(BUILD)/bench/libtimer.so: $(call objects,bench/timer.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -ldl -o $@

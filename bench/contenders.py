@@ -1,0 +1,156 @@
+"""The contenders, and a team of load processes that runs under one of them."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+BUILD = Path(os.environ.get("BUILD", "build")).resolve()
+SCOPE = f"bench-{os.getpid()}"
+SCRATCH = tempfile.TemporaryDirectory(prefix="bench-")
+
+# Each is NVBLAS's best on some row. The better one counts.
+NVBLAS_SETTINGS = {
+    "nvblas": "NVBLAS_TILE_DIM 2048",
+    "nvblas-pinned": "NVBLAS_TILE_DIM 4096\nNVBLAS_AUTOPIN_MEM_ENABLED",
+}
+# A measurement that takes this long is made once.
+LONG_SECONDS = 1.5
+
+
+def environment(contender, scope=SCOPE):
+    """The variables that put a program under a contender. A name may end in +mps."""
+    env = {key: value for key, value in os.environ.items() if key != "OPENBLAS_CORETYPE"}
+    name, _, mps = contender.partition("+")
+    env["CUDA_MPS_PIPE_DIRECTORY"] = f"{SCRATCH.name}/{'mps' if mps else 'no-mps'}"
+    env["CUDA_MPS_LOG_DIRECTORY"] = SCRATCH.name
+    if name.startswith("blasmux"):
+        env.update(LD_PRELOAD=str(BUILD / "lib/libblasmux.so"), BLASMUX_SCOPE=scope, BLASMUX_IDLE_EXIT="10min")
+        if name in ("blasmux-gpu", "blasmux-cpu"):
+            env["BLASMUX_MODE"] = name[-3:]
+    elif name == "private":
+        env["LD_PRELOAD"] = str(BUILD / "bench/libprivate.so")
+    elif name in NVBLAS_SETTINGS:
+        config = Path(SCRATCH.name, name + ".conf")
+        config.write_text(
+            f"NVBLAS_LOGFILE {SCRATCH.name}/nvblas.log\nNVBLAS_CPU_BLAS_LIB libopenblas.so.0\n"
+            f"NVBLAS_GPU_LIST ALL\n{NVBLAS_SETTINGS[name]}\n"
+        )
+        env.update(LD_PRELOAD=f"{os.environ['CUDA_LIB']}/libnvblas.so", NVBLAS_CONFIG_FILE=str(config))
+    return env
+
+
+def blasmux(command, env):
+    """Runs a blasmux command in a contender's scope, and returns its output."""
+    env = {key: value for key, value in env.items() if key != "LD_PRELOAD"}
+    return subprocess.run([BUILD / "bin/blasmux", *command], env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@contextlib.contextmanager
+def server(scope=SCOPE, **settings):
+    """A warm server, stopped afterwards."""
+    env = environment("blasmux", scope) | settings
+    blasmux(["explain", "dgemm", "1024"], env)
+    try:
+        yield env
+    finally:
+        blasmux(["stop"], env)
+
+
+@contextlib.contextmanager
+def mps():
+    """An MPS daemon of our own, which only the +mps contenders can reach."""
+    env = environment("+mps")
+    os.makedirs(env["CUDA_MPS_PIPE_DIRECTORY"], exist_ok=True)
+    subprocess.run(["nvidia-cuda-mps-control", "-d"], env=env, check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["nvidia-cuda-mps-control"], input="quit\n", text=True, env=env, check=False)
+
+
+class Team(contextlib.AbstractContextManager):
+    """Load processes that start each measurement together, and share the cores equally."""
+
+    def __init__(self, contender, shape, scope=SCOPE, **settings):
+        cores = sorted(os.sched_getaffinity(0))
+        threads = 1 if shape.bound else max(1, len(cores) // (shape.processes * shape.threads))
+        env = environment(contender, scope) | settings | {"OPENBLAS_NUM_THREADS": str(threads)}
+        command = [BUILD / "bench/load", str(shape.threads)] + ["blasmux_malloc"] * contender.endswith("-malloc")
+        if shape.bound:
+            env.update({"BLASMUX_BORROW_CORES": "off"} if shape.bound == "cpuset" else {})
+            command = ["taskset", "-c", str(cores[-1]), "env", f"LD_PRELOAD={env.pop('LD_PRELOAD', '')}"] + command
+        self.contender = contender
+        self.members = [
+            subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=SCRATCH.name,
+                             stderr=subprocess.DEVNULL if contender.startswith("nvblas") else None)
+            for _ in range(shape.processes)
+        ]
+        if contender in ("blasmux", "blasmux-malloc"):
+            self.connect(shape, env)
+
+    def connect(self, shape, env):
+        """By default a process connects in the background, once its calls are worth it."""
+        self.ask("row dgemm NN 1024 1024 1024 0")
+        for _ in range(30):
+            self.ask("go 0.15")
+            servers = json.loads(blasmux(["status", "--json"], env))["servers"]
+            if sum(found["channels"] for found in servers) >= shape.processes * shape.threads:
+                break
+
+    def tell(self, line):
+        for member in self.members:
+            member.stdin.write(line + "\n")
+            member.stdin.flush()
+
+    def listen(self):
+        """Each member's rate."""
+        rates = []
+        for member in self.members:
+            while not (line := member.stdout.readline()).startswith("rate "):
+                if not line:
+                    raise ChildProcessError(f"{self.contender} has crashed or given a wrong result")
+            rates.append(float(line.split()[1]))
+        return rates
+
+    def ask(self, line):
+        self.tell(line)
+        return self.listen()
+
+    def __exit__(self, *error):
+        for member in self.members:
+            with contextlib.suppress(BrokenPipeError):
+                member.stdin.close()
+        for member in self.members:
+            member.wait()
+
+
+def measure(teams, command, seconds):
+    """Measures each team in turn. Returns for each its median rate, all its rates, and how far
+    the slowest member fell behind the fastest in the median run."""
+    runs = {team: [] for team in teams}
+    for team in teams:
+        team.ask(command)
+        # The first run warms up, and outlasts the spinning of the previous team's OpenBLAS threads.
+        for turn, length in enumerate([max(seconds, 0.15)] + [seconds] * 3):
+            start = time.monotonic()
+            rates = team.ask(f"go {length}")
+            long = time.monotonic() - start > LONG_SECONDS
+            # The CPU library has nothing to warm up.
+            if turn or (long and team.contender in ("openblas", "blasmux-cpu")):
+                runs[team].append(rates)
+                if long:
+                    break
+    results = {}
+    for team, rates in runs.items():
+        middle = sorted(rates, key=sum)[len(rates) // 2]
+        results[team.contender] = {
+            "rate": statistics.median(map(sum, rates)),
+            "rates": list(map(sum, rates)),
+            "unevenness": 1 - min(middle) / max(middle),
+        }
+    return results

@@ -1,0 +1,164 @@
+/* The load program. It knows only BLAS: a contender is chosen by preloading it.
+ *
+ *   load THREADS [blasmux_malloc]
+ *
+ * It reads commands from standard input, and answers each with one line:
+ *   row ROUTINE FLAGS M N K BETA   prepare for this call
+ *   replay STRIDE FILE             prepare for every STRIDEth call of a file, in a random order
+ *   go SECONDS                     call for this long, at least once; answers flops per second */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/task.h"
+#include "core/clock.h"
+
+enum { MAX_THREADS = 64 };
+
+/* From here up a check costs nothing beside the call, so every call is checked. */
+#define CHECKED_FLOPS 2e9
+
+static struct task *tasks;
+static size_t task_count;
+static int64_t duration_ns;
+
+static struct worker {
+    pthread_t thread;
+    struct operands operands;
+    double rate;
+} workers[MAX_THREADS];
+
+static _Noreturn void fail(const char *what, const char *detail)
+{
+    fprintf(stderr, "load: %s: %s\n", what, detail);
+    exit(EXIT_FAILURE);
+}
+
+/* `text` is "ROUTINE FLAGS M N K X". X is beta, or in a file the number of calls. */
+static void tasks_add(char *text, size_t stride, size_t *seen)
+{
+    bool counted = seen != NULL;
+    char *fields[6];
+    for (int i = 0; i < 6; i++)
+        if (!(fields[i] = strsep(&text, " ,")))
+            fail("too few fields", fields[0]);
+    struct task task;
+    double last = strtod(fields[5], NULL);
+    if (!task_parse(&task, fields[0], fields[1], (int)strtol(fields[2], NULL, 10),
+                    (int)strtol(fields[3], NULL, 10), (int)strtol(fields[4], NULL, 10),
+                    counted ? 1 : last))
+        fail("unknown routine", fields[0]);
+    size_t count = 1;
+    if (counted) {
+        count = (*seen + (size_t)last) / stride - *seen / stride;
+        *seen += (size_t)last;
+    }
+    struct task *more = reallocarray(tasks, task_count + count + 1, sizeof *tasks);
+    if (!more)
+        fail("out of memory", fields[0]);
+    tasks = more;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = (size_t)random() % (task_count + 1);
+        tasks[task_count] = task;
+        tasks[task_count++] = tasks[place];
+        tasks[place] = task;
+    }
+}
+
+static void file_read(const char *text)
+{
+    char *path = NULL;
+    size_t stride = strtoul(text, &path, 10);
+    size_t seen = 0;
+    path += *path == ' ';
+    FILE *file = fopen(path, "r");
+    char line[256];
+    if (!stride || !file || !fgets(line, sizeof line, file))
+        fail("cannot read", path);
+    while (fgets(line, sizeof line, file))
+        tasks_add(line, stride, &seen);
+    fclose(file);
+}
+
+static void *worker_prepare(void *argument)
+{
+    struct worker *worker = argument;
+    for (size_t i = 0; i < task_count; i++)
+        task_prepare(&tasks[i], &worker->operands);
+    worker->rate = 0;
+    return NULL;
+}
+
+static void *worker_run(void *argument)
+{
+    struct worker *worker = argument;
+    double pass_flops = 0;
+    for (size_t i = 0; i < task_count; i++)
+        pass_flops += task_flops(&tasks[i]);
+    /* The clock is read seldom enough not to be measured. */
+    int64_t batch = 1 + (int64_t)(2e6 / (pass_flops + 1));
+    int64_t passes = 0;
+    int64_t start_ns = clock_now_ns();
+    int64_t elapsed_ns = 0;
+    do {
+        for (int64_t pass = 0; pass < batch; pass++)
+            for (size_t i = 0; i < task_count; i++)
+                task_run(&tasks[i], &worker->operands, task_flops(&tasks[i]) >= CHECKED_FLOPS);
+        passes += batch;
+        elapsed_ns = clock_now_ns() - start_ns;
+    } while (elapsed_ns < duration_ns);
+    worker->rate = (double)passes * pass_flops / (double)elapsed_ns * 1e9;
+    if (task_count && task_flops(&tasks[0]) < CHECKED_FLOPS)
+        task_run(&tasks[0], &worker->operands, true);
+    return NULL;
+}
+
+static double workers_run(int count, void *(*run)(void *))
+{
+    for (int i = 1; i < count; i++)
+        if (pthread_create(&workers[i].thread, NULL, run, &workers[i]) != 0)
+            fail("cannot start", "a thread");
+    run(&workers[0]);
+    double rate = workers[0].rate;
+    for (int i = 1; i < count; i++) {
+        pthread_join(workers[i].thread, NULL);
+        rate += workers[i].rate;
+    }
+    return rate;
+}
+
+int main(int argc, char **argv)
+{
+    int count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
+    if (count < 1 || count > MAX_THREADS)
+        fail("usage", "load THREADS [blasmux_malloc]");
+    srandom((unsigned)getpid());
+    for (int i = 0; i < count; i++) {
+        struct operands *operands = &workers[i].operands;
+        *operands = (struct operands){.seed = (uint64_t)random()};
+        *(void **)&operands->allocate = dlsym(RTLD_DEFAULT, argc > 2 ? "blasmux_malloc" : "malloc");
+        *(void **)&operands->release = dlsym(RTLD_DEFAULT, argc > 2 ? "blasmux_free" : "free");
+        if (!operands->allocate)
+            fail("not loaded", "blasmux_malloc");
+    }
+    for (char line[4096]; fgets(line, sizeof line, stdin);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *rest = line;
+        const char *command = strsep(&rest, " ");
+        bool go = strcmp(command, "go") == 0;
+        if (!rest)
+            fail("incomplete command", command);
+        task_count = go ? task_count : 0;
+        if (go)
+            duration_ns = (int64_t)(strtod(rest, NULL) * 1e9);
+        else if (strcmp(command, "replay") == 0)
+            file_read(rest);
+        else
+            tasks_add(rest, 1, NULL);
+        printf("rate %.0f\n", workers_run(count, go ? worker_run : worker_prepare));
+        fflush(stdout);
+    }
+    return EXIT_SUCCESS;
+}

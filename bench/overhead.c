@@ -1,0 +1,43 @@
+/* Prints the seconds that an 8x8x8 DGEMM takes in OpenBLAS, and through the preloaded library.
+ * The difference is smaller than that between two processes, so one process alternates batches of
+ * each on the same operands, and takes the medians. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/task.h"
+#include "bench/times.h"
+#include "core/clock.h"
+
+enum { EDGE = 8, BATCHES = 1001, BATCH_CALLS = 2000 };
+
+int main(void)
+{
+    static int64_t times_ns[2][BATCHES];
+    static struct operands operands = {malloc, free};
+    struct task tasks[2];
+    void *openblas = dlopen("libopenblas.so.0", RTLD_NOW);
+    if (!openblas || !task_parse(&tasks[1], "dgemm", "NN", EDGE, EDGE, EDGE, 0)) {
+        fputs("overhead: OpenBLAS is missing\n", stderr);
+        return EXIT_FAILURE;
+    }
+    tasks[0] = tasks[1];
+    *(void **)&tasks[0].routine = dlsym(openblas, "dgemm_");
+    if (tasks[0].routine == tasks[1].routine) {
+        fputs("overhead: no other BLAS is preloaded\n", stderr);
+        return EXIT_FAILURE;
+    }
+    task_prepare(&tasks[0], &operands);
+    for (int batch = 0; batch < BATCHES; batch++) {
+        for (int side = 0; side < 2; side++) {
+            task_run(&tasks[side], &operands, true);
+            int64_t start_ns = clock_now_ns();
+            for (int i = 0; i < BATCH_CALLS; i++)
+                task_run(&tasks[side], &operands, false);
+            times_ns[side][batch] = clock_now_ns() - start_ns;
+        }
+    }
+    for (int side = 0; side < 2; side++)
+        printf("%g\n", times_percentile(times_ns[side], BATCHES, 50) / BATCH_CALLS);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,149 @@
+"""Runs groups of benchmarks, and writes their figures, tables and chart to build/bench."""
+
+import argparse
+import contextlib
+import json
+import subprocess
+import sys
+import time
+
+import chart
+import programs
+import rows
+import tables
+from contenders import BUILD, NVBLAS_SETTINGS, SCOPE, Team, environment, measure, mps, server
+
+OUTPUT = BUILD / "bench"
+GPU_PEERS = [*NVBLAS_SETTINGS, "private"]
+
+
+class Bench:
+    def __init__(self, row_filter, contender_filter):
+        self.row_filter, self.contender_filter = row_filter, contender_filter
+        self.figures = {}
+
+    def wants(self, contender):
+        return not self.contender_filter or self.contender_filter in contender
+
+    def record(self, group, name, results):
+        self.figures.setdefault(group, {}).setdefault(name, {}).update(results)
+        (OUTPUT / "figures.json").write_text(json.dumps(self.figures))
+
+    def compete(self, group, chosen, contenders, seconds, **settings):
+        """Runs the rows with these contenders alive at once, one after the other."""
+        chosen = [row for row in chosen if self.row_filter in row.name]
+        contenders = list(filter(self.wants, contenders))
+        for shape in dict.fromkeys(row.shape for row in chosen if contenders):
+            with contextlib.ExitStack() as stack:
+                # Each contender has a server to itself, so that an idle one is not counted as a neighbour.
+                teams = [stack.enter_context(Team(name, shape, SCOPE + "-gpu" * (name == "blasmux-gpu"), **settings)) for name in contenders]
+                try:
+                    for row in (row for row in chosen if row.shape == shape):
+                        self.record(group, row.name, measure(teams, row.command, seconds))
+                except ChildProcessError as error:
+                    print(f"{row.name}: {error}", flush=True)
+                    if any(name.startswith("blasmux") for name in contenders):
+                        raise
+
+    def openblas(self, group, chosen):
+        """Leaves out the rows that would take it half a minute."""
+        self.compete(group, [row for row in chosen if row.flops * row.shape.processes < 5e12], ["openblas"], 0.1)
+
+    def everyone(self, group, chosen, seconds):
+        """Every contender, and each GPU peer with and without MPS."""
+        for contender in ("blasmux", "blasmux-gpu", "blasmux-malloc", *GPU_PEERS):
+            self.compete(group, chosen, [contender], seconds)
+        self.openblas(group, chosen)
+        with mps():
+            for peer in GPU_PEERS:
+                self.compete(group, chosen, [peer + "+mps"], seconds)
+
+    def many(self):
+        self.everyone("many", rows.MANY, 0.2)
+
+    def single(self):
+        self.everyone("single", rows.SINGLE, 0.12)
+
+    def families(self):
+        for contender in ("blasmux", "nvblas-pinned"):
+            self.compete("families", rows.FAMILIES, [contender], 0.15)
+        self.openblas("families", rows.FAMILIES)
+        with server(SCOPE + "-held", BLASMUX_GPU_MEMORY="2G"):
+            self.custom("families", rows.HELD.name + ", in 2 GiB", ["blasmux"], rows.ONE, rows.HELD.command, SCOPE + "-held")
+
+    def custom(self, group, name, contenders, shape, command, scope=SCOPE, seconds=0.0):
+        for contender in filter(self.wants, contenders if self.row_filter in name else []):
+            with Team(contender, shape, scope) as team:
+                self.record(group, name, measure([team], command, seconds))
+
+    def sweep(self):
+        small = [row for row in rows.SWEEP if row.m <= 512]
+        large = [row for row in rows.SWEEP if row.m > 512]
+        self.compete("sweep", small, ["openblas", "blasmux", "blasmux-cpu", "blasmux-gpu"], 0.06)
+        self.compete("sweep", large, ["blasmux", "blasmux-gpu"], 0.06)
+        self.openblas("sweep", [row for row in large if row.flops * row.shape.processes < 3e11])
+
+    def replay(self):
+        for name, stride in (("hpl", 4), ("qe_si64", 16), ("numpy", 1)):
+            command = f"replay {stride} {rows.SHAPES / name}.csv"
+            self.custom("replay", f"16 x {name}", ["openblas", "blasmux"], rows.SIXTEEN, command)
+
+    def foreign(self):
+        with subprocess.Popen([BUILD / "bench/ceilings", "hog"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment("")) as hog:
+            hog.stdout.readline()
+            self.compete("foreign", rows.FOREIGN, ["openblas", "blasmux"], 0.15)
+
+    def latency(self):
+        def times(names, contender, program, *arguments):
+            output = subprocess.run([BUILD / "bench" / program, *arguments], env=environment(contender), check=True, stdout=subprocess.PIPE).stdout
+            return dict(zip(names, map(float, output.split())))
+
+        def percentiles(edge):
+            return times(("median", "p99"), "blasmux-gpu", "latency", str(edge))
+
+        self.record("overhead", "8^3", times(("openblas", "blasmux"), "blasmux", "overhead"))
+        self.record("latency", "128^3 alone", percentiles(128))
+        self.record("latency", "512^3 alone", percentiles(512))
+        with Team("blasmux-gpu", rows.ONE) as neighbour:
+            neighbour.ask(rows.HELD.command)
+            neighbour.tell("go 1.5")
+            self.record("latency", "512^3 beside 16384^3", percentiles(512))
+            neighbour.listen()
+        self.custom("fairness", "16 x 2048^3 for 1.2 s", ["blasmux"], rows.SIXTEEN, rows.cube(rows.SIXTEEN, 2048).command, seconds=1.2)
+
+    def lapack(self):
+        programs.lapack(self)
+
+    def applications(self):
+        programs.applications(self)
+
+
+GROUPS = ["many", "single", "families", "sweep", "replay", "foreign", "latency", "lapack", "applications"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=" ".join(GROUPS))
+    parser.add_argument("--row", default="", help="only rows whose name holds this text")
+    parser.add_argument("--contender", default="", help="only contenders whose name holds this text")
+    options = parser.parse_args()
+    for group in set(options.groups) - set(GROUPS):
+        parser.error(f"there is no group {group}; choose among {' '.join(GROUPS)}")
+    bench = Bench(options.row, options.contender)
+    probe = subprocess.run([BUILD / "bench/ceilings"], env=environment(""), stdout=subprocess.PIPE, check=False)
+    if probe.returncode:
+        sys.exit("The benchmarks need a GPU.")
+    bench.figures["node"] = json.loads(probe.stdout)
+    print(tables.node(bench.figures["node"]), flush=True)
+    with server(), server(SCOPE + "-gpu"):
+        for group in options.groups or GROUPS:
+            start = time.monotonic()
+            getattr(bench, group)()
+            print(f"\n{group} ({time.monotonic() - start:.0f} s)\n\n{tables.group(bench.figures, group)}", flush=True)
+    if "many" in bench.figures and "single" in bench.figures:
+        (OUTPUT / "chart.svg").write_text(chart.draw(bench.figures))
+        print(f"\nThe chart is {OUTPUT / 'chart.svg'}")
+
+
+if __name__ == "__main__":
+    main()
