@@ -22,6 +22,8 @@ enum { SIZE_CLASSES = 32, SHAPE_CLASSES = 3, SMALLEST_CLASS = 18 };
 #define DEEPEST_DEBT_NS 2e7
 /* A try on the GPU also keeps the server on a core for a while, at the other ranks' expense. */
 #define GPU_TRY_NS 1e6
+/* The most that waking the server is taken to add to a call. */
+#define WAKING_NS 1e6
 
 static const struct rates good_gpu = {30, 30, 22, {15000, 15000, 15000, 15000}, 30000};
 
@@ -31,6 +33,9 @@ static _Atomic float corrections[OP_COUNT][TYPE_COUNT][SIZE_CLASSES][SHAPE_CLASS
  */
 static _Atomic float cpu_in_general[2];
 static _Thread_local double credit_ns;
+/* The class whose try on the GPU has just woken the server. Tries are so far apart that each pays
+ * for that, so only a second call shows how a run of them would go. */
+static _Thread_local const _Atomic float *woke_the_server;
 
 static double lesser(double a, double b)
 {
@@ -130,8 +135,11 @@ enum reason model_choose(struct estimate *estimate)
     double loser_ns = estimate->total_ns[loser];
     if (loser == SIDE_GPU)
         loser_ns = lesser(loser_ns, greater(2 * estimate->plain_ns[SIDE_GPU], 2 * winner_ns));
-    estimate->exploring = credit_ns > greater(loser_ns - winner_ns, winner_ns / 8) +
-                                          (loser == SIDE_GPU ? GPU_TRY_NS : 0);
+    double price_ns =
+        greater(loser_ns - winner_ns, winner_ns / 8) + (loser == SIDE_GPU ? GPU_TRY_NS : 0);
+    estimate->second_try = loser == SIDE_GPU && woke_the_server == estimate->corrections;
+    woke_the_server = NULL;
+    estimate->exploring = estimate->second_try || credit_ns > price_ns;
     if (!estimate->exploring)
         return verdict;
     return loser == SIDE_GPU ? REASON_NONE : REASON_SLOWER;
@@ -140,6 +148,24 @@ enum reason model_choose(struct estimate *estimate)
 static float blend(double known, double seen, double weight)
 {
     return (float)(known + (seen - known) * weight);
+}
+
+/* Ordinary calls earn the credit that tries spend. */
+static void credit_settle(const struct estimate *estimate, enum side side, double elapsed_ns)
+{
+    if (!estimate->exploring) {
+        /* Savings from large calls must not pay for thousands of tries on small ones. */
+        credit_ns = lesser(credit_ns + CURIOSITY * elapsed_ns, 64 * elapsed_ns);
+        return;
+    }
+    double other_ns = estimate->total_ns[!side];
+    double lost_ns = greater(elapsed_ns - other_ns, other_ns / 8);
+    if (side == SIDE_GPU && !estimate->second_try) {
+        if (elapsed_ns - other_ns < WAKING_NS)
+            woke_the_server = estimate->corrections;
+        lost_ns += GPU_TRY_NS;
+    }
+    credit_ns = greater(credit_ns - lost_ns, -DEEPEST_DEBT_NS);
 }
 
 void model_observe(const struct estimate *estimate, enum side side, int64_t elapsed_ns)
@@ -158,14 +184,5 @@ void model_observe(const struct estimate *estimate, enum side side, int64_t elap
         _Atomic float *general = &cpu_in_general[estimate->is_lapack];
         *general = *general > 0 ? blend(*general, believed, 0.25) : blend(known, believed, weight);
     }
-
-    if (estimate->exploring) {
-        double other_ns = estimate->total_ns[!side];
-        double lost_ns = greater((double)elapsed_ns - other_ns, other_ns / 8) +
-                         (side == SIDE_GPU ? GPU_TRY_NS : 0);
-        credit_ns = greater(credit_ns - lost_ns, -DEEPEST_DEBT_NS);
-    } else {
-        /* Savings from large calls must not pay for thousands of tries on small ones. */
-        credit_ns = lesser(credit_ns + CURIOSITY * (double)elapsed_ns, 64 * (double)elapsed_ns);
-    }
+    credit_settle(estimate, side, (double)elapsed_ns);
 }

@@ -17,6 +17,7 @@ struct estimate {
     _Atomic float *corrections;  /* one for each side */
     bool is_lapack;
     bool exploring;
+    bool second_try; /* explores the GPU again, now that the server is awake */
 };
 
 /* Without a board, it assumes a good GPU with nothing to do. */

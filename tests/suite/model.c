@@ -1,0 +1,82 @@
+/* The cost model alone. It is told how long each call took, so no test here reads a clock. */
+#include "client/model.h"
+#include "client/cores.h"
+#include "client/gpus.h"
+#include "tests/support/fixture.h"
+
+SUITE(model);
+
+enum { CALLS = 20000, CALLS_BEFORE_THE_SERVER = 50, AWAKE_NS = 500000 };
+
+/* The model asks these two about the machine. Here it has one core to copy on. */
+const struct survey *gpus_known(void)
+{
+    static const struct survey survey;
+    return &survey;
+}
+
+int cores_share(const struct board *board, const cpu_set_t *machine)
+{
+    (void)board;
+    (void)machine;
+    return 1;
+}
+
+/* What a call takes on each side, and what it adds that the server has been idle for AWAKE_NS. */
+struct node {
+    int64_t cpu_ns, gpu_ns, wake_ns;
+};
+
+struct history {
+    int on_gpu, longest_stay;
+    double over_cpu_time;
+};
+
+static struct history calls_route(struct node node)
+{
+    static const struct board board = {.rates = {30, 30, 22, {15000, 15000, 15000, 15000}, 30000}};
+    const struct call call = {OP_GEMM,  F64,      .trans_a = 'N', .trans_b = 'N',
+                              .m = 192, .n = 192, .k = 192,       .alpha = {1, 0}};
+    struct history history = {0};
+    for (int i = 0; i < CALLS_BEFORE_THE_SERVER; i++) {
+        struct estimate estimate = model_estimate(&call, ABI_LP64, NULL);
+        model_observe(&estimate, SIDE_CPU, node.cpu_ns);
+    }
+    int stay = 0;
+    int64_t idle_ns = AWAKE_NS;
+    for (int i = 0; i < CALLS; i++) {
+        struct estimate estimate = model_estimate(&call, ABI_LP64, &board);
+        bool on_gpu = model_choose(&estimate) == REASON_NONE;
+        int64_t waking_ns = idle_ns < AWAKE_NS ? 0 : node.wake_ns;
+        int64_t elapsed_ns = on_gpu ? node.gpu_ns + waking_ns : node.cpu_ns;
+        idle_ns = on_gpu ? 0 : idle_ns + elapsed_ns;
+        model_observe(&estimate, on_gpu ? SIDE_GPU : SIDE_CPU, elapsed_ns);
+        stay = on_gpu ? stay + 1 : 0;
+        history.on_gpu += on_gpu;
+        history.longest_stay = (int)max64(history.longest_stay, stay);
+        history.over_cpu_time += (double)elapsed_ns / (double)node.cpu_ns / CALLS;
+    }
+    return history;
+}
+
+Test(model, a_server_that_is_slow_to_wake_is_not_taken_for_a_slow_gpu)
+{
+    struct history history = calls_route((struct node){130000, 80000, 200000});
+    cr_expect_gt(history.on_gpu, CALLS * 8 / 10, "%d on the GPU", history.on_gpu);
+    cr_expect_lt(history.over_cpu_time, 0.75, "%.3f of the CPU's time", history.over_cpu_time);
+}
+
+Test(model, trying_a_slower_gpu_costs_under_a_hundredth)
+{
+    struct history history = calls_route((struct node){130000, 400000, 200000});
+    cr_expect_gt(history.on_gpu, 5, "%d on the GPU", history.on_gpu);
+    cr_expect_leq(history.longest_stay, 2, "%d in a row", history.longest_stay);
+    cr_expect_lt(history.over_cpu_time, 1.01, "%.3f of the CPU's time", history.over_cpu_time);
+}
+
+Test(model, a_loss_that_waking_cannot_explain_is_not_repeated)
+{
+    struct history history = calls_route((struct node){130000, 3000000, 0});
+    cr_expect_gt(history.on_gpu, 1, "%d on the GPU", history.on_gpu);
+    cr_expect_eq(history.longest_stay, 1, "%d in a row", history.longest_stay);
+}
