@@ -13,7 +13,7 @@
 static void crew_prepare(struct desk *desk, const struct call *call)
 {
     struct cores cores = {.own = 1};
-    int64_t bytes = (int64_t)(call_bytes(call, false) + call_bytes(call, true));
+    int64_t bytes = (int64_t)call_total_bytes(call);
     if (bytes > SOLO_BYTES)
         cores = cores_choose(desk->link.board, &gpus_known()->machine, crew_awake(&desk->crew),
                              2 * bytes / SOLO_BYTES + 1);

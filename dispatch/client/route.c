@@ -27,8 +27,8 @@ static bool size_is_given(const struct call *call)
 
 static bool call_is_small(const struct call *call, enum mode mode)
 {
-    double multiply_adds = call_flops(call) / (type_is_complex(call->type) ? 8 : 2);
-    return mode != MODE_GPU && multiply_adds < caller_threshold(mode, call->op, call->type);
+    return mode != MODE_GPU &&
+           call_multiply_adds(call) < caller_threshold(mode, call->op, call->type);
 }
 
 enum reason route_screen(const struct call *call, enum mode mode)
@@ -42,8 +42,7 @@ enum reason route_screen(const struct call *call, enum mode mode)
     if (call_is_trivial(call))
         return REASON_TRIVIAL;
     if (mode == MODE_REPEATABLE && !size_is_given(call) &&
-        call_flops(call) <
-            REPEATABLE_INTENSITY * (call_bytes(call, false) + call_bytes(call, true)))
+        call_flops(call) < REPEATABLE_INTENSITY * call_total_bytes(call))
         return REASON_SMALL;
     return REASON_NONE;
 }

@@ -56,12 +56,12 @@ _Atomic int64_t *tally_own(enum reason reason)
 
 static double call_work(const struct call *call)
 {
-    return call->m < 0 || call->n < 0 || call->k < 0 ? 0 : call_flops(call);
+    return call->m < 0 || call->n < 0 || call->k < 0 ? 0 : call_multiply_adds(call);
 }
 
 static struct cell *cell_of(const struct call *call, enum reason reason, bool on_gpu)
 {
-    double multiply_adds = call_work(call) / (type_is_complex(call->type) ? 8 : 2);
+    double multiply_adds = call_work(call);
     int size = multiply_adds < 0x1p51 ? log2_floor((int64_t)multiply_adds) / 3 : SIZES - 1;
     if (!touched[call->op][call->type][size])
         touched[call->op][call->type][size] = true;
@@ -84,7 +84,7 @@ void tally_count(const struct call *call, enum reason reason, bool on_gpu)
     cell->calls++;
     if (call_work(call) > 0 && reason != REASON_INVALID && reason != REASON_TRIVIAL) {
         sum_add(&cell->flops, call_flops(call));
-        sum_add(&cell->bytes, call_bytes(call, false) + call_bytes(call, true));
+        sum_add(&cell->bytes, call_total_bytes(call));
     }
 }
 

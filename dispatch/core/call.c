@@ -47,17 +47,21 @@ double op_density(enum op op)
     return ops[op].density;
 }
 
-double call_flops(const struct call *call)
+double call_multiply_adds(const struct call *call)
 {
     double m = (double)call->m;
     double n = (double)call->n;
     double k = (double)call->k;
-    double multiply_adds = op_density(call->op) * m * n * k;
     if (call->op == OP_GESV || call->op == OP_POSV)
-        multiply_adds = op_density(call->op) * k * k * k + k * k * n;
-    else if (call->op == OP_GETRF)
-        multiply_adds = m * n * k - (m + n) * k * k / 2 + k * k * k / 3;
-    return multiply_adds * (type_is_complex(call->type) ? 8 : 2);
+        return op_density(call->op) * k * k * k + k * k * n;
+    if (call->op == OP_GETRF)
+        return m * n * k - (m + n) * k * k / 2 + k * k * k / 3;
+    return op_density(call->op) * m * n * k;
+}
+
+double call_flops(const struct call *call)
+{
+    return call_multiply_adds(call) * (type_is_complex(call->type) ? 8 : 2);
 }
 
 static struct shape shape_of_factor(char trans, int64_t rows, int64_t cols)
@@ -149,6 +153,11 @@ double call_bytes(const struct call *call, bool output)
                  (shape.part ? 2 : 1);
     }
     return bytes;
+}
+
+double call_total_bytes(const struct call *call)
+{
+    return call_bytes(call, false) + call_bytes(call, true);
 }
 
 struct row_range shape_clip(const struct shape *shape, struct block block, int64_t col)

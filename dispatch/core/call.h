@@ -149,6 +149,9 @@ unsigned routine_find(const char *name, enum op *op);
 /* Multiply-adds for each unit of m * n * k. */
 double op_density(enum op op);
 
+/* In the call's own type, so a complex one counts once. */
+double call_multiply_adds(const struct call *call);
+
 /* Real floating-point operations. */
 double call_flops(const struct call *call);
 
@@ -159,6 +162,9 @@ struct shape call_result_shape(const struct call *call, enum operand operand);
 
 /* The bytes of all input operands, or of all outputs, counting a shared matrix once. */
 double call_bytes(const struct call *call, bool output);
+
+/* Both ways together. */
+double call_total_bytes(const struct call *call);
 
 /* Whether A and B are one and the same matrix. */
 bool call_shares_input(const struct call *call);
