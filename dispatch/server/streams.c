@@ -46,12 +46,16 @@ int stream_choose(int first, int count)
     return best;
 }
 
+static _Noreturn void device_abandon(void)
+{
+    log_write(LOG_ERROR, "the GPU has failed: %s", device->trouble());
+    server_abandon(REASON_DEVICE_ERROR);
+}
+
 static void device_check(void)
 {
-    if (device->check() != 0) {
-        log_write(LOG_ERROR, "the GPU has failed: %s", device->trouble());
-        server_abandon(REASON_DEVICE_ERROR);
-    }
+    if (device->check() != 0)
+        device_abandon();
 }
 
 static enum reason work_queue(int stream, const struct flight *flight, const struct work *work,
@@ -97,10 +101,8 @@ void stream_mark(int stream)
     if (own->marked == own->launched || stream == STREAM_SOLVER)
         return;
     own->marked = own->launched;
-    if (device->mark(stream, own->marked) != 0) {
-        log_write(LOG_ERROR, "the GPU has failed: %s", device->trouble());
-        server_abandon(REASON_DEVICE_ERROR);
-    }
+    if (device->mark(stream, own->marked) != 0)
+        device_abandon();
 }
 
 static struct flight stream_land(int stream)
