@@ -63,8 +63,7 @@ Test(faults, recovery_with_any_flags)
         spec.m += 250;
         spec.n += 250;
         /* A call that works ends the back-off. */
-        EVENTUALLY(!spec_run((struct spec){"dgemm", 2, 2, 2}) &&
-                   strcmp(blasmux_last_route(), "gpu") == 0);
+        EVENTUALLY(spec_is_offloaded((struct spec){"dgemm", 2, 2, 2}));
         const char *fault = spec_run(spec);
         cr_assert_null(fault, "%s", fault);
     }
@@ -83,8 +82,7 @@ Test(faults, a_hung_kernel_is_noticed_and_a_fresh_server_follows)
     expect_route(spec_run((struct spec){"dgemm", 50, 50, 50, 2}), "device_error");
     unsetenv("BLASMUX_SIM");
     setenv("BLASMUX_SIM", shell("printf machine=m%d", getpid()), true);
-    EVENTUALLY(!spec_run((struct spec){"dgemm", 50, 50, 50, 2}) &&
-               strcmp(blasmux_last_route(), "gpu") == 0);
+    EVENTUALLY(spec_is_offloaded((struct spec){"dgemm", 50, 50, 50, 2}));
 }
 
 Test(faults, a_long_kernel_is_not_a_hang)
@@ -106,8 +104,7 @@ Test(faults, a_late_reply_from_a_stopped_server_changes_nothing)
     kill(server, SIGCONT);
     EVENTUALLY(server_number("channels") == 0);
     cr_assert_null(problem_check(&problem));
-    EVENTUALLY(!spec_run((struct spec){"dgemm", 9, 9, 9}) &&
-               strcmp(blasmux_last_route(), "gpu") == 0);
+    EVENTUALLY(spec_is_offloaded((struct spec){"dgemm", 9, 9, 9}));
     problem_free(&problem);
 }
 

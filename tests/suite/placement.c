@@ -78,8 +78,7 @@ Test(placement, exclusive_gpus_go_to_whoever_comes_and_are_released)
         spawned_must_succeed(jobs[i]);
     cr_assert(reports_naming(0) == 1 && reports_naming(1) == 1);
     EVENTUALLY(occurrences(shell("cat log"), "the last client of an exclusive GPU has left") == 2);
-    EVENTUALLY(!spec_run((struct spec){"dgemm", 9, 9, 9}) &&
-               strcmp(blasmux_last_route(), "gpu") == 0);
+    EVENTUALLY(spec_is_offloaded((struct spec){"dgemm", 9, 9, 9}));
     cr_assert_str_eq(shell("BLASMUX_DEVICE=sim:2,$(blasmux status --json | grep serving | grep -o "
                            "'GPU-0.') calls dgemm 9"),
                      "gpu\n");

@@ -195,3 +195,10 @@ void expect_route(const char *fault, const char *route)
     cr_assert_str_eq(blasmux_last_route(), route, "it went \"%s\", not \"%s\"",
                      blasmux_last_route(), route);
 }
+
+bool spec_is_offloaded(struct spec spec)
+{
+    const char *fault = spec_run(spec);
+    cr_assert_null(fault, "%s", fault);
+    return strcmp(blasmux_last_route(), "gpu") == 0;
+}

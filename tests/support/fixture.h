@@ -67,3 +67,6 @@ int occurrences(const char *text, const char *part);
 
 /* `fault` is what spec_run or solve_run returned for this thread's last call. */
 void expect_route(const char *fault, const char *route);
+
+/* Makes the call, whose result must be right wherever it runs. */
+bool spec_is_offloaded(struct spec spec);
