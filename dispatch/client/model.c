@@ -22,20 +22,32 @@ enum { SIZE_CLASSES = 32, SHAPE_CLASSES = 3, SMALLEST_CLASS = 18 };
 #define DEEPEST_DEBT_NS 2e7
 /* A try on the GPU also keeps the server on a core for a while, at the other ranks' expense. */
 #define GPU_TRY_NS 1e6
-/* The most that waking the server is taken to add to a call. */
+/* The most that waking the server, or the CPU library's threads, is taken to add to a call. */
 #define WAKING_NS 1e6
+/* A try goes on for as long as each call takes under this share of the time of the one before. */
+#define WARMING 0.9
+/* OpenBLAS's threads spin for about 0.1 s after a call, on the cores that feed the GPU. So each
+ * wait for a try on a threaded CPU is this many times the last, up to a limit. */
+#define REST_GROWTH 4.0
+#define LONGEST_REST_NS 1e10
 
 static const struct rates good_gpu = {30, 30, 22, {15000, 15000, 15000, 15000}, 30000};
 
-/* Observed over plain time; 0 until there is an observation. */
-static _Atomic float corrections[OP_COUNT][TYPE_COUNT][SIZE_CLASSES][SHAPE_CLASSES][SIDE_COUNT];
+static struct lesson {
+    _Atomic float corrections[SIDE_COUNT]; /* observed over plain time; 0 until observed */
+    _Atomic float rested_ns, rest_ns; /* on the GPU since the CPU ran, and until it may be tried */
+} lessons[OP_COUNT][TYPE_COUNT][SIZE_CLASSES][SHAPE_CLASSES];
 /* For a class not yet seen on the CPU: how the library has done otherwise, in BLAS and in LAPACK.
  */
 static _Atomic float cpu_in_general[2];
 static _Thread_local double credit_ns;
-/* The class whose try on the GPU has just woken the server. Tries are so far apart that each pays
- * for that, so only a second call shows how a run of them would go. */
-static _Thread_local const _Atomic float *woke_the_server;
+/* A try that is to go on. Tries are so far apart that each finds its side asleep, so only further
+ * calls show how a run of them would go. */
+static _Thread_local struct trial {
+    const struct lesson *lesson;
+    enum side side;
+    double last_ns;
+} trial;
 
 static double lesser(double a, double b)
 {
@@ -69,18 +81,18 @@ static double cpu_time_ns(const struct call *call, int threads, double bytes)
 }
 
 /* By flops, and by how many more bytes the call moves than a cube of that many flops. */
-static _Atomic float *corrections_of(const struct call *call, double bytes)
+static struct lesson *lesson_of(const struct call *call, double bytes)
 {
     double flops = lesser(call_flops(call), 0x1p62);
     int size = log2_floor((int64_t)flops);
     int bulk = log2_floor((int64_t)lesser(bytes / (double)type_bytes(call->type), 0x1p62));
-    return corrections[call->op][call->type][clamp64(size - SMALLEST_CLASS, 0, SIZE_CLASSES - 1)]
-                      [clamp64(bulk - 2 * size / 3 - 1, 0, SHAPE_CLASSES - 1)];
+    return &lessons[call->op][call->type][clamp64(size - SMALLEST_CLASS, 0, SIZE_CLASSES - 1)]
+                   [clamp64(bulk - 2 * size / 3 - 1, 0, SHAPE_CLASSES - 1)];
 }
 
 static double correction(const struct estimate *estimate, enum side side)
 {
-    float own = atomic_load_explicit(&estimate->corrections[side], memory_order_relaxed);
+    float own = atomic_load_explicit(&estimate->lesson->corrections[side], memory_order_relaxed);
     float general = side == SIDE_CPU ? cpu_in_general[estimate->is_lapack] : 0;
     return own > 0 ? own : general > 0 ? general : 1;
 }
@@ -93,7 +105,7 @@ struct estimate model_estimate(const struct call *call, enum abi abi, const stru
     struct estimate e = {.copy_threads = in + out > MIB ? copy_threads(board) : 1,
                          .link_ns = cost_link_ns(rates, in, out),
                          .kernel_ns = cost_kernel_ns(rates, call),
-                         .corrections = corrections_of(call, in + out),
+                         .lesson = lesson_of(call, in + out),
                          .is_lapack = op_is_lapack(call->op)};
     e.cpu_threads = (int)max64(cpu_thread_count(abi), 1);
     e.copy_ns = (in + out) * (e.is_lapack ? 2 : 1) /
@@ -137,9 +149,12 @@ enum reason model_choose(struct estimate *estimate)
         loser_ns = lesser(loser_ns, greater(2 * estimate->plain_ns[SIDE_GPU], 2 * winner_ns));
     double price_ns =
         greater(loser_ns - winner_ns, winner_ns / 8) + (loser == SIDE_GPU ? GPU_TRY_NS : 0);
-    estimate->second_try = loser == SIDE_GPU && woke_the_server == estimate->corrections;
-    woke_the_server = NULL;
-    estimate->exploring = estimate->second_try || credit_ns > price_ns;
+    const struct lesson *lesson = estimate->lesson;
+    bool resting =
+        loser == SIDE_CPU && estimate->cpu_threads > 1 && lesson->rested_ns < lesson->rest_ns;
+    estimate->previous_ns = trial.lesson == lesson && trial.side == loser ? trial.last_ns : 0;
+    trial.lesson = NULL;
+    estimate->exploring = estimate->previous_ns > 0 || (credit_ns > price_ns && !resting);
     if (!estimate->exploring)
         return verdict;
     return loser == SIDE_GPU ? REASON_NONE : REASON_SLOWER;
@@ -160,29 +175,51 @@ static void credit_settle(const struct estimate *estimate, enum side side, doubl
     }
     double other_ns = estimate->total_ns[!side];
     double lost_ns = greater(elapsed_ns - other_ns, other_ns / 8);
-    if (side == SIDE_GPU && !estimate->second_try) {
-        if (elapsed_ns - other_ns < WAKING_NS)
-            woke_the_server = estimate->corrections;
+    if (side == SIDE_GPU && estimate->previous_ns == 0)
         lost_ns += GPU_TRY_NS;
-    }
     credit_ns = greater(credit_ns - lost_ns, -DEEPEST_DEBT_NS);
+}
+
+static void trial_extend(const struct estimate *estimate, enum side side, double elapsed_ns)
+{
+    bool sleeps = side == SIDE_GPU || estimate->cpu_threads > 1;
+    bool warming = estimate->previous_ns == 0 || elapsed_ns < WARMING * estimate->previous_ns;
+    if (estimate->exploring && sleeps && warming &&
+        elapsed_ns - estimate->total_ns[!side] < WAKING_NS)
+        trial = (struct trial){estimate->lesson, side, elapsed_ns};
+}
+
+static void rest_settle(const struct estimate *estimate, enum side side, double elapsed_ns)
+{
+    struct lesson *lesson = estimate->lesson;
+    if (side == SIDE_GPU) {
+        lesson->rested_ns = (float)(lesson->rested_ns + elapsed_ns);
+    } else if (estimate->previous_ns == 0) {
+        lesson->rest_ns = estimate->exploring
+                              ? (float)lesser(REST_GROWTH * lesson->rested_ns, LONGEST_REST_NS)
+                              : 0;
+        lesson->rested_ns = 0;
+    }
 }
 
 void model_observe(const struct estimate *estimate, enum side side, int64_t elapsed_ns)
 {
     double seen = greater((double)elapsed_ns, 1) / estimate->plain_ns[side];
     double known = correction(estimate, side);
-    bool first = atomic_load_explicit(&estimate->corrections[side], memory_order_relaxed) == 0;
+    bool first =
+        atomic_load_explicit(&estimate->lesson->corrections[side], memory_order_relaxed) == 0;
     /* One slow call may have met a page fault or a kernel being loaded. One fast call is proof. */
     double weight = seen < known && (first || estimate->exploring) ? 1
                     : first || estimate->exploring                 ? 0.5
                                                                    : 0.25;
     double believed = lesser(seen, (first && side == SIDE_CPU ? 16 : 3) * known);
-    atomic_store_explicit(&estimate->corrections[side], blend(known, believed, weight),
+    atomic_store_explicit(&estimate->lesson->corrections[side], blend(known, believed, weight),
                           memory_order_relaxed);
     if (side == SIDE_CPU && elapsed_ns > 200 * MICROSECOND) {
         _Atomic float *general = &cpu_in_general[estimate->is_lapack];
         *general = *general > 0 ? blend(*general, believed, 0.25) : blend(known, believed, weight);
     }
     credit_settle(estimate, side, (double)elapsed_ns);
+    trial_extend(estimate, side, (double)elapsed_ns);
+    rest_settle(estimate, side, (double)elapsed_ns);
 }

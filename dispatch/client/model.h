@@ -7,6 +7,8 @@
 
 enum side { SIDE_CPU, SIDE_GPU, SIDE_COUNT };
 
+struct lesson;
+
 struct estimate {
     int cpu_threads, copy_threads;
     double copy_ns, link_ns, kernel_ns;
@@ -14,10 +16,10 @@ struct estimate {
     double alone_ns;             /* on the GPU, without that wait, corrected */
     double plain_ns[SIDE_COUNT]; /* by arithmetic */
     double total_ns[SIDE_COUNT]; /* corrected */
-    _Atomic float *corrections;  /* one for each side */
+    struct lesson *lesson;       /* what calls like this one have shown */
     bool is_lapack;
     bool exploring;
-    bool second_try; /* explores the GPU again, now that the server is awake */
+    double previous_ns; /* if this call goes on with a try, what the one before took; else 0 */
 };
 
 /* Without a board, it assumes a good GPU with nothing to do. */

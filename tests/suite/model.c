@@ -6,7 +6,7 @@
 
 SUITE(model);
 
-enum { CALLS = 20000, CALLS_BEFORE_THE_SERVER = 50, AWAKE_NS = 500000 };
+enum { CALLS = 20000, CALLS_BEFORE_THE_SERVER = 50, AWAKE_NS = 500000, SPINNING_NS = 100000000 };
 
 /* The model asks these two about the machine. Here it has one core to copy on. */
 const struct survey *gpus_known(void)
@@ -22,9 +22,13 @@ int cores_share(const struct board *board, const cpu_set_t *machine)
     return 1;
 }
 
-/* What a call takes on each side, and what it adds that the server has been idle for AWAKE_NS. */
+/* What a call takes on each side, and what is added to that. */
 struct node {
-    int64_t cpu_ns, gpu_ns, wake_ns;
+    int64_t cpu_ns, gpu_ns;
+    int64_t wake_ns; /* on the GPU, when the server has been idle for AWAKE_NS */
+    bool threaded;
+    int64_t spin_ns;  /* on the GPU, within SPINNING_NS of a call on the CPU */
+    int64_t rouse_ns; /* on the CPU, after a call on the GPU */
 };
 
 struct history {
@@ -40,15 +44,20 @@ static struct history calls_route(struct node node)
     struct history history = {0};
     for (int i = 0; i < CALLS_BEFORE_THE_SERVER; i++) {
         struct estimate estimate = model_estimate(&call, ABI_LP64, NULL);
-        model_observe(&estimate, SIDE_CPU, node.cpu_ns);
+        model_observe(&estimate, SIDE_CPU, node.cpu_ns + node.rouse_ns);
     }
     int stay = 0;
     int64_t idle_ns = AWAKE_NS;
+    int64_t spun_ns = 0;
     for (int i = 0; i < CALLS; i++) {
         struct estimate estimate = model_estimate(&call, ABI_LP64, &board);
+        estimate.cpu_threads = node.threaded ? 4 : 1;
         bool on_gpu = model_choose(&estimate) == REASON_NONE;
         int64_t waking_ns = idle_ns < AWAKE_NS ? 0 : node.wake_ns;
-        int64_t elapsed_ns = on_gpu ? node.gpu_ns + waking_ns : node.cpu_ns;
+        int64_t elapsed_ns =
+            on_gpu ? node.gpu_ns + waking_ns + (spun_ns < SPINNING_NS ? node.spin_ns : 0)
+                   : node.cpu_ns + (stay ? node.rouse_ns : 0);
+        spun_ns = on_gpu ? spun_ns + elapsed_ns : 0;
         idle_ns = on_gpu ? 0 : idle_ns + elapsed_ns;
         model_observe(&estimate, on_gpu ? SIDE_GPU : SIDE_CPU, elapsed_ns);
         stay = on_gpu ? stay + 1 : 0;
@@ -70,7 +79,7 @@ Test(model, trying_a_slower_gpu_costs_under_a_hundredth)
 {
     struct history history = calls_route((struct node){130000, 400000, 200000});
     cr_expect_gt(history.on_gpu, 5, "%d on the GPU", history.on_gpu);
-    cr_expect_leq(history.longest_stay, 2, "%d in a row", history.longest_stay);
+    cr_expect_leq(history.longest_stay, 3, "%d in a row", history.longest_stay);
     cr_expect_lt(history.over_cpu_time, 1.01, "%.3f of the CPU's time", history.over_cpu_time);
 }
 
@@ -79,4 +88,19 @@ Test(model, a_loss_that_waking_cannot_explain_is_not_repeated)
     struct history history = calls_route((struct node){130000, 3000000, 0});
     cr_expect_gt(history.on_gpu, 1, "%d on the GPU", history.on_gpu);
     cr_expect_eq(history.longest_stay, 1, "%d in a row", history.longest_stay);
+}
+
+Test(model, threads_that_are_slow_to_wake_are_not_taken_for_a_slow_cpu)
+{
+    struct history history =
+        calls_route((struct node){130000, 200000, .threaded = true, .rouse_ns = 300000});
+    cr_expect_lt(history.on_gpu, CALLS / 10, "%d on the GPU", history.on_gpu);
+    cr_expect_lt(history.over_cpu_time, 1.05, "%.3f of the CPU's time", history.over_cpu_time);
+}
+
+Test(model, tries_on_the_cpu_do_not_keep_its_threads_spinning)
+{
+    struct history history =
+        calls_route((struct node){400000, 150000, .threaded = true, .spin_ns = 150000});
+    cr_expect_lt(history.over_cpu_time, 0.45, "%.3f of the CPU's time", history.over_cpu_time);
 }
