@@ -4,8 +4,7 @@
 
 #include "client/desk.h"
 
-/* Makes `gathered` the same call with its outputs in the buffer. Declines input on which the
- * device could behave otherwise than LAPACK does. */
+/* Makes `gathered` the same call with its outputs in the buffer. */
 enum reason gather_prepare(struct desk *desk, const struct call *call, struct call *gathered);
 
 void gather_finish(struct desk *desk, const struct call *call, const struct call *gathered,

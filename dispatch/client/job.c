@@ -31,16 +31,33 @@ int job_divide(struct job *job, int threads)
 }
 
 /* `skip` is the offset of an imaginary part to leave out, or -1. */
-static void column_scan(struct job *job, const struct columns *column, int64_t skip)
+static void columns_scan(struct job *job, const struct columns *columns, int64_t skip)
 {
     bool single = type_is_single(job->type);
     int64_t resume = skip < 0 ? 0 : skip + job->shape.element_bytes / 2;
-    uint32_t found =
-        (uint32_t)max64(column_exponent(column->from, max64(skip, 0), single),
-                        column_exponent(column->from + resume, column->bytes - resume, single));
+    uint32_t found = 0;
+    for (int i = 0; i < columns->count; i++) {
+        const char *from = columns->from + i * columns->from_pitch;
+        found = (uint32_t)max64(
+            found, max64(column_exponent(from, max64(skip, 0), single),
+                         column_exponent(from + resume, columns->bytes - resume, single)));
+    }
     uint32_t known = atomic_load_explicit(&job->exponent, memory_order_relaxed);
     while (found > known && !atomic_compare_exchange_weak(&job->exponent, &known, found))
         continue;
+}
+
+/* `zeroed` is the offset of an imaginary part to write as 0, or -1. */
+static void columns_write(const struct job *job, const struct columns *columns, int64_t zeroed)
+{
+    if (job->kind == JOB_UPDATE)
+        columns_update(columns, job->type, job->beta);
+    else if (job->kind == JOB_STREAM && columns->bytes >= SHORT_COLUMN_BYTES)
+        columns_stream(columns);
+    else
+        columns_copy(columns);
+    if (zeroed >= 0)
+        memset(columns->to + zeroed, 0, (size_t)job->shape.element_bytes / 2);
 }
 
 /* Takes as many columns from `index` on as have the same rows. Returns how many. */
@@ -51,8 +68,7 @@ static int columns_work(struct job *job, int64_t index, int64_t end, enum vector
     struct row_range rows = shape_clip(&job->shape, job->block, col);
     int count = (int)min64(end - index, COLUMNS_AT_ONCE);
     /* Whatever the diagonal passes through goes alone. */
-    if (job->kind == JOB_SCAN ||
-        (job->shape.part && col < job->block.row + job->block.rows && col + count > job->block.row))
+    if (job->shape.part && col < job->block.row + job->block.rows && col + count > job->block.row)
         count = 1;
     int64_t offset = (rows.first - job->block.row) * element_bytes;
     struct columns columns = {NULL,
@@ -65,19 +81,13 @@ static int columns_work(struct job *job, int64_t index, int64_t end, enum vector
     int64_t imaginary = -1;
     if (job->real_diagonal && col >= rows.first && col < rows.end)
         imaginary = (col - rows.first) * element_bytes + element_bytes / 2;
-    if (job->kind == JOB_SCAN) {
-        column_scan(job, &columns, imaginary);
-        return count;
+    if (job->kind != JOB_READ) {
+        columns.to = job->to + index * job->to_pitch + offset;
+        columns_write(job, &columns, imaginary);
     }
-    columns.to = job->to + index * job->to_pitch + offset;
-    if (job->kind == JOB_UPDATE)
-        columns_update(&columns, job->type, job->beta);
-    else if (job->kind == JOB_STREAM && columns.bytes >= SHORT_COLUMN_BYTES)
-        columns_stream(&columns);
-    else
-        columns_copy(&columns);
-    if (imaginary >= 0)
-        memset(columns.to + imaginary, 0, (size_t)element_bytes / 2);
+    /* Second, so that it reads from the cache. */
+    if (job->scans)
+        columns_scan(job, &columns, imaginary);
     return count;
 }
 

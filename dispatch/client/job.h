@@ -9,7 +9,7 @@ enum job_kind {
     JOB_COPY,   /* through the cache: the bytes will be wanted soon */
     JOB_STREAM, /* past the cache */
     JOB_UPDATE, /* to = beta * to + from */
-    JOB_SCAN,   /* finds the largest exponent */
+    JOB_READ,   /* writes nothing */
 };
 
 enum { JOB_MAX_CHUNKS = 64 };
@@ -24,6 +24,7 @@ struct job {
     int64_t to_pitch, from_pitch;
     struct scalar beta;
     bool real_diagonal; /* its imaginary parts count as 0, and are written as 0 */
+    bool scans;         /* finds the largest exponent in `from` */
     bool timed;
 
     int64_t chunk_cols;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "client/screen.h"
+
 /* An express call's uploads are held back until they are worth a step of their own. */
 #define PUBLISH_BYTES (768 * KIB)
 /* A result up to this size is left in the cache for the caller. */
@@ -15,6 +17,7 @@ void lanes_reset(struct pipeline *pipeline)
     memset(&pipeline->up, 0, offsetof(struct lane, berths));
     memset(&pipeline->down, 0, offsetof(struct lane, berths));
     memset(pipeline->done, 0, sizeof pipeline->done);
+    memset(pipeline->exponents, 0, sizeof pipeline->exponents);
     pipeline->up.size = pipeline->down.base = pipeline->down.size =
         pipeline->link->staging_bytes / 2;
     pipeline->runs_emitted = pipeline->runs_posted = pipeline->published = 0;
@@ -72,6 +75,7 @@ static struct job job_describe(const struct pipeline *pipeline, const struct cal
                         upload ? copy->host_pitch : own_pitch,
                         upload ? own_pitch : copy->host_pitch,
                         .real_diagonal = shape.part && call_has_real_diagonal(call),
+                        .scans = upload && screen_wants(call, piece->operand),
                         .timed = pipeline->trace.out != NULL};
 }
 
@@ -98,8 +102,11 @@ static bool upload_in_place(struct pipeline *pipeline, const struct piece *piece
                            block.rows * shape.element_bytes,
                            block.cols};
     berth->taken_bytes = 0;
+    berth->job = job_describe(pipeline, call, piece, &(struct wire_copy){0}, true);
+    berth->job.kind = JOB_READ;
     berth->job.timed = false;
-    berth->job.left = 0;
+    if (berth->job.scans)
+        crew_submit(pipeline->crew, &berth->job);
     return true;
 }
 
@@ -156,7 +163,10 @@ static void uploads_post(struct pipeline *pipeline)
     bool express = pipeline->errand->plan->express;
     while (lane->posted < lane->staged &&
            job_is_done(&lane->berths[lane->posted % RING_STEPS].job)) {
-        job_trace(pipeline, STAGE_PACK, &lane->berths[lane->posted % RING_STEPS].job);
+        const struct job *job = &lane->berths[lane->posted % RING_STEPS].job;
+        uint32_t *exponent = &pipeline->exponents[lane->pieces[lane->posted % LOOKAHEAD].operand];
+        *exponent = (uint32_t)max64(*exponent, job->exponent);
+        job_trace(pipeline, STAGE_PACK, job);
         struct step *step = step_post(pipeline, QUEUE_UPLOAD, lane);
         pipeline->unpublished_bytes += step->copy.width * step->copy.height;
         if (express && lane->posted - pipeline->published == 2)

@@ -3,6 +3,7 @@
 #include "client/pipeline.h"
 
 #include "client/lanes.h"
+#include "client/screen.h"
 #include "core/cost.h"
 #include "core/cpu_run.h"
 
@@ -89,9 +90,21 @@ static void piece_take(struct sink *sink, enum queue queue, const struct piece *
         block_recover(pipeline, piece);
 }
 
+/* A LAPACK plan emits all its uploads before its one run. */
+static void inputs_screen(struct pipeline *pipeline)
+{
+    while (!pipeline->outcome.reason && pipeline->up.posted < pipeline->up.emitted)
+        pipeline_turn(pipeline);
+    if (!pipeline->outcome.reason &&
+        !screen_passes(pipeline->errand->plan->call, pipeline->exponents))
+        pipeline_fail(pipeline, REASON_NOT_FINITE);
+}
+
 static void run_take(struct sink *sink, const struct step *step)
 {
     struct pipeline *pipeline = (struct pipeline *)sink;
+    if (op_is_lapack(pipeline->errand->plan->call->op))
+        inputs_screen(pipeline);
     while (!pipeline->outcome.reason && pipeline->runs_emitted - pipeline->runs_posted == LOOKAHEAD)
         pipeline_turn(pipeline);
     if (!pipeline->outcome.reason)

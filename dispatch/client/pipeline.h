@@ -56,6 +56,7 @@ struct pipeline {
     uint32_t published;
     int64_t unpublished_bytes;
     uint32_t runs_emitted, runs_posted;
+    uint32_t exponents[OPERAND_COUNT]; /* the largest in the uploads posted, if they are screened */
     struct lane up, down;
     struct step runs[LOOKAHEAD];
     struct trace trace;

@@ -2,11 +2,13 @@
 #include <dlfcn.h>
 #include <signal.h>
 
+#include "core/sizes.h"
 #include "tests/support/fixture.h"
 #include "tests/support/solve.h"
 
 SUITE(lapack);
 
+void dgesv_(const int *, const int *, double *, const int *, int *, double *, const int *, int *);
 void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
              const int *, int *, const int *, int *);
 
@@ -58,6 +60,34 @@ Test(lapack, nan_and_extreme_scales_get_lapacks_own_answer)
             expect_route(solve_run((struct solve_spec){lapack_routines[i / 2], 20, 20,
                                                        .flaw = i % 2 ? FLAW_NAN : FLAW_HUGE}),
                          "not_finite");
+}
+
+Test(lapack, a_nan_is_found_in_one_piece_of_many_and_does_not_linger)
+{
+    use_settings("PINNED_MEMORY=4M MODE=auto MIN_SIZE=100000,gesv=0");
+    expect_route(solve_run((struct solve_spec){"dgesv", 900, 3, .flaw = FLAW_NAN}), "not_finite");
+    cr_assert_eq(server_number("flops"), 0);
+    expect_route(solve_run((struct solve_spec){"dgesv", 900, 3}), "gpu");
+}
+
+Test(lapack, inputs_read_in_place_are_screened_too)
+{
+    const int n = 600;
+    const size_t count = (size_t)n * (size_t)(n + 1);
+    double *a = blasmux_malloc(count * sizeof *a);
+    int *pivots = calloc((size_t)n, sizeof *pivots);
+    /* Nowhere, in the last column of A, and in the right-hand side that follows it. */
+    const size_t places[] = {count, count - (size_t)n - 2, count - 1};
+    for (int i = 0; i < LENGTH(places); i++) {
+        for (size_t at = 0; at < count; at++)
+            a[at] = at == places[i] ? 1e200 : at % (size_t)(n + 1) == 0;
+        int info = 1;
+        dgesv_(&n, &(int){1}, a, &n, pivots, a + count - n, &n, &info);
+        expect_route(NULL, i ? "not_finite" : "gpu");
+        cr_assert_eq(info, 0);
+    }
+    free(pivots);
+    blasmux_free(a);
 }
 
 Test(lapack, a_workspace_query_is_lapacks)
