@@ -1,10 +1,12 @@
 /* Prints what this node can do at best, as JSON: the link, kernels on resident data, and plain
- * copies on all cores. With an argument, it instead keeps the GPU busy until its input closes. */
+ * copies on all cores, alone and beside the link. With an argument, it instead keeps the GPU busy
+ * until its input closes. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,7 +93,17 @@ static void *copier_run(void *unused)
     return unused;
 }
 
-static double copy_rate(int count)
+/* Moves as much as one copier does, two thirds in and one third out, as a cube's operands go. */
+static void link_load(void)
+{
+    const size_t third = COPY_BYTES / 3 / MIB * MIB;
+    must((int)cudaMemcpyAsync(on_device, host, COPY_BYTES - third, cudaMemcpyHostToDevice,
+                              streams[0]));
+    must((int)cudaMemcpyAsync(host + LINK_BYTES, on_device + LINK_BYTES, third,
+                              cudaMemcpyDeviceToHost, streams[1]));
+}
+
+static double copy_rate(int count, bool beside_link)
 {
     pthread_t threads[MAX_COPIERS];
     pthread_barrier_init(&together, NULL, (unsigned)count + 1);
@@ -101,8 +113,11 @@ static double copy_rate(int count)
     for (int i = 0; i < 2 * TRIES; i++) {
         /* Timed from before the barrier: this thread may get no core until the others are done. */
         int64_t start_ns = clock_now_ns();
+        for (int j = 0; beside_link && j < count; j++)
+            link_load();
         pthread_barrier_wait(&together);
         pthread_barrier_wait(&together);
+        must((int)cudaDeviceSynchronize());
         best_ns = min64(best_ns, clock_now_ns() - start_ns);
     }
     for (int i = 0; i < count; i++)
@@ -145,7 +160,8 @@ int main(int argc, char **argv)
            properties.name, CPU_COUNT(&cores), up, probe_rate(DOWN), probe_rate(BOTH));
     printf("\"s\": %.0f, \"d\": %.0f, \"z\": %.0f, ", probe_rate(SGEMM), probe_rate(DGEMM),
            probe_rate(ZGEMM));
-    printf("\"copy_one\": %.0f, \"copy\": %.0f}\n", copy_rate(1),
-           copy_rate((int)min64(CPU_COUNT(&cores), MAX_COPIERS)));
+    int copiers = (int)min64(CPU_COUNT(&cores), MAX_COPIERS);
+    printf("\"copy_one\": %.0f, \"copy\": %.0f, \"together\": %.0f}\n", copy_rate(1, false),
+           copy_rate(copiers, false), copy_rate(copiers, true));
     return EXIT_SUCCESS;
 }

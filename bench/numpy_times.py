@@ -37,9 +37,12 @@ def inside(a, b):
     """The LAPACK calls alone, without numpy's copies."""
     n, one, info = (ctypes.byref(ctypes.c_int64(value)) for value in (len(a), 1, 0))
     pivots = np.zeros(len(a), np.int64)
+    values, work, indexes = np.zeros(len(a)), np.ones(1 + 6 * len(a) + 2 * a.size), np.zeros(3 + 5 * len(a), np.int64)
+    spaces = [part for space in (work, indexes) for part in (space.ctypes, ctypes.byref(ctypes.c_int64(space.size)))]
     return {
         "solve": seconds(lambda x, y: routine("dgesv")(n, one, x.ctypes, n, pivots.ctypes, y.ctypes, n, info), lambda: (a.copy(), b.copy())),
         "cholesky": seconds(lambda x: routine("dpotrf")(b"L", n, x.ctypes, n, info, 1), lambda: (a.copy(),)),
+        "eigh": seconds(lambda x: routine("dsyevd")(b"V", b"L", n, x.ctypes, n, values.ctypes, *spaces, info, 1, 1), lambda: (a.copy(),)),
     }
 
 

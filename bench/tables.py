@@ -39,7 +39,7 @@ def markdown(headings, lines):
 
 
 def node(figures):
-    link = "{up:.0f} GB/s in, {down:.0f} out and {both:.0f} each way at once; copies {copy_one:.1f} GB/s on one core and {copy:.0f} on all"
+    link = "{up:.0f} GB/s in, {down:.0f} out and {both:.0f} each way at once; copies {copy_one:.1f} GB/s on one core and {copy:.0f} on all; copies and link together {together:.0f}"
     rates = {key: value / 1e9 for key, value in figures.items() if key != "gpu"}
     return f"{figures['gpu']}, {figures['cores']} cores: link {link.format(**rates)}; resident DGEMM {gigaflops(figures['d'])} GF/s."
 
