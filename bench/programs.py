@@ -55,7 +55,8 @@ def applications(bench):
         for title, (command, proof) in jobs.items():
             name = f"{title}, {ranks} ranks"
             for contender in filter(bench.wants, ("openblas", "blasmux", "nvblas") if bench.row_filter in name else ()):
-                runs = [job_time(contender, ranks, command, proof) for _ in range(REPEATS)]
-                middle = sorted(runs, key=lambda run: run["seconds"])[REPEATS // 2] if all(runs) else None
+                runs = [job_time(contender, ranks, command, proof) for _ in range(1 if contender == "nvblas" else REPEATS)]
+                middle = sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2] if all(runs) else None
+                middle = middle and middle | {"all": [run["seconds"] for run in runs]}
                 bench.record("applications", name, {contender: middle})
                 print(f"{name}, {contender}: {middle}", flush=True)

@@ -59,6 +59,16 @@ def rates(figures, name):
     return markdown(["GF/s", *(COLUMNS[column] for column in columns), "Spread"] + ["Staged ceiling", "Link ceiling"] * with_ceilings, lines)
 
 
+def job(run):
+    return f"{run['seconds']:.2f} ({run['inside']:.2f})" if run else "failed"
+
+
+def job_spread(row):
+    """The widest of the contenders'."""
+    spreads = [(max(run["all"]) - min(run["all"])) / run["seconds"] for run in row.values() if run and len(run["all"]) > 1]
+    return f"{max(spreads):.0%}" if spreads else "-"
+
+
 def group(figures, name):
     results = figures.get(name)
     if not results:
@@ -74,6 +84,6 @@ def group(figures, name):
                         [[title, *map(duration, row.values()), f"{row['openblas'] / row['blasmux']:.2f}" if len(row) == 2 else "-"] for title, row in results.items()])
     if name == "applications":
         columns = list(next(iter(results.values())))
-        return markdown(["Seconds in all (in level 3)", *(COLUMNS[column] for column in columns)],
-                        [[title] + [f"{run['seconds']:.1f} ({run['inside']:.1f})" if run else "failed" for run in row.values()] for title, row in results.items()])
+        return markdown(["Seconds in all (in level 3)", *(COLUMNS[column] for column in columns), "Spread"],
+                        [[title, *map(job, row.values()), job_spread(row)] for title, row in results.items()])
     return rates(figures, name)
