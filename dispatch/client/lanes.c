@@ -1,10 +1,12 @@
-/* Uploads and downloads have half of staging each, so neither can hold up the other. */
+/* Uploads and downloads each have their own part of staging, so neither can hold up the other. */
 #include "client/lanes.h"
 
 #include <string.h>
 
 #include "client/screen.h"
 
+#define LARGEST_PIECE_BYTES (4 * MIB)
+#define EXPRESS_PIECE_BYTES (2 * MIB)
 /* An express call's uploads are held back until they are worth a step of their own. */
 #define PUBLISH_BYTES (768 * KIB)
 /* A result up to this size is left in the cache for the caller. */
@@ -12,14 +14,28 @@
 
 enum { STAGING_ALIGNMENT = 256, LINK_CROWD = 8 };
 
+/* Each lane gets half, unless the result is small: larger uploads then use the link better. */
+static void staging_divide(struct pipeline *pipeline)
+{
+    const struct plan *plan = pipeline->errand->plan;
+    const struct call *call = plan->call;
+    int64_t bytes = pipeline->link->staging_bytes;
+    struct shape result = call_shape(call, OPERAND_C);
+    bool mostly_up = !plan->express && !op_is_lapack(call->op) &&
+                     plan_block_bytes(result.rows, result.cols, result.element_bytes) <= bytes / 16;
+    pipeline->down.size = bytes / (mostly_up ? 8 : 2);
+    pipeline->up.size = pipeline->down.base = bytes - pipeline->down.size;
+    pipeline->sink.piece_bytes = min64(bytes / (mostly_up ? 4 : 8),
+                                       plan->express ? EXPRESS_PIECE_BYTES : LARGEST_PIECE_BYTES);
+}
+
 void lanes_reset(struct pipeline *pipeline)
 {
     memset(&pipeline->up, 0, offsetof(struct lane, berths));
     memset(&pipeline->down, 0, offsetof(struct lane, berths));
     memset(pipeline->done, 0, sizeof pipeline->done);
     memset(pipeline->exponents, 0, sizeof pipeline->exponents);
-    pipeline->up.size = pipeline->down.base = pipeline->down.size =
-        pipeline->link->staging_bytes / 2;
+    staging_divide(pipeline);
     pipeline->runs_emitted = pipeline->runs_posted = pipeline->published = 0;
     pipeline->unpublished_bytes = 0;
 }

@@ -3,6 +3,7 @@
 
 #include "client/pipeline.h"
 
+/* Also sets the size of the pieces that the planner is to cut. */
 void lanes_reset(struct pipeline *pipeline);
 
 /* Takes in `done`, starts packing and committing, and posts what is ready. Returns whether

@@ -7,8 +7,6 @@
 #include "core/cost.h"
 #include "core/cpu_run.h"
 
-#define LARGEST_PIECE_BYTES (4 * MIB)
-#define EXPRESS_PIECE_BYTES (2 * MIB)
 /* Up to this size, a kernel that writes to the host beats a download. It uses the link less well,
  * which matters once many clients want it. */
 #define DIRECT_BYTES (2 * MIB)
@@ -161,8 +159,6 @@ struct outcome pipeline_run(struct pipeline *pipeline, struct link *link, struct
     pipeline->sink.copy = piece_take;
     pipeline->sink.run = run_take;
     pipeline->sink.stopped = false;
-    pipeline->sink.piece_bytes = min64(
-        link->staging_bytes / 8, errand->plan->express ? EXPRESS_PIECE_BYTES : LARGEST_PIECE_BYTES);
     lanes_reset(pipeline);
     trace_begin(&pipeline->trace, errand->plan->call);
     call_open(pipeline);

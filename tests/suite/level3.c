@@ -112,6 +112,18 @@ Test(level3, skinny_shapes)
     expect_route(spec_run((struct spec){"dsyrk", 0, 60, 50000, .trans_a = 'T'}), "gpu");
 }
 
+/* A result of up to 128 KiB leaves most of the smallest staging to the uploads. */
+Test(level3, small_results_in_the_smallest_staging)
+{
+    use_settings("PINNED_MEMORY=4M");
+    for (int more = 0; more < 2; more++) {
+        expect_route(spec_run((struct spec){"dgemm", 128, 128 + more, 9000, 1}), "gpu");
+        expect_route(spec_run((struct spec){"zherk", 0, 89 + more * 2, 9000}), "gpu");
+        expect_route(spec_run((struct spec){"dtrsm", 1600, 10 + more}), "gpu");
+        expect_route(spec_run((struct spec){"dtrmm", 10 + more, 1600, .side = 'R'}), "gpu");
+    }
+}
+
 /* As a share of the bytes of one 1200 by 1200 matrix. */
 static void traffic_expect(struct spec spec, double in, double out)
 {
