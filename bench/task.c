@@ -3,6 +3,7 @@
 #include <complex.h>
 #include <dlfcn.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +104,45 @@ static void operand_allocate(struct operands *operands, int operand, size_t byte
     operands->bytes[operand] = bytes;
 }
 
+struct stretch {
+    void *data;
+    size_t bytes;
+    bool single;
+    uint64_t seed;
+    pthread_t thread;
+};
+
+static void *stretch_fill(void *argument)
+{
+    struct stretch own = *(struct stretch *)argument;
+    for (size_t at = 0; own.single && at < own.bytes / 4; at++)
+        ((float *)own.data)[at] = (float)(int)random_next(&own.seed) * 0x1p-31F - 0.5F;
+    for (size_t at = 0; !own.single && at < own.bytes / 8; at++)
+        ((double *)own.data)[at] = (int)random_next(&own.seed) * 0x1p-31 - 0.5;
+    return NULL;
+}
+
+/* On one thread, filling the largest operands would take longer than measuring them. */
+static void operand_fill(struct operands *operands, int operand, bool single)
+{
+    enum { MOST_THREADS = 16, STRETCH_BYTES = 128 << 20 };
+    struct stretch stretches[MOST_THREADS];
+    for (size_t at = 0, bytes = operands->bytes[operand]; at < bytes;) {
+        int count = 0;
+        for (; count < MOST_THREADS && at < bytes; count++, at += STRETCH_BYTES) {
+            struct stretch *next = &stretches[count];
+            *next = (struct stretch){(char *)operands->data[operand] + at,
+                                     bytes - at < STRETCH_BYTES ? bytes - at : STRETCH_BYTES,
+                                     single, random_next(&operands->seed)};
+            if (count && pthread_create(&next->thread, NULL, stretch_fill, next) != 0)
+                abort();
+        }
+        stretch_fill(&stretches[0]);
+        while (--count)
+            pthread_join(stretches[count].thread, NULL);
+    }
+}
+
 void task_prepare(const struct task *task, struct operands *operands)
 {
     size_t m = (size_t)task->m;
@@ -117,11 +157,7 @@ void task_prepare(const struct task *task, struct operands *operands)
             continue;
         if (bytes > operands->bytes[i])
             operand_allocate(operands, i, bytes);
-        uint64_t seed = random_next(&operands->seed);
-        for (size_t at = 0; single && at < operands->bytes[i] / 4; at++)
-            ((float *)operands->data[i])[at] = (float)(int)random_next(&seed) * 0x1p-31F - 0.5F;
-        for (size_t at = 0; !single && at < operands->bytes[i] / 8; at++)
-            ((double *)operands->data[i])[at] = (int)random_next(&seed) * 0x1p-31 - 0.5;
+        operand_fill(operands, i, single);
     }
     operands->single = single;
 }
