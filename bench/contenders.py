@@ -18,7 +18,7 @@ NVBLAS_SETTINGS = {
     "nvblas": "NVBLAS_TILE_DIM 2048",
     "nvblas-pinned": "NVBLAS_TILE_DIM 4096\nNVBLAS_AUTOPIN_MEM_ENABLED",
 }
-# A measurement that takes this long is made once.
+# A peer's measurement that takes this long is made once.
 LONG_SECONDS = 1.5
 
 
@@ -85,6 +85,7 @@ class Team(contextlib.AbstractContextManager):
             env.update({"BLASMUX_BORROW_CORES": "off"} if shape.bound == "cpuset" else {})
             command = ["taskset", "-c", str(cores[-1]), "env", f"LD_PRELOAD={env.pop('LD_PRELOAD', '')}"] + command
         self.contender = contender
+        self.may_spin = threads > 1 and contender in ("openblas", "blasmux-cpu")
         self.members = [
             subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=SCRATCH.name,
                              stderr=subprocess.DEVNULL if contender.startswith("nvblas") else None)
@@ -121,6 +122,11 @@ class Team(contextlib.AbstractContextManager):
         self.tell(line)
         return self.listen()
 
+    def run(self, seconds):
+        """Each member's rate, and the time that the run took."""
+        start = time.monotonic()
+        return self.ask(f"go {seconds}"), time.monotonic() - start
+
     def __exit__(self, *error):
         for member in self.members:
             with contextlib.suppress(BrokenPipeError):
@@ -130,21 +136,28 @@ class Team(contextlib.AbstractContextManager):
 
 
 def measure(teams, command, seconds):
-    """Measures each team in turn. Returns for each its median rate, all its rates, and how far
-    the slowest member fell behind the fastest in the median run."""
+    """Measures three times, the teams taking turns so that the machine's drift falls on all alike.
+    Returns for each its median rate, all its rates, and how far the slowest member fell behind the
+    fastest in the median run."""
     runs = {team: [] for team in teams}
+    waiting = list(teams)
     for team in teams:
         team.ask(command)
-        # The first run warms up, and outlasts the spinning of the previous team's OpenBLAS threads.
-        for turn, length in enumerate([max(seconds, 0.15)] + [seconds] * 3):
-            start = time.monotonic()
-            rates = team.ask(f"go {length}")
-            long = time.monotonic() - start > LONG_SECONDS
-            # The CPU library has nothing to warm up.
-            if turn or (long and team.contender in ("openblas", "blasmux-cpu")):
-                runs[team].append(rates)
-                if long:
-                    break
+    for turn in range(3):
+        for team in list(waiting):
+            # A warm-up also wakes a server, and outlasts the spinning of another team's OpenBLAS threads.
+            if turn == 0 or len(teams) > 1:
+                threads_spin = any(other.may_spin for other in teams)
+                rates, taken = team.run(0.15 if turn == 0 or threads_spin else 0.02)
+                # NVBLAS pins its operands in the first call. The others have next to nothing to warm up.
+                if taken > LONG_SECONDS and team.contender.removesuffix("+mps") in ("openblas", "blasmux-cpu", "nvblas"):
+                    runs[team].append(rates)
+                    waiting.remove(team)
+                    continue
+            rates, taken = team.run(seconds)
+            runs[team].append(rates)
+            if taken > LONG_SECONDS and not team.contender.startswith("blasmux"):
+                waiting.remove(team)
     results = {}
     for team, rates in runs.items():
         middle = sorted(rates, key=sum)[len(rates) // 2]

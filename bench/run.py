@@ -14,7 +14,8 @@ import tables
 from contenders import BUILD, NVBLAS_SETTINGS, SCOPE, Team, environment, measure, mps, server
 
 OUTPUT = BUILD / "bench"
-GPU_PEERS = [*NVBLAS_SETTINGS, "private"]
+# A server to itself for each, so that an idle contender is not counted as a neighbour.
+OWN_SCOPES = {"blasmux": SCOPE, "blasmux-gpu": SCOPE + "-gpu", "blasmux-malloc": SCOPE + "-malloc"}
 
 
 class Bench:
@@ -30,13 +31,12 @@ class Bench:
         (OUTPUT / "figures.json").write_text(json.dumps(self.figures))
 
     def compete(self, group, chosen, contenders, seconds, **settings):
-        """Runs the rows with these contenders alive at once, one after the other."""
+        """Runs the rows with these contenders alive at once, taking turns."""
         chosen = [row for row in chosen if self.row_filter in row.name]
         contenders = list(filter(self.wants, contenders))
         for shape in dict.fromkeys(row.shape for row in chosen if contenders):
             with contextlib.ExitStack() as stack:
-                # Each contender has a server to itself, so that an idle one is not counted as a neighbour.
-                teams = [stack.enter_context(Team(name, shape, SCOPE + "-gpu" * (name == "blasmux-gpu"), **settings)) for name in contenders]
+                teams = [stack.enter_context(Team(name, shape, OWN_SCOPES.get(name, SCOPE), **settings)) for name in contenders]
                 try:
                     for row in (row for row in chosen if row.shape == shape):
                         self.record(group, row.name, measure(teams, row.command, seconds))
@@ -49,14 +49,17 @@ class Bench:
         """Leaves out the rows that would take it half a minute."""
         self.compete(group, [row for row in chosen if row.flops * row.shape.processes < 5e12], ["openblas"], 0.1)
 
+    def nvblas(self, group, chosen, seconds):
+        """Under `mps`. Its contexts are too large to keep beside the others'."""
+        for setting in NVBLAS_SETTINGS:
+            for contender in (setting, setting + "+mps"):
+                self.compete(group, chosen, [contender], seconds)
+
     def everyone(self, group, chosen, seconds):
-        """Every contender, and each GPU peer with and without MPS."""
-        for contender in ("blasmux", "blasmux-gpu", "blasmux-malloc", *GPU_PEERS):
-            self.compete(group, chosen, [contender], seconds)
-        self.openblas(group, chosen)
         with mps():
-            for peer in GPU_PEERS:
-                self.compete(group, chosen, [peer + "+mps"], seconds)
+            self.compete(group, chosen, [*OWN_SCOPES, "private", "private+mps"], seconds)
+            self.nvblas(group, chosen, seconds / 2)
+        self.openblas(group, chosen)
 
     def many(self):
         self.everyone("many", rows.MANY, 0.2)
@@ -65,8 +68,9 @@ class Bench:
         self.everyone("single", rows.SINGLE, 0.12)
 
     def families(self):
-        for contender in ("blasmux", "nvblas-pinned"):
-            self.compete("families", rows.FAMILIES, [contender], 0.15)
+        self.compete("families", rows.FAMILIES, ["blasmux"], 0.15)
+        with mps():
+            self.nvblas("families", rows.FAMILIES, 0.1)
         self.openblas("families", rows.FAMILIES)
         with server(SCOPE + "-held", BLASMUX_GPU_MEMORY="2G"):
             self.custom("families", rows.HELD.name + ", in 2 GiB", ["blasmux"], rows.ONE, rows.HELD.command, SCOPE + "-held")
@@ -135,7 +139,9 @@ def main():
         sys.exit("The benchmarks need a GPU.")
     bench.figures["node"] = json.loads(probe.stdout)
     print(tables.node(bench.figures["node"]), flush=True)
-    with server(), server(SCOPE + "-gpu"):
+    with contextlib.ExitStack() as stack:
+        for scope in OWN_SCOPES.values():
+            stack.enter_context(server(scope))
         for group in options.groups or GROUPS:
             start = time.monotonic()
             getattr(bench, group)()
