@@ -3,8 +3,6 @@
 
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-
 static bool buffer_reserve(struct desk *desk, int64_t bytes)
 {
     if (bytes <= desk->gather_bytes)

@@ -11,6 +11,7 @@
 #include "client/link.h"
 #include "core/log.h"
 #include "core/message.h"
+#include "core/pages.h"
 
 /* A process may start slowly on a loaded node, whatever the timeout for a running one is. */
 #define START_PATIENCE_NS (60 * SECOND)
@@ -80,7 +81,7 @@ static void settings_compare(const struct welcome *welcome)
 /* A child of fork gets no copy: the channel has one client for life. */
 static void *shared_map(int fd, int64_t bytes, int protection)
 {
-    void *memory = mmap(NULL, (size_t)bytes, protection, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *memory = pages_map(fd, bytes, protection, MAP_POPULATE);
     if (fd >= 0)
         close(fd);
     if (memory == MAP_FAILED)

@@ -6,6 +6,7 @@
 #define KIB INT64_C(1024)
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
+#define HUGE_PAGE_BYTES (2 * MIB)
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 static inline int64_t min64(int64_t a, int64_t b)

@@ -10,6 +10,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/pages.h"
 
 #define STAGING_BYTES (16 * MIB)
 #define WIDE_STAGING_BYTES (64 * MIB)
@@ -40,7 +41,9 @@ static void *shared_create(const char *name, int64_t bytes, int seals, int *fd)
     *fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *memory = MAP_FAILED;
     if (*fd >= 0 && ftruncate(*fd, bytes) == 0)
-        memory = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+        memory = pages_map(*fd, bytes, PROT_READ | PROT_WRITE, 0);
+    if (memory != MAP_FAILED)
+        pages_enlarge(*fd, memory, bytes);
     if (memory != MAP_FAILED && posix_fallocate(*fd, 0, bytes) == 0 &&
         fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | seals) == 0)
         return memory;
