@@ -37,10 +37,26 @@ int cores_share(const struct board *board, const cpu_set_t *machine)
     return (int)share_of(&bound, machine, users_count(board));
 }
 
+static int64_t online_count(void)
+{
+    static _Atomic int64_t online;
+    if (!online)
+        online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online;
+}
+
+int cores_packed_ranks(const cpu_set_t *machine)
+{
+    int64_t ranks = settings_get()->job.local_ranks;
+    if (ranks < 2)
+        return 0;
+    int64_t known = CPU_COUNT(machine);
+    return ranks >= (known ? known : online_count()) ? (int)ranks : 0;
+}
+
 /* The processors that run nothing at this moment, by /proc/loadavg. */
 static int64_t idle_count(void)
 {
-    static _Atomic int64_t online;
     char text[128] = "";
     int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -50,9 +66,7 @@ static int64_t idle_count(void)
     const char *field = text;
     for (int spaces = 0; *field && spaces < 3; field++)
         spaces += *field == ' ';
-    if (!online)
-        online = sysconf(_SC_NPROCESSORS_ONLN);
-    return got > 0 ? online - strtol(field, NULL, 10) : 0;
+    return got > 0 ? online_count() - strtol(field, NULL, 10) : 0;
 }
 
 struct cores cores_choose(const struct board *board, const cpu_set_t *machine, int awake,

@@ -14,6 +14,9 @@ struct cores {
 /* `board` is NULL before there is a server. */
 int cores_share(const struct board *board, const cpu_set_t *machine);
 
+/* How many ranks an MPI job has on this node, if they leave no core for the server; else 0. */
+int cores_packed_ranks(const cpu_set_t *machine);
+
 /* `awake` counts this caller's helpers that are still running, and `most` is how many threads the
  * call has work for. */
 struct cores cores_choose(const struct board *board, const cpu_set_t *machine, int awake,

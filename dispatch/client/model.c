@@ -17,7 +17,11 @@ enum { SIZE_CLASSES = 32, SHAPE_CLASSES = 3, SMALLEST_CLASS = 18 };
 #define FLOPS_PER_THREAD 4e6
 /* The GPU must win by this much, since it also takes cores and memory bandwidth from others. */
 #define MARGIN 0.9
-/* The share of its time that a thread may lose to exploring. */
+/* Where MPI ranks fill the cores, the server takes one from a rank for about this long, and the
+ * others then wait for that rank. The caller's own times do not show it. */
+#define DISPLACEMENT_NS 4e5
+/* The share of its time that a thread may lose to exploring. Packed ranks share it, since each
+ * one's loss holds up all. */
 #define CURIOSITY 0.01
 #define DEEPEST_DEBT_NS 2e7
 /* A try on the GPU also keeps the server on a core for a while, at the other ranks' expense. */
@@ -103,6 +107,7 @@ struct estimate model_estimate(const struct call *call, enum abi abi, const stru
     double in = call_bytes(call, false);
     double out = call_bytes(call, true);
     struct estimate e = {.copy_threads = in + out > MIB ? copy_threads(board) : 1,
+                         .packed_ranks = cores_packed_ranks(&gpus_known()->machine),
                          .link_ns = cost_link_ns(rates, in, out),
                          .kernel_ns = cost_kernel_ns(rates, call),
                          .lesson = lesson_of(call, in + out),
@@ -126,6 +131,10 @@ struct estimate model_estimate(const struct call *call, enum abi abi, const stru
     e.alone_ns = alone_ns * lesser(correction(&e, SIDE_GPU), 1);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         e.total_ns[side] = e.plain_ns[side] * correction(&e, side);
+    if (e.packed_ranks) {
+        e.alone_ns += DISPLACEMENT_NS;
+        e.total_ns[SIDE_GPU] += DISPLACEMENT_NS;
+    }
     return e;
 }
 
@@ -170,7 +179,8 @@ static void credit_settle(const struct estimate *estimate, enum side side, doubl
 {
     if (!estimate->exploring) {
         /* Savings from large calls must not pay for thousands of tries on small ones. */
-        credit_ns = lesser(credit_ns + CURIOSITY * elapsed_ns, 64 * elapsed_ns);
+        double earned_ns = CURIOSITY * elapsed_ns / greater(estimate->packed_ranks, 1);
+        credit_ns = lesser(credit_ns + earned_ns, 64 * elapsed_ns);
         return;
     }
     double other_ns = estimate->total_ns[!side];

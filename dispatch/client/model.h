@@ -11,6 +11,7 @@ struct lesson;
 
 struct estimate {
     int cpu_threads, copy_threads;
+    int packed_ranks; /* see cores_packed_ranks */
     double copy_ns, link_ns, kernel_ns;
     double wait_ns;              /* for other clients' work */
     double alone_ns;             /* on the GPU, without that wait, corrected */

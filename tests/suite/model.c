@@ -8,7 +8,7 @@ SUITE(model);
 
 enum { CALLS = 20000, CALLS_BEFORE_THE_SERVER = 50, AWAKE_NS = 500000, SPINNING_NS = 100000000 };
 
-/* The model asks these two about the machine. Here it has one core to copy on. */
+/* The model asks these three about the machine. Here it has one core to copy on. */
 const struct survey *gpus_known(void)
 {
     static const struct survey survey;
@@ -20,6 +20,14 @@ int cores_share(const struct board *board, const cpu_set_t *machine)
     (void)board;
     (void)machine;
     return 1;
+}
+
+static int packed_ranks;
+
+int cores_packed_ranks(const cpu_set_t *machine)
+{
+    (void)machine;
+    return packed_ranks;
 }
 
 /* What a call takes on each side, and what is added to that. */
@@ -103,4 +111,18 @@ Test(model, tries_on_the_cpu_do_not_keep_its_threads_spinning)
     struct history history =
         calls_route((struct node){400000, 150000, .threaded = true, .spin_ns = 150000});
     cr_expect_lt(history.over_cpu_time, 0.45, "%.3f of the CPU's time", history.over_cpu_time);
+}
+
+Test(model, ranks_that_fill_the_cores_leave_a_small_gain_and_seldom_try)
+{
+    packed_ranks = 16;
+    struct history history = calls_route((struct node){650000, 350000});
+    cr_expect(history.on_gpu > 0 && history.on_gpu < CALLS / 500, "%d on the GPU", history.on_gpu);
+}
+
+Test(model, ranks_that_fill_the_cores_take_a_large_gain)
+{
+    packed_ranks = 16;
+    struct history history = calls_route((struct node){1450000, 600000});
+    cr_expect_gt(history.on_gpu, CALLS * 99 / 100, "%d on the GPU", history.on_gpu);
 }
