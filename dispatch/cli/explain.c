@@ -128,7 +128,7 @@ int command_explain(const struct options *options)
     if (desk && !route_is_fixed(&call, mode))
         reason = route_weigh(&call, &estimate, false);
     struct plan plan;
-    if (desk && !reason && !plan_make(&plan, &call, desk->link.board->memory_limit_bytes))
+    if (desk && !reason && !plan_make(&plan, &call, desk->link.board->memory_limit_bytes, false))
         reason = REASON_TOO_LARGE;
     explanation_print(&estimate, reason, desk ? gpus_known()->gpus[desk->link.gpu].name : "",
                       options->json);

@@ -12,7 +12,7 @@
 /* A result up to this size is left in the cache for the caller. */
 #define CACHED_RESULT_BYTES MIB
 
-enum { STAGING_ALIGNMENT = 256, LINK_CROWD = 8 };
+enum { STAGING_ALIGNMENT = 256 };
 
 /* Each lane gets half, unless the result is small: larger uploads then use the link better. */
 static void staging_divide(struct pipeline *pipeline)
@@ -191,7 +191,7 @@ static void uploads_post(struct pipeline *pipeline)
     }
     /* Among many clients the link is busy anyway, and one large step uses it best. */
     bool worth_a_step =
-        pipeline->unpublished_bytes >= PUBLISH_BYTES && pipeline->link->board->crowd < LINK_CROWD;
+        pipeline->unpublished_bytes >= PUBLISH_BYTES && !link_is_crowded(pipeline->link);
     if (pipeline->published < lane->posted &&
         (!express || worth_a_step || lane->posted == lane->staged)) {
         atomic_store_explicit(&channel->posted[QUEUE_UPLOAD], lane->posted, memory_order_release);

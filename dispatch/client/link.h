@@ -27,6 +27,12 @@ extern pthread_mutex_t links_lock;
 enum reason link_open(struct link *link, const cpu_set_t *binding);
 void link_close(struct link *link);
 
+/* Whether so many clients call that the link is busy whatever this one does. */
+static inline bool link_is_crowded(const struct link *link)
+{
+    return link->board->crowd >= 8;
+}
+
 /* Wakes the server if it sleeps, and shows it that we are alive. */
 void link_ring(struct link *link);
 

@@ -47,7 +47,7 @@ static struct outcome plans_try(struct desk *desk, struct plan *plan, struct err
                             ? min64(desk->link.board->memory_offer_bytes, plan->device_bytes - 1)
                             : plan->device_bytes / 2;
         struct plan smaller;
-        if (bytes >= LEAST_BYTES && plan_make(&smaller, plan->call, bytes))
+        if (bytes >= LEAST_BYTES && plan_make(&smaller, plan->call, bytes, plan->crowded))
             *plan = smaller;
         else if (crowded_out)
             errand->may_shrink = false;
@@ -62,8 +62,12 @@ struct outcome offload(struct desk *desk, const struct call *call, const struct 
     int64_t limit_bytes = board->memory_limit_bytes;
     int64_t share_bytes =
         terms->repeatable ? min64(limit_bytes, REPEATABLE_BYTES) : board->memory_offer_bytes;
+    /* The tiling decides the result's bits, and so may C's address, by which cuBLAS can choose its
+     * kernel. So a repeatable call ignores the crowd. */
+    bool crowded = !terms->repeatable && link_is_crowded(&desk->link);
     struct plan plan;
-    if (!plan_make(&plan, call, share_bytes) && !plan_make(&plan, call, limit_bytes))
+    if (!plan_make(&plan, call, share_bytes, crowded) &&
+        !plan_make(&plan, call, limit_bytes, crowded))
         return (struct outcome){REASON_TOO_LARGE};
 
     struct call gathered;

@@ -11,7 +11,6 @@
  * which matters once many clients want it. */
 #define DIRECT_BYTES (2 * MIB)
 #define CROWDED_DIRECT_BYTES (512 * KIB)
-enum { DIRECT_CROWD = 8 };
 
 static void block_recover(struct pipeline *pipeline, const struct piece *piece)
 {
@@ -134,12 +133,10 @@ static void direct_consider(struct pipeline *pipeline)
 {
     const struct plan *plan = pipeline->errand->plan;
     struct wire_run *run = &pipeline->runs[0].run;
-    /* cuBLAS may choose its kernel by C's address, so a repeatable call ignores the crowd. */
-    bool crowded = !pipeline->errand->repeatable && pipeline->link->board->crowd >= DIRECT_CROWD;
     pipeline->direct =
         plan->express && pipeline->runs_emitted == 1 && run->op == OP_GEMM &&
         pipeline->down.emitted == 1 &&
-        plan->slot_bytes[POOL_OUTPUT] <= (crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
+        plan->slot_bytes[POOL_OUTPUT] <= (plan->crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
     if (pipeline->direct) {
         run->to_staging = true;
         run->offset[OPERAND_C] = pipeline->down.base;

@@ -39,9 +39,10 @@ static void solver_plan_emit(const struct plan *plan, struct sink *sink)
             slot_copy(plan, sink, QUEUE_DOWNLOAD, &sink->slots[operand], false);
 }
 
-bool plan_make(struct plan *plan, const struct call *call, int64_t memory_bytes)
+bool plan_make(struct plan *plan, const struct call *call, int64_t memory_bytes, bool crowded)
 {
-    *plan = (struct plan){.call = call, .upload_bytes = call_bytes(call, false)};
+    *plan =
+        (struct plan){.call = call, .upload_bytes = call_bytes(call, false), .crowded = crowded};
     if (op_is_lapack(call->op))
         return solver_plan_make(plan, memory_bytes);
     plan->express = plan->upload_bytes + call_bytes(call, true) <= (double)PLAN_EXPRESS_BYTES &&
@@ -54,6 +55,7 @@ void plan_emit(const struct plan *plan, struct sink *sink)
 {
     memset(sink->count, 0, sizeof sink->count);
     sink->clock = 0;
+    sink->chain_ended = false;
     struct slot *slot = sink->slots;
     int64_t offset = 0;
     for (enum pool pool = 0; pool < POOL_COUNT; pool++) {

@@ -4,7 +4,7 @@
  * cpu_run_block can compute any of them whichever others have been committed. A product's download
  * holds alpha * A * B alone, and the client adds beta * C. A LAPACK plan is one unit as a whole.
  *
- * The runs, and so the bits of the result, depend on the call and the memory limit alone. */
+ * The runs, and so the bits of the result, depend on plan_make's arguments alone. */
 #pragma once
 
 #include "core/call.h"
@@ -36,7 +36,7 @@ struct plan {
     int64_t slots[POOL_COUNT], slot_bytes[POOL_COUNT];
     int64_t device_bytes;
     double upload_bytes; /* an estimate, with what is sent again */
-    bool express;
+    bool express, crowded;
 };
 
 /* A block of an operand, and its place in the grant. */
@@ -66,11 +66,13 @@ struct sink {
     /* The planner's working state. */
     uint32_t count[QUEUE_COUNT];
     uint64_t clock;
+    bool chain_ended; /* no run to come needs the result of one so far, unless through a copy */
     struct slot slots[PLAN_MAX_SLOTS];
 };
 
-/* Takes a valid call that is not trivial. Returns false if it cannot be cut to fit. */
-bool plan_make(struct plan *plan, const struct call *call, int64_t memory_bytes);
+/* Takes a valid call that is not trivial. Returns false if it cannot be cut to fit.
+ * `crowded` says that other calls will keep the link busy, so this one need not start early. */
+bool plan_make(struct plan *plan, const struct call *call, int64_t memory_bytes, bool crowded);
 
 void plan_emit(const struct plan *plan, struct sink *sink);
 

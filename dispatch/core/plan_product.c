@@ -10,6 +10,8 @@ enum { SMALLEST_TILE = 8, SPARE_SLOTS = 2, OUTPUT_SLOTS = 8 };
 #define TILE_MIN_BYTES (4 * MIB)
 /* And below this, no saving of traffic makes up for the further steps. */
 #define STEP_WORTH_BYTES (256 * KIB)
+/* A core copies long columns faster. In a crowd that counts for more than an early start. */
+#define CROWDED_COLUMN_BYTES (16 * KIB)
 
 struct grid {
     int64_t rows, cols, slices;
@@ -56,9 +58,12 @@ static void tiles_choose(struct plan *plan)
 {
     const struct call *call = plan->call;
     int64_t bytes = type_bytes(call->type);
-    int64_t m = plan->express ? call->m : tile_size_for_overlap(call->m);
+    int64_t column = plan->crowded ? CROWDED_COLUMN_BYTES / bytes : 1;
+    int64_t m =
+        plan->express ? call->m : max64(tile_size_for_overlap(call->m), tile_size(call->m, column));
     int64_t n = plan->express ? call->n : tile_size_for_overlap(call->n);
-    int64_t k = plan->express ? call->k : tile_size(call->k, max64(2 * min64(m, n), 1024));
+    int64_t k =
+        plan->express ? call->k : tile_size(call->k, max64(2 * min64(m, n), max64(column, 1024)));
     plan->tile_k = k = tile_lengthen(k, call->k, (m + n) * bytes);
     plan->tile_m = n == call->n ? tile_lengthen(m, call->m, (n + k) * bytes) : m;
     plan->tile_n = m == call->m ? tile_lengthen(n, call->n, (m + k) * bytes) : n;
@@ -151,6 +156,23 @@ static bool tiles_shrink(struct plan *plan)
     return true;
 }
 
+/* The passing factor turns round at each end, so what is left of it on the device is used again.
+ * It gets whatever memory there is to spare. */
+static void passing_pool_grow(struct plan *plan, int64_t memory_bytes)
+{
+    struct grid grid = grid_of(plan);
+    bool by_rows = plan->order == ORDER_HOLD_ROWS;
+    if (plan->order == ORDER_HOLD_TILES ||
+        (by_rows ? plan->group_m >= grid.rows : plan->group_n >= grid.cols))
+        return;
+    enum pool pool = by_rows ? POOL_RIGHT : POOL_LEFT;
+    do
+        plan->slots[pool]++;
+    while (plan_fits(plan, memory_bytes));
+    plan->slots[pool]--;
+    plan_fits(plan, memory_bytes);
+}
+
 bool product_plan_make(struct plan *plan, int64_t memory_bytes)
 {
     /* Smaller tiles use the memory better, but make slower kernels and more steps. They are taken
@@ -170,6 +192,8 @@ bool product_plan_make(struct plan *plan, int64_t memory_bytes)
         best = candidate;
     } while ((!best.call || best.slot_bytes[POOL_OUTPUT] > STEP_WORTH_BYTES) && tiles_shrink(plan));
     *plan = best;
+    if (best.call)
+        passing_pool_grow(plan, memory_bytes);
     return best.call != NULL;
 }
 
@@ -229,6 +253,7 @@ static void tile_emit(const struct plan *plan, struct sink *sink, int64_t i, int
     struct slot *output = tile_open(plan, sink, i, j);
     for (int64_t slice = 0; output && slice < grid_of(plan).slices && !sink->stopped; slice++)
         slice_emit(plan, sink, output, slice);
+    sink->chain_ended = true;
 }
 
 /* Each turn brings in one new panel and makes every tile that it completes. */
@@ -279,9 +304,12 @@ void product_plan_emit(const struct plan *plan, struct sink *sink)
     int64_t down = divide_up(grid.rows, plan->group_m);
     int64_t across = divide_up(grid.cols, plan->group_n);
     bool by_rows = plan->order == ORDER_HOLD_ROWS;
+    int64_t passing = by_rows ? across : down;
     for (int64_t at = 0; at < down * across && !sink->stopped; at++) {
-        int64_t i = (by_rows ? at / across : at % down) * plan->group_m;
-        int64_t j = (by_rows ? at % across : at / down) * plan->group_n;
+        int64_t held = at / passing;
+        int64_t passed = held % 2 ? passing - 1 - at % passing : at % passing;
+        int64_t i = (by_rows ? held : passed) * plan->group_m;
+        int64_t j = (by_rows ? passed : held) * plan->group_n;
         group_emit(plan, sink,
                    (struct block){i, j, min64(plan->group_m, grid.rows - i),
                                   min64(plan->group_n, grid.cols - j)});

@@ -113,6 +113,8 @@ void run_emit(struct sink *sink, const struct call *call, const struct place pla
                                 call->trans_a, call->trans_b, call->diag, call->job,
                                 (int32_t)call->m, (int32_t)call->n, (int32_t)call->k,
                                 .alpha = call->alpha, .beta = call->beta}};
+    step.begins_chain = sink->chain_ended;
+    sink->chain_ended = false;
     sink->count[QUEUE_RUN]++;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct slot *slot = places[operand].slot;
@@ -122,7 +124,7 @@ void run_emit(struct sink *sink, const struct call *call, const struct place pla
         step.run.offset[operand] =
             slot->offset + places[operand].row * element_bytes + places[operand].col * slot->pitch;
         step.run.ld[operand] = (int32_t)(slot->pitch / element_bytes);
-        /* Runs keep their order, so a run waits only for copies. */
+        /* The runs of a chain keep their order, so a run waits only for copies. */
         for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue += 2)
             step.after[queue] = (uint32_t)max64(step.after[queue], slot->after[queue]);
         slot->after[QUEUE_RUN] = sink->count[QUEUE_RUN];

@@ -154,6 +154,7 @@ void triangular_plan_emit(const struct plan *plan, struct sink *sink)
         struct slot *panel = slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, block);
         slot_copy(plan, sink, QUEUE_UPLOAD, panel, false);
         panel_emit(plan, sink, panel);
+        sink->chain_ended = true;
         slot_copy(plan, sink, QUEUE_DOWNLOAD, panel, right);
     }
 }

@@ -52,7 +52,8 @@ struct wire_run {
 
 struct step {
     uint32_t after[QUEUE_COUNT]; /* how many steps of each queue must be done first */
-    uint32_t unused;
+    /* Runs keep their order within a chain. If this is not 0, a run begins a new one. */
+    uint32_t begins_chain;
     union {
         struct wire_copy copy;
         struct wire_run run;

@@ -128,6 +128,7 @@ const char *check_step(const struct step *step, enum queue queue, const struct b
                        struct work *work)
 {
     memcpy(work->after, step->after, sizeof work->after);
+    work->begins_chain = step->begins_chain != 0;
     return queue == QUEUE_RUN
                ? check_run(&step->run, bounds, &work->call)
                : check_copy(&step->copy, queue == QUEUE_UPLOAD, bounds, &work->transfer);

@@ -24,6 +24,7 @@ struct bounds {
 /* A step with its offsets turned into addresses. */
 struct work {
     uint32_t after[QUEUE_COUNT];
+    bool begins_chain;
     struct transfer transfer;
     struct call call;
 };

@@ -12,8 +12,9 @@
 #include "server/streams.h"
 
 /* Enough to hide the engine's reaction time, and little enough for a newcomer to get in. Among
- * many clients the engine may have to wait for a core. */
-enum { LINK_DEPTH = 3, CROWDED_LINK_DEPTH = 12, CROWD = 4, RUN_DEPTH = 3 };
+ * many clients the engine may have to wait for a core. A lone client is in nobody's way. */
+enum { LINK_DEPTH = 3, LONE_LINK_DEPTH = 6, CROWDED_LINK_DEPTH = 12, CROWD = 4 };
+enum { RUN_DEPTH = 3, LONE_RUN_DEPTH = 6 };
 
 static bool call_is_express(const struct client *client)
 {
@@ -125,7 +126,17 @@ static bool express_launch(struct client *client)
     return moved;
 }
 
-/* A call's runs stay on one stream while any is in flight, which keeps them in order.
+static int link_stream(enum queue queue)
+{
+    int stream =
+        stream_choose(queue == QUEUE_UPLOAD ? STREAM_UPLOAD : STREAM_DOWNLOAD, LINK_STREAMS);
+    int depth = server.active > CROWD     ? CROWDED_LINK_DEPTH
+                : server.board->crowd > 1 ? LINK_DEPTH
+                                          : LONE_LINK_DEPTH;
+    return stream_load(stream) < depth ? stream : -1;
+}
+
+/* A chain's runs stay on one stream while any is in flight, which keeps them in order.
  * Returns -1 if there is no room for the next. */
 static int run_stream(struct client *client)
 {
@@ -133,23 +144,21 @@ static int run_stream(struct client *client)
     uint32_t flying = runs->issued - runs->done;
     if (op_is_lapack(runs->next.call.op))
         return flying || stream_load(STREAM_SOLVER) ? -1 : STREAM_SOLVER;
-    int stream =
-        flying ? client->stream : stream_choose(STREAM_COMPUTE, (int)server.settings->streams);
-    return flying >= RUN_DEPTH || stream == STREAM_SOLVER || stream_load(stream) >= 2 * RUN_DEPTH
-               ? -1
-               : stream;
+    if (flying >= (server.board->crowd > 1 ? RUN_DEPTH : LONE_RUN_DEPTH) ||
+        (flying && client->stream == STREAM_SOLVER))
+        return -1;
+    int stream = flying && !runs->next.begins_chain
+                     ? client->stream
+                     : stream_choose(STREAM_COMPUTE, (int)server.settings->streams);
+    return stream_load(stream) < LONE_RUN_DEPTH ? stream : -1;
 }
 
 /* Launches one step of the least served client that has one ready. */
 static bool bulk_launch(enum queue queue)
 {
-    int stream = -1;
-    if (queue != QUEUE_RUN) {
-        stream =
-            stream_choose(queue == QUEUE_UPLOAD ? STREAM_UPLOAD : STREAM_DOWNLOAD, LINK_STREAMS);
-        if (stream_load(stream) >= (server.active > CROWD ? CROWDED_LINK_DEPTH : LINK_DEPTH))
-            return false;
-    }
+    int stream = queue == QUEUE_RUN ? 0 : link_stream(queue);
+    if (stream < 0)
+        return false;
     struct client *chosen = NULL;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];

@@ -112,6 +112,26 @@ Test(level3, skinny_shapes)
     expect_route(spec_run((struct spec){"dsyrk", 0, 60, 50000, .trans_a = 'T'}), "gpu");
 }
 
+/* Tiles are taller and deeper in a crowd. */
+Test(level3, tiled_calls_in_a_crowd)
+{
+    use_settings("STREAMS=4");
+    pid_t crowd = spawn("calls --forever --threads 10 dgemm 16 >/dev/null");
+    EVENTUALLY(server_number("channels") >= 10);
+    expect_route(spec_run((struct spec){"dgemm", 2300, 530, 1100, 1, .padding = 1}), "gpu");
+    expect_route(spec_run((struct spec){"sgemm", 1100, 530, 4200, .trans_a = 'T'}), "gpu");
+    expect_route(spec_run((struct spec){"dsymm", 1300, 530}), "gpu");
+    expect_route(spec_run((struct spec){"dsyr2k", 0, 600, 2100}), "gpu");
+    spawned_kill(crowd);
+}
+
+/* Each panel has several runs, which must keep their order while the panels overlap. */
+Test(level3, triangles_of_several_tiles_on_several_panels)
+{
+    expect_route(spec_run((struct spec){"strsm", 2200, 1100}), "gpu");
+    expect_route(spec_run((struct spec){"strmm", 1100, 2200, .side = 'R', .uplo = 'U'}), "gpu");
+}
+
 /* A result of up to 128 KiB leaves most of the smallest staging to the uploads. */
 Test(level3, small_results_in_the_smallest_staging)
 {

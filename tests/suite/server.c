@@ -149,3 +149,10 @@ Test(server, threads_run_on_different_streams)
     shell("calls --threads 4 --count 4 dgemm 250");
     cr_assert(report_number("gpu_calls") == 16 && server_number("most_streams_at_once") >= 3);
 }
+
+Test(server, one_calls_panels_run_on_different_streams)
+{
+    use_simulator("f64=2000", "STREAMS=4");
+    expect_route(spec_run((struct spec){"dtrsm", 600, 2000}), "gpu");
+    cr_assert_geq(server_number("most_streams_at_once"), 2);
+}

@@ -76,7 +76,7 @@ static void run_audit(struct sink *sink, const struct step *step)
         cr_assert_fail("%s", fault);
 }
 
-static void plan_audit(struct call call, int64_t memory_bytes)
+static void plan_audit(struct call call, int64_t memory_bytes, bool crowded)
 {
     static const struct region regions[MAX_REGIONS];
     static char places[OPERAND_COUNT];
@@ -84,7 +84,7 @@ static void plan_audit(struct call call, int64_t memory_bytes)
     call_complete_sizes(&call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         call.matrix[operand] = (struct matrix){&places[operand], INT32_MAX};
-    cr_assert(plan_make(&plan, &call, memory_bytes) && plan.device_bytes <= memory_bytes);
+    cr_assert(plan_make(&plan, &call, memory_bytes, crowded) && plan.device_bytes <= memory_bytes);
     audit = (struct audit){{piece_audit, run_audit, 4 * MIB}, {places, plan.device_bytes, regions}};
     plan_emit(&plan, &audit.sink);
     if (!call_shape(&call, OPERAND_C).part)
@@ -106,7 +106,7 @@ Test(units, the_server_accepts_the_plans_of_huge_calls)
         for (int size = 0; size < 3; size++)
             *sizes[size] = 1 + random_below(&seed, 8U << random_below(&seed, 13));
         call.type = op_is_hermitian(call.op) ? C64 : random_below(&seed, TYPE_COUNT);
-        plan_audit(call, (256 * MIB) << random_below(&seed, 9));
+        plan_audit(call, (256 * MIB) << random_below(&seed, 9), i % 2);
     }
 }
 
@@ -115,8 +115,8 @@ Test(units, a_product_beyond_its_memory_resends_little)
     const double matrix = 16384.0 * 16384;
     plan_audit((struct call){OP_GEMM, F64, .trans_a = 'N', .trans_b = 'N', .m = 16384, .n = 16384,
                              .k = 16384},
-               2 * GIB / 16 * 15);
-    cr_assert_leq(audit.elements[QUEUE_UPLOAD], 3 * matrix);
+               2 * GIB / 16 * 15, false);
+    cr_assert_leq(audit.elements[QUEUE_UPLOAD], 2.75 * matrix);
 }
 
 Test(units, every_width_of_vector_gives_the_same_bits)
