@@ -16,6 +16,7 @@
 #include "server/clients.h"
 #include "server/engine.h"
 #include "server/lobby.h"
+#include "server/survey_share.h"
 #include "server/topology.h"
 
 enum { EXIT_USAGE = 2 };
@@ -163,8 +164,7 @@ static int serve(struct options options)
 static int survey_send(void)
 {
     static struct survey survey;
-    topology_survey(&survey);
-    topology_select(&survey);
+    survey_obtain(&survey);
     return log_put(STDOUT_FILENO, (const char *)&survey, sizeof survey) ? EXIT_FAILURE
                                                                         : EXIT_SUCCESS;
 }

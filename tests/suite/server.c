@@ -12,6 +12,54 @@ Test(server, sixty_four_clients_start_exactly_one)
     cr_assert(report_number("gpu_calls") == 64 && occurrences(shell("cat log"), "serving") == 1);
 }
 
+/* Starts a survey in a directory of its own. If it looks for itself, it is stuck on a pipe there.
+ */
+static pid_t survey_spawn(const char *directory, const char *variables)
+{
+    shell("mkdir %s && mkfifo %s/gate", directory, directory);
+    return spawn("-C %s HWLOC_XMLFILE=gate %s blasmuxd --survey >%s/found", directory, variables,
+                 directory);
+}
+
+/* The kernel lists a name once for its listener, and once for each connection that waits. */
+static bool survey_has(pid_t leader, int followers)
+{
+    const char *count = shell("name=$(ls -l /proc/%d/fd | grep -oP 'socket:.\\K\\d+' | grep -wFf - "
+                              "/proc/net/unix | grep -o '@blasmux-survey.*'); grep -c -- "
+                              "\"${name:-none}\" /proc/net/unix; true",
+                              leader);
+    return strtol(count, NULL, 10) == 1 + followers;
+}
+
+Test(server, ranks_that_see_the_same_gpus_share_one_survey)
+{
+    use_simulator("link=10G", "DEVICE=sim:2");
+    pid_t leader = survey_spawn("first", "");
+    EVENTUALLY(survey_has(leader, 0));
+    pid_t other = survey_spawn("other", "CUDA_VISIBLE_DEVICES=1");
+    EVENTUALLY(survey_has(other, 0));
+    spawned_kill(other);
+    pid_t follower = survey_spawn("second", "");
+    EVENTUALLY(survey_has(leader, 1));
+    shell("rm first/gate 3>first/gate");
+    spawned_must_succeed(leader);
+    spawned_must_succeed(follower);
+    shell("cmp first/found second/found && grep -q GPU-00-sim second/found");
+}
+
+Test(server, a_survey_outlives_the_one_it_waited_for)
+{
+    use_simulator("link=10G", "STREAMS=1");
+    pid_t leader = survey_spawn("first", "");
+    EVENTUALLY(survey_has(leader, 0));
+    pid_t follower = survey_spawn("second", "");
+    EVENTUALLY(survey_has(leader, 1));
+    shell("rm second/gate");
+    spawned_kill(leader);
+    spawned_must_succeed(follower);
+    shell("grep -q GPU-00-sim second/found");
+}
+
 Test(server, it_inherits_nothing)
 {
     use_settings("STREAMS=1");
