@@ -13,10 +13,13 @@
 
 #include "core/clock.h"
 #include "core/sizes.h"
+#include "core/wire.h"
 
 /* What cuBLAS asks for on Hopper, and on earlier GPUs. */
 #define LARGE_WORKSPACE_BYTES (32 * MIB)
 #define SMALL_WORKSPACE_BYTES (4 * MIB)
+_Static_assert(SMALL_WORKSPACE_BYTES / 2 >= STEP_MAX_EDGE * sizeof(cuDoubleComplex),
+               "trmm needs room for a line");
 
 static struct lane {
     cudaStream_t stream;
@@ -184,16 +187,39 @@ static cublasStatus_t blas_launch(enum op op, enum type type, struct arguments x
     case OP_HEMM:
         return BY_TYPE(type, cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm, handle, x.side,
                        x.uplo, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb, x.beta, x.c, x.ldc);
-    case OP_TRMM: /* in place when its input and output are one matrix */
-        return BY_TYPE(type, cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm, handle, x.side,
-                       x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.c, x.ldc, x.c,
-                       x.ldc);
     case OP_TRSM:
         return BY_TYPE(type, cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm, handle, x.side,
                        x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.c, x.ldc);
     default:
         return CUBLAS_STATUS_NOT_SUPPORTED;
     }
+}
+
+/* In place, cuBLAS's trmm is a long chain of small kernels. So B is copied to the second half of
+ * the workspace, as many lines at a time as fit, and multiplied from there. */
+static int trmm_launch(const struct lane *lane, enum type type, struct arguments x)
+{
+    size_t element = (size_t)type_bytes(type);
+    size_t half = lane->workspace_bytes / 2;
+    char *copy = (char *)lane->workspace + half;
+    bool left = x.side == CUBLAS_SIDE_LEFT;
+    int lines = left ? x.n : x.m;
+    int most = (int)(half / element / (size_t)(left ? x.m : x.n));
+    int error = checked_blas(cublasSetWorkspace(handle, lane->workspace, half));
+    for (int at = 0; at < lines && !error; at += most) {
+        int m = left ? x.m : (int)min64(most, lines - at);
+        int n = left ? (int)min64(most, lines - at) : x.n;
+        size_t pitch = (size_t)x.ldc * element;
+        size_t width = (size_t)m * element;
+        void *c = (char *)x.c + (size_t)at * (left ? pitch : element);
+        error = checked(cudaMemcpy2DAsync(copy, width, c, pitch, width, (size_t)n,
+                                          cudaMemcpyDeviceToDevice, lane->stream));
+        if (!error)
+            error = checked_blas(BY_TYPE(type, cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm,
+                                         handle, x.side, x.uplo, x.trans_a, x.diag, m, n, x.alpha,
+                                         x.a, x.lda, (const void *)copy, m, c, x.ldc));
+    }
+    return error;
 }
 
 static cublasOperation_t operation_of(char trans)
@@ -233,7 +259,8 @@ static int cuda_run(int stream, const struct call *call, bool tf32)
         .b = matrix[OPERAND_B].data,
         .c = matrix[OPERAND_C].data,
     };
-    return checked_blas(blas_launch(call->op, call->type, arguments));
+    return call->op == OP_TRMM ? trmm_launch(lane, call->type, arguments)
+                               : checked_blas(blas_launch(call->op, call->type, arguments));
 }
 
 /* The write comes after a fence, so whoever sees it also sees what the stream wrote before. */

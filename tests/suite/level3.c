@@ -132,6 +132,13 @@ Test(level3, triangles_of_several_tiles_on_several_panels)
     expect_route(spec_run((struct spec){"strmm", 1100, 2200, .side = 'R', .uplo = 'U'}), "gpu");
 }
 
+/* The GPU multiplies from a copy of B. These are express calls, whose B needs two copies. */
+Test(level3, trmm_beyond_its_workspace)
+{
+    expect_route(spec_run((struct spec){"dtrmm", 301, 1100, .padding = 1}), "gpu");
+    expect_route(spec_run((struct spec){"ztrmm", 1001, 151, .side = 'R', .trans_a = 'C'}), "gpu");
+}
+
 /* A result of up to 128 KiB leaves most of the smallest staging to the uploads. */
 Test(level3, small_results_in_the_smallest_staging)
 {
