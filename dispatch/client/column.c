@@ -9,7 +9,7 @@
 
 #include "core/sizes.h"
 
-enum { LINE = 64, STRIDE = 2 * LINE, AHEAD = 4096 };
+enum { LINE = 64, STRIDE = 2 * LINE, AHEAD = 2048 };
 
 typedef float singles __attribute__((vector_size(LINE), aligned(1), may_alias));
 typedef double doubles __attribute__((vector_size(LINE), aligned(1), may_alias));

@@ -5,6 +5,9 @@
 #include "core/product.h"
 
 enum { SMALLEST_TILE = 8, SPARE_SLOTS = 2, OUTPUT_SLOTS = 8 };
+/* Nothing overlaps a lone call's last panel, so that is a sixth of n, but not narrower than this.
+ */
+enum { NARROW_PANEL = 768 };
 
 /* Smaller tiles than this spend their time on steps, not on the link. */
 #define TILE_MIN_BYTES (4 * MIB)
@@ -62,6 +65,8 @@ static void tiles_choose(struct plan *plan)
     int64_t m =
         plan->express ? call->m : max64(tile_size_for_overlap(call->m), tile_size(call->m, column));
     int64_t n = plan->express ? call->n : tile_size_for_overlap(call->n);
+    if (!plan->express && !plan->crowded)
+        n = min64(n, tile_size(call->n, max64(round_up(call->n / 6, 64), NARROW_PANEL)));
     int64_t k =
         plan->express ? call->k : tile_size(call->k, max64(2 * min64(m, n), max64(column, 1024)));
     plan->tile_k = k = tile_lengthen(k, call->k, (m + n) * bytes);

@@ -20,6 +20,8 @@
 #include "server/topology.h"
 
 #define SPIN_NS (500 * MICROSECOND)
+/* With a client on every core, one of them waits for as long as we spin. */
+#define CROWDED_SPIN_NS (50 * MICROSECOND)
 #define NAP_NS (10 * MICROSECOND)
 #define UNHURRIED_NAP_NS (100 * MICROSECOND)
 #define WATCH_NS (2 * MILLISECOND)
@@ -126,22 +128,33 @@ static bool engine_is_in_the_way(void)
            !calls_have_express();
 }
 
+static bool cores_are_crowded(void)
+{
+    return (int)server.board->crowd >= CPU_COUNT(&server.gpu.near) - 1;
+}
+
+static bool spin_is_over(int64_t quiet_ns)
+{
+    return quiet_ns >= SPIN_NS || (quiet_ns >= CROWDED_SPIN_NS && cores_are_crowded());
+}
+
 static void engine_pause(int64_t quiet_ns)
 {
     bool unhurried = quiet_ns > 0 && engine_is_in_the_way();
-    if (quiet_ns < SPIN_NS && !unhurried && !server.lock_wanted) {
+    bool naps = unhurried || spin_is_over(quiet_ns);
+    if (!naps && !server.lock_wanted) {
         /* A simulated GPU needs the processor that we would spin on. In a crowd we keep it, since
          * a client would not give it back for a whole time slice. */
         if (server.gpu.simulated)
             sched_yield();
-        else if ((int)server.board->crowd < CPU_COUNT(&server.gpu.near) - 1)
+        else if (!cores_are_crowded())
             spin_politely(quiet_ns);
         else
             spin_relax();
         return;
     }
     server_unlock();
-    if (unhurried || quiet_ns >= SPIN_NS)
+    if (naps)
         clock_nap(clamp64(quiet_ns / 32, unhurried ? UNHURRIED_NAP_NS : NAP_NS, MILLISECOND));
     while (server.lock_wanted)
         sched_yield();
@@ -169,7 +182,7 @@ static _Noreturn void engine_loop(void)
             calls_publish(now_ns);
         if (moved)
             moved_ns = now_ns;
-        if (!server.active && now_ns - moved_ns > SPIN_NS)
+        if (!server.active && spin_is_over(now_ns - moved_ns))
             engine_sleep(now_ns);
         else
             engine_pause(now_ns - moved_ns);
