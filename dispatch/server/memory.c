@@ -6,6 +6,7 @@
 
 #include "core/sizes.h"
 #include "server/device.h"
+#include "server/server.h"
 
 enum { MAX_SPARES = 1024 };
 
@@ -33,10 +34,17 @@ static void spare_release_oldest(void)
     held -= spare.bytes;
 }
 
+/* How much more than it asked for a call may be lent. All callers' surplus together must fit in
+ * half of what is kept back from their shares, or a small call would wait for memory. */
+static int64_t surplus_bytes(void)
+{
+    return limit / 32 / max64(server.board->crowd, 1);
+}
+
 /* The smallest spare that is large enough, yet would not waste another call's share. */
 static int spare_find(int64_t bytes)
 {
-    int64_t largest = bytes + min64(3 * bytes + 8 * MIB, limit / 32);
+    int64_t largest = bytes + min64(3 * bytes + 8 * MIB, surplus_bytes());
     int best = -1;
     for (int i = spare_count - 1; i >= 0; i--)
         if (spares[i].bytes >= bytes && spares[i].bytes <= largest &&
@@ -49,7 +57,7 @@ static struct loan block_allocate(int64_t bytes)
 {
     /* Rounded up, so that the next call of about this size fits too. */
     int64_t rounded = round_up(bytes, max64(2 * MIB, INT64_C(1) << log2_floor(bytes / 4)));
-    struct loan loan = {.bytes = min64(min64(rounded, bytes + limit / 32), limit - lent)};
+    struct loan loan = {.bytes = min64(min64(rounded, bytes + surplus_bytes()), limit - lent)};
     /* Shapes that keep changing must not leave the cache holding the whole limit. */
     int64_t hoard = max64(4 * GIB, 2 * (lent + loan.bytes));
     while (spare_count && (held + loan.bytes > limit || held - lent > hoard))

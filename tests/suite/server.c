@@ -151,7 +151,7 @@ Test(server, equal_clients_get_equal_shares)
     for (int i = 0; i < 3; i++)
         clients[i] = spawn("calls --forever sgemm 900 >/dev/null");
     EVENTUALLY(server_number("active") == 3 && server_number("calls") >= 3);
-    const char *frame = strstr(shell("blasmux top --json --interval 6s"), "\"clients\"");
+    const char *frame = strstr(shell("blasmux top --json --interval 12s"), "\"clients\"");
     double least = 1e99;
     double most = 0;
     for (int i = 0; i < 3; i++) {
@@ -164,6 +164,20 @@ Test(server, equal_clients_get_equal_shares)
         spawned_kill(clients[i]);
     }
     cr_assert_gt(least, 0.9 * most, "%g against %g", least, most);
+}
+
+/* Each call fills its share, and what it is lent beyond that must leave room for a small call. */
+Test(server, full_shares_of_memory_leave_a_reserve)
+{
+    enum { CLIENTS = 8 };
+    use_simulator("link=40M", "GPU_MEMORY=16M THREADS=1");
+    pid_t clients[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++)
+        clients[i] = spawn("calls --forever sgemm 600 >/dev/null");
+    EVENTUALLY(server_number("channels") == CLIENTS && server_number("calls") >= 2 * CLIENTS);
+    EVENTUALLY(server_number("active") == CLIENTS && server_number("device_bytes") <= 31 << 19);
+    for (int i = 0; i < CLIENTS; i++)
+        spawned_kill(clients[i]);
 }
 
 Test(server, a_small_call_passes_a_huge_one)
