@@ -125,6 +125,15 @@ Test(level3, tiled_calls_in_a_crowd)
     spawned_kill(crowd);
 }
 
+/* Out of a crowd, an n between 3072 and 12288 is cut into narrower panels. */
+Test(level3, narrow_panels_of_a_lone_call)
+{
+    use_settings("STREAMS=4");
+    expect_route(spec_run((struct spec){"dgemm", 600, 3201, 90, 1, .padding = 1}), "gpu");
+    expect_route(spec_run((struct spec){"ssymm", 70, 3201, .side = 'R'}), "gpu");
+    expect_route(spec_run((struct spec){"dsyrk", 0, 3201, 40}), "gpu");
+}
+
 /* Each panel has several runs, which must keep their order while the panels overlap. */
 Test(level3, triangles_of_several_tiles_on_several_panels)
 {
