@@ -149,8 +149,8 @@ def measure(teams, command, seconds):
             if turn == 0 or len(teams) > 1:
                 threads_spin = any(other.may_spin for other in teams)
                 rates, taken = team.run(0.15 if turn == 0 or threads_spin else 0.02)
-                # NVBLAS pins its operands in the first call. The others have next to nothing to warm up.
-                if taken > LONG_SECONDS and team.contender.removesuffix("+mps") in ("openblas", "blasmux-cpu", "nvblas"):
+                # The CPU library has nothing to warm up.
+                if taken > LONG_SECONDS and team.contender in ("openblas", "blasmux-cpu"):
                     runs[team].append(rates)
                     waiting.remove(team)
                     continue
