@@ -34,14 +34,14 @@ static enum reason regions_find(struct link *link, const struct call *call, stru
     return fault;
 }
 
-static struct outcome plans_try(struct desk *desk, struct plan *plan, struct errand *errand)
+static struct outcome plans_try(struct desk *desk, struct plan *plan, struct errand *errand,
+                                bool repeatable)
 {
-    errand->may_shrink = !errand->repeatable;
+    errand->may_shrink = !repeatable;
     for (;;) {
         struct outcome outcome = pipeline_run(&desk->pipeline, &desk->link, &desk->crew, errand);
         bool crowded_out = outcome.reason == REASON_TOO_LARGE;
-        if (!crowded_out &&
-            (outcome.reason != REASON_NO_MEMORY || outcome.granted || errand->repeatable))
+        if (!crowded_out && (outcome.reason != REASON_NO_MEMORY || outcome.granted || repeatable))
             return outcome;
         int64_t bytes = crowded_out
                             ? min64(desk->link.board->memory_offer_bytes, plan->device_bytes - 1)
@@ -71,11 +71,7 @@ struct outcome offload(struct desk *desk, const struct call *call, const struct 
         return (struct outcome){REASON_TOO_LARGE};
 
     struct call gathered;
-    struct errand errand = {&plan,
-                            call,
-                            terms->abi,
-                            .repeatable = terms->repeatable,
-                            .queued_ns = terms->queued_ns,
+    struct errand errand = {&plan, call, terms->abi, .queued_ns = terms->queued_ns,
                             .unanswered_ns = terms->unanswered_ns};
     crew_prepare(desk, call);
     enum reason reason = REASON_NONE;
@@ -86,7 +82,7 @@ struct outcome offload(struct desk *desk, const struct call *call, const struct 
     reason = reason ? reason : regions_find(&desk->link, call, &errand);
     if (reason)
         return (struct outcome){reason};
-    struct outcome outcome = plans_try(desk, &plan, &errand);
+    struct outcome outcome = plans_try(desk, &plan, &errand, terms->repeatable);
     if (op_is_lapack(call->op))
         gather_finish(desk, call, &gathered, outcome.committed);
     return outcome;

@@ -15,7 +15,6 @@ struct errand {
     const struct call *results; /* the same call, with the matrices that downloads go to */
     enum abi abi;
     struct region_use regions[OPERAND_COUNT];
-    bool repeatable;
     bool may_shrink; /* give REASON_TOO_LARGE, not wait, if it is queued for more than its share */
     int64_t queued_ns;     /* how long to wait for a grant once the server has said "busy" */
     int64_t unanswered_ns; /* and before it has said anything */

@@ -120,17 +120,21 @@ static void engine_sleep(int64_t now_ns)
     server.board->asleep = 0;
 }
 
+static bool clients_fill_cores(int clients)
+{
+    return clients >= CPU_COUNT(&server.gpu.near) - 1;
+}
+
 /* Every core has a client on it, and each packs a piece in about a millisecond. They need the core
  * that we would spin on more than they need our promptness. */
 static bool engine_is_in_the_way(void)
 {
-    return server.active > 1 && server.active >= CPU_COUNT(&server.gpu.near) - 1 &&
-           !calls_have_express();
+    return server.active > 1 && clients_fill_cores(server.active) && !calls_have_express();
 }
 
 static bool cores_are_crowded(void)
 {
-    return (int)server.board->crowd >= CPU_COUNT(&server.gpu.near) - 1;
+    return clients_fill_cores((int)server.board->crowd);
 }
 
 static bool spin_is_over(int64_t quiet_ns)
