@@ -58,7 +58,7 @@ class Bench:
     def everyone(self, group, chosen, seconds):
         with mps():
             self.compete(group, chosen, [*OWN_SCOPES, "private", "private+mps"], seconds)
-            self.nvblas(group, chosen, seconds / 2)
+            self.nvblas(group, chosen, seconds)
         self.openblas(group, chosen)
 
     def many(self):
@@ -70,7 +70,7 @@ class Bench:
     def families(self):
         self.compete("families", rows.FAMILIES, ["blasmux"], 0.15)
         with mps():
-            self.nvblas("families", rows.FAMILIES, 0.1)
+            self.nvblas("families", rows.FAMILIES, 0.15)
         self.openblas("families", rows.FAMILIES)
         with server(SCOPE + "-held", BLASMUX_GPU_MEMORY="2G"):
             self.custom("families", rows.HELD.name + ", in 2 GiB", ["blasmux"], rows.ONE, rows.HELD.command, SCOPE + "-held")
