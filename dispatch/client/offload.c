@@ -79,7 +79,9 @@ struct outcome offload(struct desk *desk, const struct call *call, const struct 
         reason = gather_prepare(desk, call, &gathered);
         errand.results = &gathered;
     }
-    reason = reason ? reason : regions_find(&desk->link, call, &errand);
+    /* Many small calls at once cross faster from staging than from where their inputs lie. */
+    if (!reason && !(plan.express && crowded))
+        reason = regions_find(&desk->link, call, &errand);
     if (reason)
         return (struct outcome){reason};
     struct outcome outcome = plans_try(desk, &plan, &errand, terms->repeatable);

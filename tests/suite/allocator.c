@@ -31,6 +31,34 @@ Test(allocator, inputs_are_read_where_they_lie)
     EVENTUALLY(server_number("region_bytes") == 0);
 }
 
+/* Makes a checked call on the GPU, and says whether the server had to pin its inputs. */
+static bool cube_is_read_in_place(int edge)
+{
+    struct problem problem;
+    EVENTUALLY(server_number("region_bytes") == 0);
+    problem_make(&problem, in_place((struct spec){"dgemm", edge, edge, edge}, 7));
+    problem_call(&problem);
+    expect_route(problem_check(&problem), "gpu");
+    bool pinned = server_number("region_bytes") > 0;
+    problem_free(&problem);
+    return pinned;
+}
+
+Test(allocator, in_a_crowd_only_large_calls_are_read_in_place)
+{
+    use_settings("STREAMS=4");
+    cr_assert(cube_is_read_in_place(300));
+    pid_t crowd = spawn("calls --forever --threads 10 dgemm 16");
+    EVENTUALLY(server_number("channels") > 10);
+    /* A thread that has waited long for a core drops out of the crowd for a moment. */
+    bool in_place_so_far = true;
+    for (int i = 0; i < 20 && in_place_so_far; i++)
+        in_place_so_far = cube_is_read_in_place(300);
+    bool large_in_place = cube_is_read_in_place(700);
+    spawned_kill(crowd);
+    cr_assert(!in_place_so_far && large_in_place);
+}
+
 Test(allocator, every_routine_mixed_with_other_memory)
 {
     use_settings("GPU_MEMORY=4M");
