@@ -42,7 +42,7 @@ soak: test-programs
 $(BUILD)/obj/tests/suite/%.o $(BUILD)/obj/tests/support/fixture.o: OWN_FLAGS = $(TEST_FLAGS)
 
 $(BUILD)/tests/suite: $(call objects,$(wildcard tests/suite/*.c) tests/support/fixture.c dispatch/server/check.c \
-		dispatch/client/column.c dispatch/client/model.c blas/supplied.c) $(PROBLEMS) $(CORE) | $(LIBRARIES)
+		$(patsubst %,dispatch/client/%.c,column crew guest job model) blas/supplied.c) $(PROBLEMS) $(CORE) | $(LIBRARIES)
 	@mkdir -p $(@D)
 	$(LINK) -Wl,--no-gc-sections $^ $(WITH_BLASMUX) $(shell pkg-config --libs criterion) -lm -ldl -o $@
 

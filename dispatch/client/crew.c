@@ -7,6 +7,8 @@
 
 /* Longer than the usual gap between two pieces of a call. */
 #define HELPER_SPIN_NS (400 * MICROSECOND)
+/* Helpers on borrowed cores are slow to wake, and in nobody's way. */
+#define BORROWED_SPIN_NS (20 * MILLISECOND)
 #define STRAGGLER_NS (100 * MICROSECOND)
 
 enum { CALLER = -1 };
@@ -34,6 +36,12 @@ static struct job *chunk_claim(struct crew *crew)
     return NULL;
 }
 
+static int64_t helper_patience_ns(const struct team *team, int index)
+{
+    bool wanted = team->borrowed && index < team->size && team->crew->on_call;
+    return wanted ? BORROWED_SPIN_NS : HELPER_SPIN_NS;
+}
+
 static void *helper_run(void *argument)
 {
     struct helper *helper = argument;
@@ -48,7 +56,7 @@ static void *helper_run(void *argument)
         if (job) {
             team_rouse(team, index);
             job_work(job);
-        } else if (clock_now_ns() - worked_ns < HELPER_SPIN_NS) {
+        } else if (clock_now_ns() - worked_ns < helper_patience_ns(team, index)) {
             /* OpenBLAS's threads wait by yielding. If we spun beside them, we would use up our
              * turn and be off the core when work came. */
             sched_yield();

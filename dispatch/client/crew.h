@@ -25,6 +25,7 @@ struct team {
 struct crew {
     CACHE_LINE _Atomic uint64_t head;
     CACHE_LINE _Atomic uint64_t tail;
+    CACHE_LINE _Atomic bool on_call; /* more work is on its way, so helpers should stay near */
     struct team own, borrowed;
     struct job *_Atomic queue[CREW_QUEUE];
 };

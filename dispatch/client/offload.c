@@ -84,8 +84,10 @@ struct outcome offload(struct desk *desk, const struct call *call, const struct 
         reason = regions_find(&desk->link, call, &errand);
     if (reason)
         return (struct outcome){reason};
+    desk->crew.on_call = true;
     struct outcome outcome = plans_try(desk, &plan, &errand, terms->repeatable);
     if (op_is_lapack(call->op))
         gather_finish(desk, call, &gathered, outcome.committed);
+    desk->crew.on_call = false;
     return outcome;
 }
