@@ -1,4 +1,4 @@
-# make bench [GROUPS="many single"] [ROW=4096] [CONTENDER=blasmux]: see docs/performance.md.
+# make bench [GROUPS="many single"] [ROW=4096] [CONTENDER=blasmux] [REPEATS=9]: see docs/performance.md.
 
 BENCH_LOADS := $(BUILD)/bench/load $(BUILD)/bench/latency $(BUILD)/bench/overhead
 BENCH_GPU := $(BUILD)/bench/ceilings $(BUILD)/bench/libprivate.so

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
+REPEATS = int(os.environ.get("REPEATS", "0"))
 SCOPE = f"bench-{os.getpid()}"
 SCRATCH = tempfile.TemporaryDirectory(prefix="bench-")
 
@@ -136,14 +137,14 @@ class Team(contextlib.AbstractContextManager):
 
 
 def measure(teams, command, seconds):
-    """Measures three times, the teams taking turns so that the machine's drift falls on all alike.
-    Returns for each its median rate, all its rates, and how far the slowest member fell behind the
-    fastest in the median run."""
+    """Measures three times or REPEATS, the teams taking turns so that the machine's drift falls on
+    all alike. Returns for each its median rate, all its rates, and how far the slowest member fell
+    behind the fastest in the median run."""
     runs = {team: [] for team in teams}
     waiting = list(teams)
     for team in teams:
         team.ask(command)
-    for turn in range(3):
+    for turn in range(REPEATS or 3):
         for team in list(waiting):
             # A warm-up also wakes a server, and outlasts the spinning of another team's OpenBLAS threads.
             if turn == 0 or len(teams) > 1:

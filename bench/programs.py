@@ -10,10 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from contenders import BUILD, SCRATCH, environment
+from contenders import BUILD, REPEATS, SCRATCH, environment
 
 HERE = Path(__file__).resolve().parent
-REPEATS = int(os.environ.get("REPEATS", "0"))
 LIMIT_SECONDS = 45
 
 

@@ -28,7 +28,21 @@ class Bench:
 
     def record(self, group, name, results):
         self.figures.setdefault(group, {}).setdefault(name, {}).update(results)
+        self.save()
+
+    def save(self):
         (OUTPUT / "figures.json").write_text(json.dumps(self.figures))
+
+    def read_node(self):
+        """A shared host drifts, and a reading in a slow spell is no ceiling. So the best of each rate counts."""
+        probe = subprocess.run([BUILD / "bench/ceilings"], env=environment(""), stdout=subprocess.PIPE, check=False)
+        if probe.returncode:
+            sys.exit("The benchmarks need a GPU.")
+        readings = self.figures.setdefault("readings", [])
+        readings.append(json.loads(probe.stdout))
+        self.figures["node"] = {key: max(reading[key] for reading in readings) for key in readings[0]}
+        self.save()
+        print(f"\n{tables.node(readings[-1])}", flush=True)
 
     def compete(self, group, chosen, contenders, seconds, **settings):
         """Runs the rows with these contenders alive at once, taking turns."""
@@ -134,17 +148,15 @@ def main():
     for group in set(options.groups) - set(GROUPS):
         parser.error(f"there is no group {group}; choose among {' '.join(GROUPS)}")
     bench = Bench(options.row, options.contender)
-    probe = subprocess.run([BUILD / "bench/ceilings"], env=environment(""), stdout=subprocess.PIPE, check=False)
-    if probe.returncode:
-        sys.exit("The benchmarks need a GPU.")
-    bench.figures["node"] = json.loads(probe.stdout)
-    print(tables.node(bench.figures["node"]), flush=True)
+    bench.read_node()
     with contextlib.ExitStack() as stack:
         for scope in OWN_SCOPES.values():
             stack.enter_context(server(scope))
         for group in options.groups or GROUPS:
             start = time.monotonic()
             getattr(bench, group)()
+            if group in tables.WITH_CEILINGS:
+                bench.read_node()
             print(f"\n{group} ({time.monotonic() - start:.0f} s)\n\n{tables.group(bench.figures, group)}", flush=True)
     if "many" in bench.figures and "single" in bench.figures:
         (OUTPUT / "chart.svg").write_text(chart.draw(bench.figures))

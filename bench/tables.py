@@ -11,6 +11,7 @@ COLUMNS = {
     "blasmux": "blasmux",
     "blasmux-malloc": "`blasmux_malloc`",
 }
+WITH_CEILINGS = ("many", "single", "families")
 
 
 def best(results, column):
@@ -47,7 +48,7 @@ def node(figures):
 def rates(figures, name):
     results = figures[name]
     columns = [column for column in COLUMNS if any(best(row, column) for row in results.values())]
-    with_ceilings = name in ("many", "single", "families")
+    with_ceilings = name in WITH_CEILINGS
     lines = []
     for title, row in results.items():
         own = row.get("blasmux", {"rates": [0], "rate": 1})
