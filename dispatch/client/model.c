@@ -20,6 +20,12 @@ enum { SIZE_CLASSES = 32, SHAPE_CLASSES = 3, SMALLEST_CLASS = 18 };
 /* Where MPI ranks fill the cores, the server takes one from a rank for about this long, and the
  * others then wait for that rank. The caller's own times do not show it. */
 #define DISPLACEMENT_NS 4e5
+/* Connecting disturbs the program, so it waits until the GPU would have saved this much. */
+#define WORTH_CONNECTING_NS 1e7
+/* The server takes about this long to make a channel, and packed ranks all wait out each one. */
+#define CHANNEL_NS 2e7
+/* The GPUs are not counted until we connect. A node with more ranks is taken to have several. */
+#define RANKS_PER_GPU 16
 /* The share of its time that a thread may lose to exploring. Packed ranks share it, since each
  * one's loss holds up all. */
 #define CURIOSITY 0.01
@@ -167,6 +173,21 @@ enum reason model_choose(struct estimate *estimate)
     if (!estimate->exploring)
         return verdict;
     return loser == SIDE_GPU ? REASON_NONE : REASON_SLOWER;
+}
+
+bool model_favours_connecting(const struct estimate *estimate)
+{
+    static _Atomic int64_t missed_ns;
+    double ranks = (double)clamp64(estimate->packed_ranks, 1, RANKS_PER_GPU);
+    double price_ns = estimate->packed_ranks ? CHANNEL_NS : WORTH_CONNECTING_NS;
+    /* Packed ranks mostly call together, and go on when the last is served. They may not, so a
+     * little of the lone gain always counts, and a long job gets to find out. */
+    double lone_ns = estimate->total_ns[SIDE_CPU] - estimate->total_ns[SIDE_GPU];
+    double queue_ns = (ranks - 1) * greater(estimate->link_ns, estimate->kernel_ns);
+    double gain_ns = greater(lone_ns - queue_ns, lone_ns / ranks);
+    double before_ns = (double)atomic_fetch_add(&missed_ns, (int64_t)gain_ns);
+    /* A call that pays for a channel by itself seldom comes alone. */
+    return gain_ns >= price_ns || before_ns + gain_ns >= ranks * price_ns;
 }
 
 static float blend(double known, double seen, double weight)

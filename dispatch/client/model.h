@@ -32,4 +32,8 @@ enum reason model_verdict(const struct estimate *estimate);
 /* The same, but now and then it picks the loser, to find out whether it still loses. */
 enum reason model_choose(struct estimate *estimate);
 
+/* For a call that would gain, in a process that has no channel for it. Adds the gain to those
+ * missed before, and returns whether they now outweigh what connecting costs. */
+bool model_favours_connecting(const struct estimate *estimate);
+
 void model_observe(const struct estimate *estimate, enum side side, int64_t elapsed_ns);

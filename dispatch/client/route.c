@@ -11,8 +11,6 @@
 /* What a server costs to start, and a further channel to open. */
 #define COLD_START_NS 1.5e9
 #define WARM_START_NS 5e7
-/* A start disturbs the program, so it is made only once the GPU would have saved this much. */
-#define WORTH_STARTING_NS (10 * MILLISECOND)
 /* With a threshold of the user's, this much of a queue is always put up with. */
 #define TOLERATED_WAIT_NS (100 * MILLISECOND)
 #define TOLERATED_SILENCE_NS (20 * MILLISECOND)
@@ -76,7 +74,6 @@ enum reason route_weigh(const struct call *call, struct estimate *estimate, bool
 static enum reason desk_seek(const struct call *call, enum abi abi, struct ticket *ticket,
                              struct desk **desk)
 {
-    static _Atomic int64_t missed_ns;
     if (size_is_given(call))
         return desk_demand(desk);
     ticket->estimate = model_estimate(call, abi, NULL);
@@ -84,10 +81,11 @@ static enum reason desk_seek(const struct call *call, enum abi abi, struct ticke
     if (model_verdict(&ticket->estimate) != REASON_NONE)
         return REASON_SLOWER;
     enum reason obstacle = desk_obstacle();
+    if (obstacle)
+        return obstacle;
+    if (!model_favours_connecting(&ticket->estimate))
+        return ticket->estimate.packed_ranks ? REASON_SLOWER : REASON_STARTING;
     double gain_ns = ticket->estimate.total_ns[SIDE_CPU] - ticket->estimate.total_ns[SIDE_GPU];
-    if (obstacle ||
-        atomic_fetch_add(&missed_ns, (int64_t)gain_ns) + (int64_t)gain_ns < WORTH_STARTING_NS)
-        return obstacle ? obstacle : REASON_STARTING;
     bool quicker = gain_ns > (desks_are_warm() ? WARM_START_NS : COLD_START_NS);
     return desk_request(desk, quicker ? (int64_t)gain_ns : 0);
 }

@@ -126,3 +126,51 @@ Test(model, ranks_that_fill_the_cores_take_a_large_gain)
     struct history history = calls_route((struct node){1450000, 600000});
     cr_expect_gt(history.on_gpu, CALLS * 99 / 100, "%d on the GPU", history.on_gpu);
 }
+
+/* Each call takes `cpu_ns` on the CPU. The first only shows the model that. */
+static int calls_until_connecting(enum type type, int64_t m, int64_t n, int64_t k, int64_t cpu_ns)
+{
+    const struct call call = {OP_GEMM, type,   .trans_a = 'N', .trans_b = 'N',
+                              .m = m,  .n = n, .k = k,         .alpha = {1, 0}};
+    int calls = 0;
+    for (; calls < CALLS; calls++) {
+        struct estimate estimate = model_estimate(&call, ABI_LP64, NULL);
+        cr_assert_eq(model_verdict(&estimate), REASON_NONE);
+        if (calls && model_favours_connecting(&estimate))
+            break;
+        model_observe(&estimate, SIDE_CPU, cpu_ns);
+    }
+    return calls;
+}
+
+Test(model, a_lone_process_connects_once_it_has_missed_ten_milliseconds)
+{
+    cr_expect_eq(calls_until_connecting(C64, 1165, 128, 256, 5000000), 3);
+}
+
+/* Sixteen such calls at once keep the link for as long as the CPU takes. */
+Test(model, ranks_that_would_queue_for_the_link_connect_only_in_a_long_job)
+{
+    packed_ranks = 16;
+    int calls = calls_until_connecting(C64, 1165, 128, 256, 5000000);
+    cr_expect(calls > 1000 && calls < 2000, "after %d calls", calls);
+}
+
+Test(model, ranks_that_would_gain_together_connect_once_that_pays_for_all_channels)
+{
+    packed_ranks = 16;
+    int calls = calls_until_connecting(F64, 700, 700, 700, 17000000);
+    cr_expect(calls > 25 && calls < 40, "after %d calls", calls);
+}
+
+Test(model, ranks_that_fill_the_cores_connect_at_once_for_a_large_call)
+{
+    packed_ranks = 16;
+    cr_expect_eq(calls_until_connecting(F64, 3000, 3000, 256, 100000000), 1);
+}
+
+Test(model, the_ranks_of_a_large_node_are_not_all_taken_to_share_one_gpu)
+{
+    packed_ranks = 128;
+    cr_expect_eq(calls_until_connecting(F64, 3000, 3000, 256, 100000000), 1);
+}

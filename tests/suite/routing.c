@@ -79,6 +79,17 @@ Test(routing, ranks_that_fill_the_cores_pay_for_the_server)
     cr_assert_float_eq(packed_ns - alone_ns, 4e5, 10, "%g against %g", packed_ns, alone_ns);
 }
 
+/* A first call is weighed by arithmetic alone, so the machine's speed plays no part. */
+Test(routing, ranks_that_fill_the_cores_connect_only_for_a_larger_gain)
+{
+    use_settings("MODE=auto");
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
+    const char *packed = "MPI_LOCALNRANKS=$(nproc --all)0";
+    cr_assert_str_eq(shell("%s calls dgemm 700", packed), "slower\n");
+    cr_assert_str_eq(shell("calls dgemm 700"), "starting\n");
+    cr_assert_str_eq(shell("%s calls dgemm 1100", packed), "starting\n");
+}
+
 Test(routing, a_busy_device_spills_to_the_cpu)
 {
     use_simulator("f64=100", "GPU_MEMORY=1M");
