@@ -174,3 +174,11 @@ Test(model, the_ranks_of_a_large_node_are_not_all_taken_to_share_one_gpu)
     packed_ranks = 128;
     cr_expect_eq(calls_until_connecting(F64, 3000, 3000, 256, 100000000), 1);
 }
+
+/* On a crowded node a call of 8 ms by arithmetic may take 100. */
+Test(model, stalls_do_not_make_packed_ranks_connect_at_once)
+{
+    packed_ranks = 16;
+    int calls = calls_until_connecting(C64, 1165, 128, 256, 100000000);
+    cr_expect(calls > 40 && calls < 70, "after %d calls", calls);
+}
