@@ -44,7 +44,7 @@ class Bench:
         self.save()
         print(f"\n{tables.node(readings[-1])}", flush=True)
 
-    def compete(self, group, chosen, contenders, seconds, **settings):
+    def compete(self, group, chosen, contenders, seconds, turns=3, **settings):
         """Runs the rows with these contenders alive at once, taking turns."""
         chosen = [row for row in chosen if self.row_filter in row.name]
         contenders = list(filter(self.wants, contenders))
@@ -53,7 +53,7 @@ class Bench:
                 teams = [stack.enter_context(Team(name, shape, OWN_SCOPES.get(name, SCOPE), **settings)) for name in contenders]
                 try:
                     for row in (row for row in chosen if row.shape == shape):
-                        self.record(group, row.name, measure(teams, row.command, seconds))
+                        self.record(group, row.name, measure(teams, row.command, seconds, turns))
                 except ChildProcessError as error:
                     print(f"{row.name}: {error}", flush=True)
                     if any(name.startswith("blasmux") for name in contenders):
@@ -69,14 +69,15 @@ class Bench:
             for contender in (setting, setting + "+mps"):
                 self.compete(group, chosen, [contender], seconds)
 
-    def everyone(self, group, chosen, seconds):
+    def everyone(self, group, chosen, seconds, turns=3):
         with mps():
-            self.compete(group, chosen, [*OWN_SCOPES, "private", "private+mps"], seconds)
+            self.compete(group, chosen, [*OWN_SCOPES, "private", "private+mps"], seconds, turns)
             self.nvblas(group, chosen, seconds)
         self.openblas(group, chosen)
 
     def many(self):
-        self.everyone("many", rows.MANY, 0.2)
+        """Private contexts come closer to blasmux here than three runs can tell."""
+        self.everyone("many", rows.MANY, 0.2, turns=7)
 
     def single(self):
         self.everyone("single", rows.SINGLE, 0.12)
