@@ -111,10 +111,12 @@ void summary_print(const struct summary *summary, FILE *out)
     double promising = promising_ns(summary);
     if (summary_calls(summary, true) == 0 && summary->wall_ns > 0) {
         char time[QUANTITY_TEXT_BYTES];
-        fprintf(out,
-                "\nCalls large enough to offload (size %d and up) took %s, %.0f%% of the run.\n",
-                PROMISING_SIZE, format_duration((int64_t)promising, time),
-                100 * promising / summary->wall_ns);
+        fprintf(
+            out,
+            "\nCalls large enough to offload (size %d and up) that had no GPU to go to took %s, "
+            "%.0f%% of the run.\n",
+            PROMISING_SIZE, format_duration((int64_t)promising, time),
+            100 * promising / summary->wall_ns);
     }
 }
 

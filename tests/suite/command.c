@@ -1,5 +1,6 @@
 /* The blasmux command. */
 #include <signal.h>
+#include <string.h>
 
 #include "tests/support/fixture.h"
 
@@ -74,6 +75,18 @@ Test(command, report_explains_and_survives_a_bad_file)
     EXPECT_TEXT(output, "Calls large enough to offload");
     EXPECT_TEXT(shell("BLASMUX_MODE=cpu BLASMUX_REPORT=/proc/x calls dgemm 9"),
                 "so here is the report");
+}
+
+Test(command, report_says_which_large_calls_it_counts)
+{
+    use_settings("MODE=auto MIN_SIZE=1000");
+    const char *output = shell("calls dgemm 300; blasmux report reports");
+    EXPECT_TEXT(output, "256+  cpu   small");
+    EXPECT_TEXT(output, "that had no GPU to go to took 0 ns");
+    output = shell("BLASMUX_MODE=cpu calls dgemm 300; blasmux report reports");
+    EXPECT_TEXT(output, "256+  cpu   disabled");
+    EXPECT_TEXT(output, "that had no GPU to go to took");
+    cr_assert_null(strstr(output, "took 0 ns"), "%s", output);
 }
 
 Test(command, a_trace_does_not_spoil_another_file)
