@@ -83,7 +83,6 @@ Test(routing, ranks_that_fill_the_cores_pay_for_the_server)
 Test(routing, ranks_that_fill_the_cores_connect_only_for_a_larger_gain)
 {
     use_settings("MODE=auto");
-    setenv("OPENBLAS_NUM_THREADS", "1", true);
     const char *packed = "MPI_LOCALNRANKS=$(nproc --all)0";
     cr_assert_str_eq(shell("%s calls dgemm 700", packed), "slower\n");
     cr_assert_str_eq(shell("calls dgemm 700"), "starting\n");
