@@ -23,6 +23,10 @@
 #include "server/topology/survey_share.h"
 #include "server/topology/topology.h"
 
+/* The driver shuts down with its last user, and a server that follows a survey would wait for that
+ * and then for a second start. */
+#define DRIVER_KEPT_NS SECOND
+
 enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
@@ -200,9 +204,12 @@ static int serve(struct options options)
 static int survey_send(void)
 {
     static struct survey survey;
-    survey_obtain(&survey);
-    return log_put(STDOUT_FILENO, (const char *)&survey, sizeof survey) ? EXIT_FAILURE
-                                                                        : EXIT_SUCCESS;
+    bool has_driver = survey_obtain(&survey);
+    if (log_put(STDOUT_FILENO, (const char *)&survey, sizeof survey) != 0)
+        return EXIT_FAILURE;
+    if (has_driver && survey.count)
+        clock_nap(DRIVER_KEPT_NS);
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

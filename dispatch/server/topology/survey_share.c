@@ -51,18 +51,20 @@ static void followers_answer(int listener, const struct survey *survey)
             message_send(fd, survey, sizeof *survey, NULL, 0);
 }
 
-void survey_obtain(struct survey *survey)
+bool survey_obtain(struct survey *survey)
 {
     struct address address =
         address_make("blasmux-survey/%d/%u/%016" PRIx64, WIRE_VERSION, address_user(), view_hash());
     int fd = socket_make();
     bool leads = socket_bind(fd, address) == 0 && listen(fd, SOMAXCONN) == 0;
-    if (leads || socket_connect(fd, address) != 0 ||
-        message_receive(fd, survey, sizeof *survey, NULL, TIMEOUT_NS) != 0) {
+    bool asks = leads || socket_connect(fd, address) != 0 ||
+                message_receive(fd, survey, sizeof *survey, NULL, TIMEOUT_NS) != 0;
+    if (asks) {
         topology_survey(survey);
         topology_select(survey);
     }
     if (leads)
         followers_answer(fd, survey);
     close(fd);
+    return asks && !settings_get()->sim.gpus;
 }
