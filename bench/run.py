@@ -155,7 +155,19 @@ class Bench:
 
 GROUPS = ["many", "single", "families", "sweep", "replay", "foreign", "latency", "starts", "lapack", "drivers",
           "gates", "applications", "scalapack", "cp2k"]
+# These time a server's start, which other servers on the GPU would change. So they go first.
+COLD_GROUPS = ("starts", "scalapack", "cp2k")
 OWN_TABLES = {"drivers": drivers.drivers_table, "gates": drivers.gates_table, "starts": starts.starts_table}
+
+
+def run(bench, group):
+    start = time.monotonic()
+    getattr(bench, group)()
+    if group in tables.WITH_CEILINGS:
+        bench.read_node()
+    own = OWN_TABLES.get(group) if group in bench.figures else None
+    table = own(bench.figures[group]) if own else tables.group(bench.figures, group)
+    print(f"\n{group} ({time.monotonic() - start:.0f} s)\n\n{table}", flush=True)
 
 
 def main():
@@ -168,17 +180,15 @@ def main():
         parser.error(f"there is no group {group}; choose among {' '.join(GROUPS)}")
     bench = Bench(options.row, options.contender)
     bench.read_node()
+    groups = options.groups or GROUPS
+    for group in filter(COLD_GROUPS.__contains__, groups):
+        run(bench, group)
+    warm = [group for group in groups if group not in COLD_GROUPS]
     with contextlib.ExitStack() as stack:
-        for scope in OWN_SCOPES.values():
+        for scope in OWN_SCOPES.values() if warm else ():
             stack.enter_context(server(scope))
-        for group in options.groups or GROUPS:
-            start = time.monotonic()
-            getattr(bench, group)()
-            if group in tables.WITH_CEILINGS:
-                bench.read_node()
-            own = OWN_TABLES.get(group) if group in bench.figures else None
-            table = own(bench.figures[group]) if own else tables.group(bench.figures, group)
-            print(f"\n{group} ({time.monotonic() - start:.0f} s)\n\n{table}", flush=True)
+        for group in warm:
+            run(bench, group)
 
 
 if __name__ == "__main__":

@@ -3,22 +3,27 @@
 import contextlib
 import os
 import statistics
+import time
 from typing import Any
 
 import rows
 import tables
-from contenders import REPEATS, SCOPE, Team, blasmux, environment
+from contenders import REPEATS, SCOPE, Team, blasmux, environment, server
 
 ROW = rows.cube(rows.ONE, int(os.environ.get("START_ORDER", "6000")))
+# Until the last user of the driver has left, a start is not cold.
+DRIVER_END_SECONDS = 1.5
 CALLS = ("First", "Second", "Third")
 TITLES = {"openblas": "OpenBLAS", "blasmux-warm": "blasmux, warm server", "blasmux-cold": "blasmux, no server"}
 
 
 def call_times(contender: str, turn: int) -> list[float]:
     with contextlib.ExitStack() as stack:
-        scope = SCOPE
-        if contender == "blasmux-cold":
-            scope += f"-cold-{turn}"
+        scope = f"{SCOPE}-{contender}-{turn}"
+        if contender == "blasmux-warm":
+            stack.enter_context(server(scope))
+        elif contender == "blasmux-cold":
+            time.sleep(DRIVER_END_SECONDS)
             stack.callback(blasmux, ["stop"], environment(contender, scope))
         team = stack.enter_context(Team(contender, ROW.shape, scope))
         team.ask(ROW.command)
