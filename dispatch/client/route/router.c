@@ -66,14 +66,6 @@ static double loss_ns(const struct estimate *e, enum side side, double taken_ns)
     return greater(taken_ns - e->total_ns[!side], (1 - ROUTER_MARGIN) * e->total_ns[!side]);
 }
 
-/* Spinning threads neither explain nor harm a GPU that is far slower than the CPU ought to be. */
-static double stake_ns(const struct estimate *e)
-{
-    bool crawls =
-        e->lesson->was_on_gpu && e->total_ns[SIDE_GPU] > BELIEVED_SLOWDOWN * e->plain_ns[SIDE_CPU];
-    return e->cpu_threads > 1 && !crawls ? THREADED_STAKE_NS : STAKE_NS;
-}
-
 /* A trial begins with a stake saved. On the CPU it may spend that. Calls that are on the GPU may
  * also borrow one, so they outlast a slow spell there that a call on the CPU would only renew. */
 enum reason router_choose(struct estimate *e)
@@ -81,7 +73,8 @@ enum reason router_choose(struct estimate *e)
     enum reason verdict = router_verdict(e);
     enum side slower = verdict ? SIDE_GPU : SIDE_CPU;
     enum side last = e->lesson->was_on_gpu ? SIDE_GPU : SIDE_CPU;
-    double floor_ns = last != slower ? stake_ns(e) : slower == SIDE_GPU ? -stake_ns(e) : 0;
+    double stake_ns = e->cpu_threads > 1 ? THREADED_STAKE_NS : STAKE_NS;
+    double floor_ns = last != slower ? stake_ns : slower == SIDE_GPU ? -stake_ns : 0;
     e->is_trial = e->lesson->savings_ns - loss_ns(e, slower, e->total_ns[slower]) > floor_ns;
     if (!e->is_trial)
         return verdict;
