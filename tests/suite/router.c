@@ -178,7 +178,7 @@ Test(router, threads_that_were_slow_to_wake_get_their_calls_back_within_seconds)
     unsigned seed = 1;
     process_start(&scene, &seed);
     pace_add(&scene.paces[SIDE_CPU], 1, 130000);
-    scene_play(&scene, 5 * SECOND, &seed);
+    scene_play(&scene, 3 * SECOND, &seed);
     struct history history = scene_play(&scene, 15 * SECOND, &seed);
     cr_expect_lt(history.on_gpu, history.calls / 10, "%d on the GPU", history.on_gpu);
     cr_expect_lt(history.mean_ns, 1.05 * 130000);
@@ -215,7 +215,7 @@ Test(router, a_cpu_that_was_crowded_for_a_while_gets_its_calls_back_within_secon
     unsigned seed = 1;
     process_play(&quiet, SECOND);
     cr_assert_gt(scene_play(&crowded, 150 * MILLISECOND, &seed).on_gpu, 10);
-    scene_play(&quiet, 8 * SECOND, &seed);
+    scene_play(&quiet, 6 * SECOND, &seed);
     cr_expect_lt(scene_play(&quiet, SECOND, &seed).mean_ns, 1.03 * 700000);
 }
 

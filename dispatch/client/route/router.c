@@ -15,7 +15,7 @@
 /* What a run of calls may lose before the GPU shows its pace. The server has to wake. And after a
  * call, OpenBLAS's threads spin for about 0.15 s on the cores that feed the GPU. */
 #define STAKE_NS 1e6
-#define THREADED_STAKE_NS 4e7
+#define THREADED_STAKE_NS 3e7
 
 enum { SMALLEST_SIZE = 18 };
 
