@@ -8,10 +8,10 @@
 
 #include <pthread.h>
 
-/* Longer than the usual gap between two pieces of a call. */
-#define HELPER_SPIN_NS (400 * MICROSECOND)
-/* Helpers on borrowed cores are slow to wake, and in nobody's way. */
-#define BORROWED_SPIN_NS (20 * MILLISECOND)
+/* Long enough for the next call of a loop. */
+#define BETWEEN_CALLS_SPIN_NS (400 * MICROSECOND)
+/* A helper that fell asleep during the uploads would be late for the first download. */
+#define ON_CALL_SPIN_NS (20 * MILLISECOND)
 /* A process whose own threads have all ended waits this long for ours. */
 #define HELPER_SLEEP_NS SECOND
 #define STRAGGLER_NS (100 * MICROSECOND)
@@ -45,8 +45,8 @@ static struct job *chunk_claim(struct copy_pool *copy_pool)
 
 static int64_t helper_timeout_ns(const struct team *team, int index)
 {
-    bool wanted = team->borrowed && index < team->size && team->copy_pool->on_call;
-    return wanted ? BORROWED_SPIN_NS : HELPER_SPIN_NS;
+    bool wanted = index < team->size && team->copy_pool->on_call;
+    return wanted ? ON_CALL_SPIN_NS : BETWEEN_CALLS_SPIN_NS;
 }
 
 /* Returns false if nobody woke it, and it is to end. */
