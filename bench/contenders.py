@@ -144,15 +144,15 @@ class Team(contextlib.AbstractContextManager):
             member.wait()
 
 
-def measure(teams, command, seconds, turns=3):
-    """Measures `turns` times or REPEATS, the teams taking turns so that the machine's drift falls on
+def measure(teams, command, seconds):
+    """Measures three times or REPEATS, the teams taking turns so that the machine's drift falls on
     all alike. Returns for each its median rate, all its rates, and how far the slowest member fell
     behind the fastest in the median run."""
     runs = {team: [] for team in teams}
     waiting = list(teams)
     for team in teams:
         team.ask(command)
-    for turn in range(REPEATS or turns):
+    for turn in range(REPEATS or 3):
         for team in list(waiting):
             # A warm-up also wakes a server, and outlasts the spinning of another team's OpenBLAS threads.
             if turn == 0 or len(teams) > 1:

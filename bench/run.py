@@ -46,7 +46,7 @@ class Bench:
         self.save()
         print(f"\n{tables.node(readings[-1])}", flush=True)
 
-    def compete(self, group, chosen, contenders, seconds, turns=3, **settings):
+    def compete(self, group, chosen, contenders, seconds, **settings):
         """Runs the rows with these contenders alive at once, taking turns."""
         chosen = [row for row in chosen if self.row_filter in row.name]
         contenders = list(filter(self.wants, contenders))
@@ -55,7 +55,7 @@ class Bench:
                 teams = [stack.enter_context(Team(name, shape, OWN_SCOPES.get(name, SCOPE), **settings)) for name in contenders]
                 try:
                     for row in (row for row in chosen if row.shape == shape):
-                        self.record(group, row.name, measure(teams, row.command, seconds, turns))
+                        self.record(group, row.name, measure(teams, row.command, seconds))
                 except ChildProcessError as error:
                     print(f"{row.name}: {error}", flush=True)
                     if any(name.startswith("blasmux") for name in contenders):
@@ -71,15 +71,14 @@ class Bench:
             for contender in (setting, setting + "+mps"):
                 self.compete(group, chosen, [contender], seconds)
 
-    def everyone(self, group, chosen, seconds, turns=3):
+    def everyone(self, group, chosen, seconds):
         with mps():
-            self.compete(group, chosen, ["blasmux", "blasmux-malloc", "private", "private+mps"], seconds, turns)
+            self.compete(group, chosen, ["blasmux", "blasmux-malloc", "private", "private+mps"], seconds)
             self.nvblas(group, chosen, seconds)
         self.openblas(group, chosen)
 
     def many(self):
-        """Private contexts come closer to blasmux here than three runs can tell."""
-        self.everyone("many", rows.MANY, 0.2, turns=7)
+        self.everyone("many", rows.MANY, 0.2)
 
     def single(self):
         self.everyone("single", rows.SINGLE, 0.12)
