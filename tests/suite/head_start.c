@@ -5,7 +5,7 @@
 
 SUITE(head_start);
 
-/* By arithmetic each takes the CPU over 0.2 s, which is four panels. */
+/* By arithmetic each takes the CPU over 0.2 s, which is two panels. */
 static const char *const calls[] = {"dgemm 1700", "dsymm 1700", "dtrsm 2100"};
 
 /* With netlib's BLAS on the CPU, a simulated GPU is the faster side. A server that is stopped is

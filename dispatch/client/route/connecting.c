@@ -11,16 +11,18 @@
 /* The GPUs are not counted until we connect. A node with more ranks is taken to have several. */
 #define RANKS_PER_GPU 16
 
+/* How long the CPU works between two looks for a server that is starting. */
+#define PANEL_NS 1e8
 /* Each panel reads the whole of one operand again, which slows down a narrower one. */
-enum { NARROWEST_PANEL = 256, FEWEST_PANELS = 4 };
+enum { NARROWEST_PANEL = 512 };
 
 int model_head_start_panels(const struct call *call, const struct estimate *estimate)
 {
     if (call_is_whole(call) || call_overlaps(call))
         return 0;
     int64_t count = min64(panels_length(call) / NARROWEST_PANEL,
-                          (int64_t)(estimate->total_ns[SIDE_CPU] / HEAD_START_PANEL_NS));
-    return count < FEWEST_PANELS ? 0 : (int)count;
+                          (int64_t)(estimate->total_ns[SIDE_CPU] / PANEL_NS));
+    return count < 2 ? 0 : (int)count;
 }
 
 bool model_favours_connecting(const struct estimate *estimate)

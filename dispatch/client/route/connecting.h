@@ -3,9 +3,6 @@
 
 #include "client/route/estimate.h"
 
-/* How long the CPU works before it first looks for a server that is starting. */
-#define HEAD_START_PANEL_NS 5e7
-
 /* The panels to cut a call into while a server starts, or 0 if it is to stay whole. */
 int model_head_start_panels(const struct call *call, const struct estimate *estimate);
 

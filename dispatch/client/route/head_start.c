@@ -10,6 +10,9 @@
 #include "cpu/run.h"
 #include "routines/parts.h"
 
+/* Enough to reach a server that runs already. */
+#define FIRST_WAIT_NS (50 * MILLISECOND)
+
 static unsigned part_compute(struct provider *provider, const struct call *part)
 {
     struct estimate estimate = model_estimate(part, provider, NULL);
@@ -54,7 +57,7 @@ struct outcome head_start_run(struct ticket *ticket, bool *on_gpu)
     if (!count)
         return (struct outcome){REASON_STARTING};
     /* A machine without a GPU says so at once, and its CPU library gets the call as it came. */
-    enum reason reason = context_await(gpus_known()->count ? 0 : (int64_t)HEAD_START_PANEL_NS);
+    enum reason reason = context_await(gpus_known()->count ? 0 : FIRST_WAIT_NS);
     if (reason != REASON_STARTING) {
         struct outcome whole = reason ? (struct outcome){reason} : attempt_make(ticket, MODE_AUTO);
         *on_gpu = whole.committed;
@@ -62,15 +65,12 @@ struct outcome head_start_run(struct ticket *ticket, bool *on_gpu)
     }
     struct outcome outcome = {REASON_STARTING, .committed = true};
     int done = 0;
-    /* Each turn takes twice the last. The CPU library is slower on narrow panels. */
     do {
-        int end = (int)min64(2 * done + 1, count);
         struct parts parts;
-        parts_of_block(&parts, call, panels_block(call, done, end, count));
+        parts_of_block(&parts, call, panels_block(call, done, done + 1, count));
         for (int i = 0; i < parts.count; i++)
             outcome.exceptions |= part_compute(ticket->provider, &parts.calls[i]);
-        done = end;
-    } while (done < count && context_await(0) == REASON_STARTING);
+    } while (++done < count && context_await(0) == REASON_STARTING);
     if (done < count)
         rest_offload(ticket, panels_block(call, done, count, count), &outcome, on_gpu);
     return outcome;
