@@ -199,7 +199,7 @@ static bool is_word(const char *text, const char *words)
 static int switch_of(const char *text)
 {
     char lowered[16];
-    snprintf(lowered, sizeof lowered, "%s", text);
+    snprintf(lowered, sizeof lowered, "%.15s", text);
     return parse_switch(text_lower(lowered));
 }
 
