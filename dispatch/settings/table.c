@@ -192,7 +192,7 @@ static bool text_store(const struct setting *row, const char *text, struct setti
 static bool is_word(const char *text, const char *words)
 {
     char lowered[16];
-    snprintf(lowered, sizeof lowered, "%s", text);
+    snprintf(lowered, sizeof lowered, "%.15s", text);
     return parse_choice(text_lower(lowered), words) >= 0;
 }
 
