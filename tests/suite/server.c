@@ -158,10 +158,10 @@ static double calls_of_each(const pid_t *clients, int count, double *calls)
     return least;
 }
 
-/* Calls are counted, not timed, and the count of each may be off by the call under way. */
+/* Calls are counted, not timed. Both readings of a count may be off by the call under way. */
 Test(server, equal_clients_get_equal_shares)
 {
-    enum { CLIENTS = 3, CALLS = 12 };
+    enum { CLIENTS = 3, CALLS = 36 };
     use_simulator("link=100M", "GPU_MEMORY=16M PINNED_MEMORY=16M");
     pid_t clients[CLIENTS];
     for (int i = 0; i < CLIENTS; i++)
@@ -171,7 +171,7 @@ Test(server, equal_clients_get_equal_shares)
     EVENTUALLY(calls_of_each(clients, CLIENTS, first) >= 1);
     EVENTUALLY(calls_of_each(clients, CLIENTS, latest) >= 1 && latest[0] >= first[0] + CALLS);
     for (int i = 0; i < CLIENTS; i++) {
-        cr_expect_float_eq(latest[i] - first[i], latest[0] - first[0], 1.5,
+        cr_expect_float_eq(latest[i] - first[i], latest[0] - first[0], 3.5,
                            "client %d made %g calls, against %g", i, latest[i] - first[i],
                            latest[0] - first[0]);
         spawned_kill(clients[i]);
