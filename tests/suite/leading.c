@@ -1,5 +1,5 @@
 /* A product that is bound by its kernels adds its first slices of k to all of C. A real GPU is so
- * bound only by matrices of a GiB, so these run on a slow simulated one. */
+ * bound only by matrices of a GiB, so all but one of these run on a slow simulated one. */
 #include "tests/support/fixture.h"
 
 SUITE(leading);
@@ -31,6 +31,22 @@ Test(leading, every_kind_of_product_is_right)
         expect_route(spec_run(product_draw(routines[i], &seed)), "gpu");
         lead_expect(routines[i]);
     }
+}
+
+/* Of all products, a complex one is bound by its kernels at the smallest size. */
+Test(leading, a_product_is_right_on_the_device_under_test)
+{
+    unsigned seed = 1;
+    struct spec spec = product_draw("zgemm", &seed);
+    if (gpu_is_real()) {
+        use_settings("TRACE=trace");
+        spec.m = spec.n = 7500;
+        spec.k = 10000;
+    } else {
+        use_simulator("f64=16000", "TRACE=trace");
+    }
+    expect_route(spec_run(spec), "gpu");
+    lead_expect("zgemm");
 }
 
 Test(leading, the_cpu_finishes_what_a_dead_server_has_left)
