@@ -7,22 +7,25 @@ SUITE(head_start);
 
 /* By arithmetic each takes the CPU over 0.2 s, which is two panels. */
 static const char *const calls[] = {"dgemm 1700", "dsymm 1700", "dtrsm 2100"};
+/* Seven panels, since a real GPU's server takes seconds to start on a busy node. */
+static const char *const long_calls[] = {"dgemm 3600", "dsymm 3600", "dtrsm 3600"};
 
-/* With netlib's BLAS on the CPU, a simulated GPU is the faster side. A server that is stopped is
- * replaced, but not before the CPU has begun. */
+/* With netlib's BLAS on the CPU, even a simulated GPU is the faster side. A server that is stopped
+ * is replaced, but not before the CPU has begun. */
 Test(head_start, the_gpu_takes_what_the_cpu_has_left)
 {
-    use_simulator("", "MODE=auto CPU_BLAS=%s", netlib_blas());
+    use_settings("MODE=auto CPU_BLAS=%s", netlib_blas());
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        shell("BLASMUX_MODE=gpu calls %s", calls[i]);
+        const char *call = gpu_is_real() ? long_calls[i] : calls[i];
+        shell("BLASMUX_MODE=gpu calls %s", call);
         double whole = server_number("flops");
         pid_t stopped = (pid_t)server_number("pid");
         cr_assert_gt(stopped, 0);
         kill(stopped, SIGSTOP);
-        bool offloaded = strcmp(shell("calls %s", calls[i]), "gpu\n") == 0;
+        bool offloaded = strcmp(shell("calls %s", call), "gpu\n") == 0;
         kill(stopped, SIGKILL);
         double share = server_number("flops") / whole;
-        cr_assert(offloaded && share > 0.1 && share < 0.9, "%s: %.2f", calls[i], share);
+        cr_assert(offloaded && share > 0.1 && share < 0.9, "%s: %.2f", call, share);
         shell("blasmux stop");
     }
 }
