@@ -31,7 +31,7 @@ def environment(contender, scope=SCOPE):
     env["CUDA_MPS_LOG_DIRECTORY"] = SCRATCH.name
     if name.startswith("blasmux"):
         env.update(LD_PRELOAD=str(BUILD / "lib/libblasmux.so"), BLASMUX_SCOPE=scope, BLASMUX_IDLE_EXIT="10min")
-        if name == "blasmux-gpu":
+        if name.startswith("blasmux-gpu"):
             env["BLASMUX_MODE"] = "gpu"
     elif name == "private":
         env["LD_PRELOAD"] = str(BUILD / "bench/libprivate.so")

@@ -14,7 +14,12 @@ ROW = rows.cube(rows.ONE, int(os.environ.get("START_ORDER", "6000")))
 # Until the last user of the driver has left, a start is not cold.
 DRIVER_END_SECONDS = 1.5
 CALLS = ("First", "Second", "Third")
-TITLES = {"openblas": "OpenBLAS", "blasmux-warm": "blasmux, warm server", "blasmux-cold": "blasmux, no server"}
+TITLES = {
+    "openblas": "OpenBLAS",
+    "blasmux-warm": "blasmux, warm server",
+    "blasmux-cold": "blasmux, no server",
+    "blasmux-gpu-cold": "`MODE=gpu`, no server",
+}
 
 
 def call_times(contender: str, turn: int) -> list[float]:
@@ -22,7 +27,7 @@ def call_times(contender: str, turn: int) -> list[float]:
         scope = f"{SCOPE}-{contender}-{turn}"
         if contender == "blasmux-warm":
             stack.enter_context(server(scope))
-        elif contender == "blasmux-cold":
+        elif contender.endswith("-cold"):
             time.sleep(DRIVER_END_SECONDS)
             stack.callback(blasmux, ["stop"], environment(contender, scope))
         team = stack.enter_context(Team(contender, ROW.shape, scope))
