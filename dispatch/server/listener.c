@@ -248,7 +248,8 @@ static int64_t idleness_review(int64_t idle_exit_ns, bool by_hand)
     return left_ns;
 }
 
-static void events_await(int signals, int64_t rest_ns)
+/* Returns whether somebody waits to be accepted. */
+static bool events_await(int signals, int64_t rest_ns)
 {
     static struct pollfd watched[WATCH_PEERS + MAX_PEERS];
     watched[WATCH_LISTENER] = (struct pollfd){listening, POLLIN};
@@ -258,7 +259,7 @@ static void events_await(int signals, int64_t rest_ns)
         watched[WATCH_PEERS + i] = (struct pollfd){peers[i].fd, POLLIN};
     struct timespec rest = clock_span(max64(rest_ns, 0));
     if (ppoll(watched, (nfds_t)WATCH_PEERS + (nfds_t)peer_count, &rest, NULL) <= 0)
-        return;
+        return false;
     eventfd_t rings = 0;
     struct signalfd_siginfo signal_info;
     if (watched[WATCH_WAKEUP].revents)
@@ -268,17 +269,20 @@ static void events_await(int signals, int64_t rest_ns)
     for (int i = 0; i < peer_count; i++)
         if (watched[WATCH_PEERS + i].revents)
             peer_hear(&peers[i]);
-    if (watched[WATCH_LISTENER].revents)
-        peers_accept();
+    return watched[WATCH_LISTENER].revents != 0;
 }
 
 int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand)
 {
     listening = listener;
+    bool knocked = false;
     for (enum reason state = REASON_STARTING;;) {
         int64_t rest_ns = waiting_peers_serve(state);
         if (peers_sweep())
             rest_ns = min64(rest_ns, TICK_NS);
+        /* After the sweep, so that those who have left take up no place. */
+        if (knocked)
+            peers_accept();
         server_lock();
         bool changed = state != server.state;
         state = server.state;
@@ -290,6 +294,6 @@ int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand)
         server_unlock();
         if (changed && state == REASON_NONE)
             topology_bind(&server.gpu); /* staging is allocated by this thread */
-        events_await(signals, changed ? 0 : rest_ns);
+        knocked = events_await(signals, changed ? 0 : rest_ns);
     }
 }

@@ -1,11 +1,22 @@
 /* In a crowd nobody is stalled or passed over, and those who are turned away are told why. */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
 
+#include "base/clock.h"
 #include "protocol/message.h"
 #include "tests/support/fixture.h"
 
 SUITE(crowds);
+
+/* An answer also shows that the server has finished accepting. */
+static bool peer_is_answered(int fd)
+{
+    struct message question = {MESSAGE_STATUS, getpid()};
+    struct status answer;
+    return message_send(fd, &question, sizeof question, NULL, 0) == 0 &&
+           message_receive(fd, &answer, sizeof answer, NULL, 60 * SECOND) == 0;
+}
 
 /* Fills a server's table of peers, or its descriptors. */
 static void full_server_try(const char *limit, int peers)
@@ -27,7 +38,17 @@ static void full_server_try(const char *limit, int peers)
     cr_expect_eq(occurrences(shell("for i in $(seq 20); do calls dgemm 9 & done; wait"), "limit\n"),
                  20);
     EXPECT_TEXT(shell("blasmux status --json; true"), "\"limit\"");
+
+    /* The server learns in one turn that one has left and another has come, who gets the place. */
+    cr_assert(peer_is_answered(first));
+    kill(server, SIGSTOP);
+    cr_assert_eq(waitpid(server, NULL, WUNTRACED), server);
     close(first);
+    int successor = socket_make();
+    cr_assert_eq(socket_connect(successor, address), 0);
+    kill(server, SIGCONT);
+    cr_expect(peer_is_answered(successor));
+    close(successor);
     cr_expect_str_eq(shell("calls dgemm 9"), "gpu\n");
     spawned_kill(server);
 }
