@@ -1,8 +1,6 @@
 /* Reads and writes a caller's arguments, in its own integer width. */
 #include "blas/lapack/arguments.h"
 
-#include <string.h>
-
 void *lapack_argument(const struct lapack_call *lapack, enum argument argument)
 {
     for (int i = 0; i < lapack->count; i++)
@@ -57,16 +55,4 @@ void vectors_complete(const struct lapack_call *lapack)
         if (!matrix->ld && !lapack_argument(lapack, ARG_LD + operand))
             matrix->ld = max64(call_shape(lapack->call, operand).rows, 1);
     }
-}
-
-void matrix_spend(const struct lapack_call *lapack)
-{
-    const struct call *call = lapack->call;
-    char *a = call->matrix[OPERAND_A].data;
-    for (enum operand other = OPERAND_B; other < OPERAND_COUNT; other++)
-        if (call->matrix[other].data == a && call_shape(call, other).is_output)
-            return;
-    struct shape shape = call_shape(call, OPERAND_A);
-    if (shape.cols > 0)
-        memset(a, 0, (size_t)(shape.rows * shape.element_bytes));
 }

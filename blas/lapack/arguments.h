@@ -31,8 +31,3 @@ void arguments_read(const struct lapack_call *lapack);
 
 /* Once the sizes are complete: a vector has no leading dimension among the arguments. */
 void vectors_complete(const struct lapack_call *lapack);
-
-/* For a routine that is documented to destroy A. The device works on a copy, but scipy's tests look
- * at A to see that LAPACK was given it, so its first column is cleared, unless it holds a result.
- */
-void matrix_spend(const struct lapack_call *lapack);

@@ -10,7 +10,7 @@ static enum reason geev_prepare(const struct lapack_call *lapack)
     return left == 'N' ? REASON_NONE : REASON_INVALID;
 }
 
-static const struct adapter geev = {geev_prepare, matrix_spend};
+static const struct adapter geev = {geev_prepare};
 
 #define GEEV(...) LAPACK(ROUTINE_GEEV, 14, &geev, __VA_ARGS__)
 GEEV(F32, sgeev_, sgeev_64_, scipy_sgeev_, scipy_sgeev_64_)

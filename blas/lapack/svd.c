@@ -61,10 +61,10 @@ static enum reason gelsd_prepare(const struct lapack_call *lapack)
     return rcond_take(lapack, defaults ? epsilon_of(lapack->call->type) / 2 : rcond);
 }
 
-static const struct adapter gesvd = {gesvd_prepare, matrix_spend};
-static const struct adapter gesdd = {gesdd_prepare, matrix_spend};
+static const struct adapter gesvd = {gesvd_prepare};
+static const struct adapter gesdd = {gesdd_prepare};
 static const struct adapter gelss = {gelss_prepare};
-static const struct adapter gelsd = {gelsd_prepare, matrix_spend};
+static const struct adapter gelsd = {gelsd_prepare};
 
 #define REAL_GESVD(...) LAPACK(ROUTINE_GESVD, 14, &gesvd, __VA_ARGS__)
 REAL_GESVD(F32, sgesvd_, sgesvd_64_, scipy_sgesvd_, scipy_sgesvd_64_)

@@ -123,7 +123,7 @@ Test(drivers, left_eigenvectors_stay_on_the_cpu)
     cr_assert(info == 0 && re[0] == 2 && left[0] == -left[1]);
 }
 
-Test(drivers, a_matrix_that_lapack_destroys_does_not_survive)
+Test(drivers, an_input_that_holds_no_result_is_not_written)
 {
     double a[4] = {2, 1, 1, 2};
     double re[2], im[2], work[100];
@@ -131,7 +131,7 @@ Test(drivers, a_matrix_that_lapack_destroys_does_not_survive)
     int one = 1, two = 2;
     dgeev_("N", "N", &two, a, &two, re, im, NULL, &one, NULL, &one, work, &(int){100}, &info);
     expect_route(NULL, "gpu");
-    cr_assert(info == 0 && a[0] == 0 && a[1] == 0);
+    cr_assert(info == 0 && a[0] == 2 && a[1] == 1 && a[2] == 1 && a[3] == 2);
     cr_assert_float_eq(re[0] * re[1], 3, 1e-14);
 }
 
