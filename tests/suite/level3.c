@@ -288,3 +288,19 @@ Test(level3, tf32_only_for_the_client_that_asks)
     EXPECT_TEXT(shell("blasmux report --json reports"), "\"tf32\": false");
     cr_assert_eq(report_number("gpu_calls"), 1);
 }
+
+/* At order 512 a small call's workspace holds 256 rows, so the last of 257 would be alone. Only the
+ * real GPU has a cuBLAS to watch. */
+Test(level3, cublas_never_gets_one_row_for_a_triangle_on_the_right)
+{
+    use_settings("AUTOSTART=off");
+    pid_t server =
+        spawn("%s blasmuxd 2>log", gpu_is_real() ? "LD_PRELOAD=$HELP/libstrict_trmm.so" : "");
+    EVENTUALLY(server_number("pid") == server);
+    for (int i = 0; i < 6; i++)
+        expect_route(spec_run((struct spec){"ztrmm", i % 2 ? 257 : 1, 512, .side = 'R',
+                                            .trans_a = "NTC"[i / 2], .padding = 1}),
+                     "gpu");
+    spawned_kill(server);
+    cr_assert_geq(occurrences(shell("cat log"), "with 2 rows"), gpu_is_real() ? 3 : 0);
+}

@@ -17,8 +17,8 @@
 /* What cuBLAS asks for on Hopper, and on earlier GPUs. */
 #define LARGE_WORKSPACE_BYTES (32 * MIB)
 #define SMALL_WORKSPACE_BYTES (4 * MIB)
-_Static_assert(SMALL_WORKSPACE_BYTES / 2 >= STEP_MAX_EDGE * sizeof(cuDoubleComplex),
-               "trmm needs room for a line");
+_Static_assert(SMALL_WORKSPACE_BYTES / 2 >= 4 * sizeof(cuDoubleComplex) * STEP_MAX_EDGE,
+               "trmm needs room for two rows and their product");
 
 static struct cuda_stream {
     struct blas_stream blas;

@@ -65,6 +65,48 @@ static cublasStatus_t copy(struct arguments x)
                    x.ldc);
 }
 
+/* An m by n block, from `from` to `to`. */
+static cublasStatus_t block_copy(struct arguments x, void *to, int to_ld, const void *from,
+                                 int from_ld)
+{
+    return copy((struct arguments){x.own, x.type, .trans_a = CUBLAS_OP_N, .m = x.m, .n = x.n,
+                                   .lda = from_ld, .ldc = to_ld, .a = from, .c = to});
+}
+
+/* C = alpha op(A) B, or alpha B op(A) */
+static cublasStatus_t trmm_out_of_place(struct arguments x)
+{
+    return BY_TYPE(x.type, cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm, x.own->handle,
+                   x.side, x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb,
+                   x.c, x.ldc);
+}
+
+/* Before CUDA 13.0, cuBLAS's ztrmm is wrong for side R and one row, on Ada and Blackwell GeForce
+ * cards (5452663 in its release notes). So a lone row is multiplied together with a copy of itself.
+ */
+static cublasStatus_t trmm_lone_row(struct arguments x, char *room)
+{
+    int64_t element = type_bytes(x.type);
+    struct arguments two = x;
+    two.m = two.ldb = two.ldc = 2;
+    two.b = room;
+    two.c = room + round_up(2 * element * x.n, 256);
+    cublasStatus_t status = block_copy(x, room, 2, x.c, x.ldc);
+    status = status ? status : block_copy(x, room + element, 2, x.c, x.ldc);
+    status = status ? status : trmm_out_of_place(two);
+    return status ? status : block_copy(x, x.c, x.ldc, two.c, 2);
+}
+
+static cublasStatus_t trmm_lines(struct arguments x, char *room)
+{
+    if (x.side == CUBLAS_SIDE_RIGHT && x.m == 1)
+        return trmm_lone_row(x, room);
+    x.b = room;
+    x.ldb = x.m;
+    cublasStatus_t status = block_copy(x, room, x.m, x.c, x.ldc);
+    return status ? status : trmm_out_of_place(x);
+}
+
 /* In place, cuBLAS's trmm is a long chain of small kernels. So B is copied to the second half of
  * the workspace, as many lines at a time as fit, and multiplied from there. */
 static cublasStatus_t trmm(struct arguments x)
@@ -76,16 +118,10 @@ static cublasStatus_t trmm(struct arguments x)
     int most = (int)(half / element / (size_t)(left ? x.m : x.n));
     cublasStatus_t status = cublasSetWorkspace(x.own->handle, x.own->workspace, half);
     for (int at = 0; at < lines && !status; at += most) {
-        int m = left ? x.m : (int)min64(most, lines - at);
-        int n = left ? (int)min64(most, lines - at) : x.n;
-        void *b = (char *)x.own->workspace + half;
-        void *c = (char *)x.c + (size_t)at * element * (left ? (size_t)x.ldc : 1);
-        status = copy((struct arguments){x.own, x.type, .trans_a = CUBLAS_OP_N, .m = m, .n = n,
-                                         .lda = x.ldc, .ldc = m, .a = c, .c = b});
-        if (!status)
-            status = BY_TYPE(x.type, cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm,
-                             x.own->handle, x.side, x.uplo, x.trans_a, x.diag, m, n, x.alpha, x.a,
-                             x.lda, b, m, c, x.ldc);
+        struct arguments part = x;
+        *(left ? &part.n : &part.m) = (int)min64(most, lines - at);
+        part.c = (char *)x.c + (size_t)at * element * (left ? (size_t)x.ldc : 1);
+        status = trmm_lines(part, (char *)x.own->workspace + half);
     }
     return status;
 }
