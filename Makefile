@@ -97,7 +97,7 @@ $(BUILD)/lib/blasmux/libblas.so.3: $(BLAS) $(call objects,blas/forward/extension
 	$(call making,LD) $(SHARED) -Wl,-soname,libblas.so.3 -Wl,--version-script,blas/drop_in.map $(filter %.o,$^) -ldl -o $@
 
 $(BUILD)/bin/blasmuxd: $(SERVER) $(CORE)
-	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/blasmux' $^ -lhwloc -ldl -o $@
+	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/blasmux' $^ -lhwloc -lm -ldl -o $@
 
 $(BUILD)/bin/blasmux: $(CLI) $(filter-out %/report.o,$(CLIENT)) $(CORE)
 	$(call making,LD) $(LINK) $^ -ldl -o $@

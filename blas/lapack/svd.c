@@ -1,6 +1,4 @@
 /* The singular value decomposition, and least squares by it. */
-#include <float.h>
-
 #include "blas/lapack/lapack.h"
 
 /* The letter 'O' asks for the first vectors in A's own array. */
@@ -28,11 +26,6 @@ static enum reason gesdd_prepare(const struct lapack_call *lapack)
     return gesvd_prepare(lapack);
 }
 
-static double epsilon_of(enum type type)
-{
-    return type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
-}
-
 static enum reason rcond_take(const struct lapack_call *lapack, double rcond)
 {
     struct call *call = lapack->call;
@@ -49,7 +42,7 @@ static enum reason gelss_prepare(const struct lapack_call *lapack)
     double rcond = lapack_real(lapack, ARG_ALPHA);
     call->job_right = 'S';
     call->matrix[OPERAND_E] = call->matrix[OPERAND_A];
-    return rcond_take(lapack, __builtin_isless(rcond, 0) ? epsilon_of(call->type) : rcond);
+    return rcond_take(lapack, __builtin_isless(rcond, 0) ? type_epsilon(call->type) : rcond);
 }
 
 /* Its default differs from gelss's, and stands for more values of rcond. */
@@ -58,7 +51,7 @@ static enum reason gelsd_prepare(const struct lapack_call *lapack)
     double rcond = lapack_real(lapack, ARG_ALPHA);
     bool defaults = __builtin_islessequal(rcond, 0) || __builtin_isgreaterequal(rcond, 1);
     lapack->call->job_right = 'N';
-    return rcond_take(lapack, defaults ? epsilon_of(lapack->call->type) / 2 : rcond);
+    return rcond_take(lapack, defaults ? type_epsilon(lapack->call->type) / 2 : rcond);
 }
 
 static const struct adapter gesvd = {gesvd_prepare};

@@ -32,6 +32,7 @@ const struct reason_text reason_texts[REASON_COUNT] = {
         {"not_finite",
          "a LAPACK input or a result holds NaN or infinity, or the input is scaled to an extreme",
          ""},
+    [REASON_INACCURATE] = {"inaccurate", "the GPU's result failed its check of accuracy", ""},
     [REASON_UNSUPPORTED] =
         {"unsupported",
          "cuSOLVER is missing or lacks the routine or option, or the integer width is unknown",

@@ -1,6 +1,7 @@
 /* The one descriptor of a call: column-major, with 64-bit sizes and upper-case flag letters. */
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,11 +40,13 @@ enum op {
     OP_GESVD,
     OP_GELSS,
     OP_GEEV,
+    OP_GESDD,
     /* Kernels that only drivers launch, and that no client may ask for. */
     OP_COPY,  /* C = op(A), which is m by n */
     OP_ZERO,  /* C = 0 */
-    OP_SCALE, /* C = diag(B) C */
-    /* The SVD of a square A, with values in B and, if job is 'V', left vectors in C. The first is
+    OP_ADD,   /* C = alpha op(A) + beta C */
+    OP_SCALE, /* C = diag(B) C, or on side R C diag(B) */
+    /* The SVD of a square A, with values in B and left vectors in C. The first is
      * quick, puts V in D, and fails if it had to perturb A. The second puts V' there. */
     OP_SVD_POLAR,
     OP_SVD_BIDIAGONAL,
@@ -185,6 +188,23 @@ static inline bool type_is_single(enum type type)
 static inline enum type type_real(enum type type)
 {
     return type_is_single(type) ? F32 : F64;
+}
+
+static inline double type_epsilon(enum type type)
+{
+    return type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+}
+
+/* The least number whose rounding error is still a normal number. */
+static inline double type_safe_minimum(enum type type)
+{
+    return (type_is_single(type) ? FLT_MIN : DBL_MIN) / type_epsilon(type);
+}
+
+/* Within a factor of 1.5 of the modulus, and without squares that could underflow. */
+static inline double scalar_magnitude(struct scalar scalar)
+{
+    return __builtin_fabs(scalar.re) + __builtin_fabs(scalar.im);
 }
 
 static inline bool scalar_is(struct scalar scalar, double real)

@@ -130,7 +130,7 @@ const struct routine_row routines[ROUTINE_COUNT] = {
                         BARE_REAL_WORK, INFO},
                        gesvd_workspace},
     [ROUTINE_GESDD] = {{"gesdd", "gesdd"},
-                       OP_GESVD,
+                       OP_GESDD,
                        {JOB, M, N, MATRIX(A), VECTOR(B), MATRIX(C), MATRIX(D), WORK, BARE_REAL_WORK,
                         ARG_INTEGER_WORK, INFO},
                        gesdd_workspace},

@@ -20,6 +20,26 @@ enum { A = OPERAND_A, B, C, D, E };
 #define GENERAL_ORDER 512
 #define SOLVER_GATE GATE(CUBE(200))
 
+/* B gets the singular values, C the left vectors, and D the right ones as rows. */
+#define SVD_ROW                                                                                 \
+    {                                                                                           \
+        PLAN_WHOLE, .letters = {[FLAG_JOB] = "SAN", [FLAG_JOB_RIGHT] = "SAN"},                  \
+                    .operands = {[A] = {ROLE_IN, m_by_n, .scale_matters = true},                \
+                                 [B] = {ROLE_OUT, singular_values, ELEMENT_REAL},               \
+                                 [C] = {ROLE_OUT, left_vectors, .replaces = true},              \
+                                 [D] = {ROLE_OUT, right_vectors, .replaces = true}},            \
+                    .complete = k_is_least, .density = 7, .work = svd_work, .efficiency = 0.06, \
+                    .column_ns = 30000, .gate = GATE(7 * CUBE(SVD_ORDER)), .fixed_route = true  \
+    }
+
+#define SVD_KERNEL_ROW                                         \
+    {                                                          \
+        .operands = {[B] = {ROLE_OUT, k_vector, ELEMENT_REAL}, \
+                     [C] = {ROLE_OUT, k_by_k},                 \
+                     [D] = {ROLE_OUT, k_by_k}},                \
+        .density = 4                                           \
+    }
+
 const struct operation operations[OP_COUNT] = {
     [OP_GEMM] = {PLAN_PRODUCT, FORM_GENERAL, .is_kernel = true, .writes_host = true,
                  .letters = {[FLAG_TRANS_A] = "NTC", [FLAG_TRANS_B] = "NTC"},
@@ -212,14 +232,9 @@ const struct operation operations[OP_COUNT] = {
                  .density = 8.0 / 3, .work = least_squares_work, .efficiency = 0.4,
                  .column_ns = 8000, .columns = least_of_m_and_n, .gate = SOLVER_GATE},
 
-    /* B gets the singular values, C the left vectors, and D the right ones as rows. */
-    [OP_GESVD] = {PLAN_WHOLE, .letters = {[FLAG_JOB] = "SAN", [FLAG_JOB_RIGHT] = "SAN"},
-                  .operands = {[A] = {ROLE_IN, m_by_n, .scale_matters = true},
-                               [B] = {ROLE_OUT, singular_values, ELEMENT_REAL},
-                               [C] = {ROLE_OUT, left_vectors, .replaces = true},
-                               [D] = {ROLE_OUT, right_vectors, .replaces = true}},
-                  .complete = k_is_least, .density = 7, .work = svd_work, .efficiency = 0.06,
-                  .column_ns = 30000, .gate = GATE(7 * CUBE(SVD_ORDER)), .fixed_route = true},
+    /* They differ only in the accuracy that is owed: see their drivers. */
+    [OP_GESVD] = SVD_ROW,
+    [OP_GESDD] = SVD_ROW,
     /* Singular values up to alpha times the largest count as 0, and the count is the rank. D gets
      * the solutions for C, and E the right vectors. */
     [OP_GELSS] = {PLAN_WHOLE, .letters = {[FLAG_TRANS_A] = "N", [FLAG_JOB_RIGHT] = "NS"},
@@ -241,9 +256,11 @@ const struct operation operations[OP_COUNT] = {
                  .complete = all_are_m, .density = 12, .efficiency = 0.01, .column_ns = 200000,
                  .gate = GATE(12 * CUBE(GENERAL_ORDER)), .fixed_route = true},
 
-    /* Of the kernels that only drivers launch, these say how long they take. */
-    [OP_SVD_POLAR] = {.density = 4},
-    [OP_SVD_BIDIAGONAL] = {.density = 4},
+    /* Of the kernels that only drivers launch, those that compute say what they write. */
+    [OP_ADD] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
+    [OP_SCALE] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
+    [OP_SVD_POLAR] = SVD_KERNEL_ROW,
+    [OP_SVD_BIDIAGONAL] = SVD_KERNEL_ROW,
 };
 
 void call_complete_sizes(struct call *call)

@@ -126,8 +126,12 @@ static int64_t call_grant_bytes(const struct client *client)
 
 static void call_sized(struct client *client, struct solver_result result)
 {
-    client->workspace_bytes = max64(result.workspace_bytes, 1);
-    if (!result.reason && call_grant_bytes(client) > server.status_page->memory_limit_bytes)
+    int64_t limit_bytes = server.status_page->memory_limit_bytes;
+    int64_t needed_bytes = max64(result.workspace_bytes, 1);
+    client->workspace_bytes = max64(needed_bytes, result.wanted_bytes);
+    if (call_grant_bytes(client) > limit_bytes)
+        client->workspace_bytes = needed_bytes;
+    if (!result.reason && call_grant_bytes(client) > limit_bytes)
         result.reason = REASON_TOO_LARGE;
     if (result.reason)
         call_fail(client, result.reason);

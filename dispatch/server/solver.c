@@ -36,6 +36,10 @@ static enum reason reason_of(int error)
         return REASON_NONE;
     case -EDOM:
         return REASON_SINGULAR;
+    case -ERANGE:
+        return REASON_INACCURATE;
+    case -EOVERFLOW:
+        return REASON_NOT_FINITE;
     case -EINVAL:
         return REASON_INVALID;
     case -ENOSYS:
@@ -58,8 +62,13 @@ static struct solver_result call_solve(struct call *call, struct workspace works
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         pivots_check(&sequence, call, operand);
     driver_run(&sequence, call);
-    return (struct solver_result){reason_of(sequence.error), sequence.peak_bytes, call->count,
-                                  start_ns, clock_now_ns()};
+    sequence_end(&sequence);
+    return (struct solver_result){reason_of(sequence.error),
+                                  sequence.peak_bytes,
+                                  sequence.wanted_bytes,
+                                  call->count,
+                                  start_ns,
+                                  clock_now_ns()};
 }
 
 static void *worker_serve(void *argument)

@@ -9,8 +9,8 @@ enum solver_thread { SOLVER_SIZING, SOLVER_RUNNING, SOLVER_THREADS };
 
 struct solver_result {
     enum reason reason;
-    int64_t workspace_bytes; /* from sizing */
-    int64_t count;           /* from running */
+    int64_t workspace_bytes, wanted_bytes; /* from sizing: what it needs, and what it could use */
+    int64_t count;                         /* from running */
     int64_t start_ns, end_ns;
 };
 

@@ -111,14 +111,20 @@ Test(security, no_step_reaches_outside_its_grant)
 Test(security, pivots_are_checked)
 {
     server_start();
-    const struct step upload = {.copy = {0, 0, 8, 0, 8, 8, 1}};
+    struct {
+        int32_t pivots[2];
+        double factors[4], sides[2];
+    } staged = {{0}, {2, 0.5, 1, 3}, {1, 2}};
+    const struct step upload = {.copy = {0, 0, sizeof staged, 0, sizeof staged, sizeof staged, 1}};
     const struct step solve = {{1},
                                .run = {OP_GETRS, F64, .flags[FLAG_TRANS_A] = 'N', .m = 2, .n = 1,
-                                       .k = 2, .offset = {256, 0, 512}, .ld = {2, 2, 2}}};
+                                       .k = 2, .offset = {8, 0, 40}, .ld = {2, 2, 2}}};
     const struct step *steps[] = {&upload, &solve, NULL};
-    cr_assert_eq(steps_post(steps, (int32_t[]){2, 2}, 8), REASON_NONE);
-    cr_assert_eq(steps_post(steps, (int32_t[]){1, 3}, 8), REASON_INVALID);
-    cr_assert_eq(steps_post(steps, (int32_t[]){0, 1}, 8), REASON_INVALID);
+    const int32_t pivots[][2] = {{2, 2}, {1, 3}, {0, 1}};
+    for (int i = 0; i < LENGTH(pivots); i++) {
+        memcpy(staged.pivots, pivots[i], sizeof staged.pivots);
+        cr_assert_eq(steps_post(steps, &staged, sizeof staged), i ? REASON_INVALID : REASON_NONE);
+    }
 }
 
 Test(security, a_bad_greeting_ends_only_its_connection)

@@ -215,9 +215,7 @@ static int blas_solve(const struct call *call)
     int error = thread_enter();
     if (!error && !own->handle && !(error = handle_create(&handle)))
         error = blas_open(own, handle, LARGE_WORKSPACE_BYTES);
-    error = error ? error : cuda_run(STREAM_SOLVER, call, false);
-    int waited = checked(cudaStreamSynchronize(own->stream));
-    return error ? error : waited;
+    return error ? error : cuda_run(STREAM_SOLVER, call, false);
 }
 
 static int cuda_solve(const struct call *call, struct workspace *workspace)

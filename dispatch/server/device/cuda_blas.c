@@ -52,6 +52,13 @@ static cublasStatus_t trsm(struct arguments x)
                    x.side, x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.c, x.ldc);
 }
 
+static cublasStatus_t add(struct arguments x)
+{
+    return BY_TYPE(x.type, cublasSgeam, cublasDgeam, cublasCgeam, cublasZgeam, x.own->handle,
+                   x.trans_a, CUBLAS_OP_N, x.m, x.n, x.alpha, x.a, x.lda, x.beta, x.c, x.ldc, x.c,
+                   x.ldc);
+}
+
 static cublasStatus_t copy(struct arguments x)
 {
     size_t element = (size_t)type_bytes(x.type);
@@ -60,9 +67,7 @@ static cublasStatus_t copy(struct arguments x)
                                            (size_t)x.lda * element, (size_t)x.m * element,
                                            (size_t)x.n, cudaMemcpyDeviceToDevice, x.own->stream));
     /* Its alpha is 1 and its beta 0, with which C is not read. */
-    return BY_TYPE(x.type, cublasSgeam, cublasDgeam, cublasCgeam, cublasZgeam, x.own->handle,
-                   x.trans_a, CUBLAS_OP_N, x.m, x.n, x.alpha, x.a, x.lda, x.beta, x.c, x.ldc, x.c,
-                   x.ldc);
+    return add(x);
 }
 
 /* An m by n block, from `from` to `to`. */
@@ -136,12 +141,12 @@ static cublasStatus_t zero(struct arguments x)
 static cublasStatus_t scale(struct arguments x)
 {
     return BY_TYPE(x.type, cublasSdgmm, cublasDdgmm, cublasCdgmm, cublasZdgmm, x.own->handle,
-                   CUBLAS_SIDE_LEFT, x.m, x.n, x.c, x.ldc, x.b, 1, x.c, x.ldc);
+                   x.side, x.m, x.n, x.c, x.ldc, x.b, 1, x.c, x.ldc);
 }
 
 static cublasStatus_t (*const kernels[OP_COUNT])(struct arguments x) = {
-    [OP_GEMM] = gemm, [OP_SYMM] = symm, [OP_HEMM] = hemm, [OP_TRMM] = trmm,
-    [OP_TRSM] = trsm, [OP_COPY] = copy, [OP_ZERO] = zero, [OP_SCALE] = scale,
+    [OP_GEMM] = gemm, [OP_SYMM] = symm, [OP_HEMM] = hemm,   [OP_TRMM] = trmm, [OP_TRSM] = trsm,
+    [OP_COPY] = copy, [OP_ZERO] = zero, [OP_SCALE] = scale, [OP_ADD] = add,
 };
 
 bool blas_has(enum op op)

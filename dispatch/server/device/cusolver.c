@@ -58,7 +58,6 @@ static struct launch launch_describe(const struct call *call)
         .trans = call->trans_a == 'N' ? CUBLAS_OP_N
                  : conjugate          ? CUBLAS_OP_C
                                       : CUBLAS_OP_T,
-        .job = call->job == 'V' ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
         .m = (int)call->m,
         .n = (int)call->n,
         .k = (int)call->k,

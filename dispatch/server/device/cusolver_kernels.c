@@ -46,16 +46,16 @@ static cusolverStatus_t potrs_run(struct launch *x)
 
 static cusolverStatus_t heevd_query(struct launch *x)
 {
-    return cusolverDnXsyevd_bufferSize(x->own.solver, x->own.params, x->job, x->uplo, x->m, x->type,
-                                       x->a, x->lda, x->real, x->b, x->type, &x->device_bytes,
-                                       &x->host_bytes);
+    return cusolverDnXsyevd_bufferSize(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_VECTOR,
+                                       x->uplo, x->m, x->type, x->a, x->lda, x->real, x->b, x->type,
+                                       &x->device_bytes, &x->host_bytes);
 }
 
 static cusolverStatus_t heevd_run(struct launch *x)
 {
-    return cusolverDnXsyevd(x->own.solver, x->own.params, x->job, x->uplo, x->m, x->type, x->a,
-                            x->lda, x->real, x->b, x->type, x->work, x->device_bytes, x->host_work,
-                            x->host_bytes, x->own.info);
+    return cusolverDnXsyevd(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_VECTOR, x->uplo, x->m,
+                            x->type, x->a, x->lda, x->real, x->b, x->type, x->work, x->device_bytes,
+                            x->host_work, x->host_bytes, x->own.info);
 }
 
 static cusolverStatus_t geqrf_query(struct launch *x)
@@ -102,39 +102,33 @@ static cusolverStatus_t unmqr_run(struct launch *x)
 
 static cusolverStatus_t svd_polar_query(struct launch *x)
 {
-    return cusolverDnXgesvdp_bufferSize(x->own.solver, x->own.params, x->job, true, x->m, x->n,
-                                        x->type, x->a, x->lda, x->real, x->b, x->type, x->c, x->ldc,
-                                        x->type, x->d, x->ldd, x->type, &x->device_bytes,
-                                        &x->host_bytes);
+    return cusolverDnXgesvdp_bufferSize(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_VECTOR,
+                                        true, x->m, x->n, x->type, x->a, x->lda, x->real, x->b,
+                                        x->type, x->c, x->ldc, x->type, x->d, x->ldd, x->type,
+                                        &x->device_bytes, &x->host_bytes);
 }
 
 static cusolverStatus_t svd_polar_run(struct launch *x)
 {
-    return cusolverDnXgesvdp(x->own.solver, x->own.params, x->job, true, x->m, x->n, x->type, x->a,
-                             x->lda, x->real, x->b, x->type, x->c, x->ldc, x->type, x->d, x->ldd,
-                             x->type, x->work, x->device_bytes, x->host_work, x->host_bytes,
-                             x->own.info, &x->perturbation);
-}
-
-static signed char svd_letter(const struct launch *x)
-{
-    return x->job == CUSOLVER_EIG_MODE_VECTOR ? 'S' : 'N';
+    return cusolverDnXgesvdp(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_VECTOR, true, x->m,
+                             x->n, x->type, x->a, x->lda, x->real, x->b, x->type, x->c, x->ldc,
+                             x->type, x->d, x->ldd, x->type, x->work, x->device_bytes, x->host_work,
+                             x->host_bytes, x->own.info, &x->perturbation);
 }
 
 static cusolverStatus_t svd_bidiagonal_query(struct launch *x)
 {
-    return cusolverDnXgesvd_bufferSize(x->own.solver, x->own.params, svd_letter(x), svd_letter(x),
-                                       x->m, x->n, x->type, x->a, x->lda, x->real, x->b, x->type,
-                                       x->c, x->ldc, x->type, x->d, x->ldd, x->type,
-                                       &x->device_bytes, &x->host_bytes);
+    return cusolverDnXgesvd_bufferSize(x->own.solver, x->own.params, 'S', 'S', x->m, x->n, x->type,
+                                       x->a, x->lda, x->real, x->b, x->type, x->c, x->ldc, x->type,
+                                       x->d, x->ldd, x->type, &x->device_bytes, &x->host_bytes);
 }
 
 static cusolverStatus_t svd_bidiagonal_run(struct launch *x)
 {
-    return cusolverDnXgesvd(x->own.solver, x->own.params, svd_letter(x), svd_letter(x), x->m, x->n,
-                            x->type, x->a, x->lda, x->real, x->b, x->type, x->c, x->ldc, x->type,
-                            x->d, x->ldd, x->type, x->work, x->device_bytes, x->host_work,
-                            x->host_bytes, x->own.info);
+    return cusolverDnXgesvd(x->own.solver, x->own.params, 'S', 'S', x->m, x->n, x->type, x->a,
+                            x->lda, x->real, x->b, x->type, x->c, x->ldc, x->type, x->d, x->ldd,
+                            x->type, x->work, x->device_bytes, x->host_work, x->host_bytes,
+                            x->own.info);
 }
 
 /* It came with CUDA 12.6 update 2. */
@@ -142,17 +136,17 @@ static cusolverStatus_t svd_bidiagonal_run(struct launch *x)
 static cusolverStatus_t geev_query(struct launch *x)
 {
     return cusolverDnXgeev_bufferSize(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_NOVECTOR,
-                                      x->job, x->m, x->type, x->a, x->lda, x->type, x->b, x->type,
-                                      NULL, 1, x->type, x->c, x->c ? x->ldc : 1, x->type,
-                                      &x->device_bytes, &x->host_bytes);
+                                      CUSOLVER_EIG_MODE_VECTOR, x->m, x->type, x->a, x->lda,
+                                      x->type, x->b, x->type, NULL, 1, x->type, x->c, x->ldc,
+                                      x->type, &x->device_bytes, &x->host_bytes);
 }
 
 static cusolverStatus_t geev_run(struct launch *x)
 {
-    return cusolverDnXgeev(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_NOVECTOR, x->job, x->m,
-                           x->type, x->a, x->lda, x->type, x->b, x->type, NULL, 1, x->type, x->c,
-                           x->c ? x->ldc : 1, x->type, x->work, x->device_bytes, x->host_work,
-                           x->host_bytes, x->own.info);
+    return cusolverDnXgeev(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_NOVECTOR,
+                           CUSOLVER_EIG_MODE_VECTOR, x->m, x->type, x->a, x->lda, x->type, x->b,
+                           x->type, NULL, 1, x->type, x->c, x->ldc, x->type, x->work,
+                           x->device_bytes, x->host_work, x->host_bytes, x->own.info);
 }
 #endif
 

@@ -20,7 +20,6 @@ struct launch {
     cublasSideMode_t side;
     cublasFillMode_t uplo;
     cublasOperation_t trans;
-    cusolverEigMode_t job;
     int m, n, k, lda, ldc, ldd;
     void *a, *b, *c, *d;
 

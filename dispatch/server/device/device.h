@@ -58,10 +58,11 @@ struct device {
     /* When the stream passed a stamp, on the host's monotonic clock. */
     int64_t (*stamp_ns)(int stream, int index);
 
-    /* Runs one of a driver's kernels on STREAM_SOLVER, and waits for it. A workspace without a base
-     * asks only for its size, which one other thread may do meanwhile. Gives -EDOM if `info` is not
-     * 0, -E2BIG if the library refuses the size, and -ENOSYS if it lacks the kernel or is missing.
-     */
+    /* Runs one of a driver's kernels on STREAM_SOLVER. One that has an `info` is waited for, and
+     * others may only be queued. Eigenproblems and SVDs always compute their vectors.
+     * A workspace without a base asks only for its size, which one other
+     * thread may do meanwhile. Gives -EDOM if `info` is not 0, -E2BIG if the library refuses the
+     * size, and -ENOSYS if it lacks the kernel or is missing. */
     int (*solve)(const struct call *call, struct workspace *workspace);
 };
 

@@ -2,24 +2,23 @@
 #include "server/device/drivers.h"
 
 #include "server/device/drivers_eigen.h"
+#include "server/device/drivers_general.h"
 #include "server/device/drivers_linear.h"
 #include "server/device/drivers_qr.h"
 #include "server/device/drivers_svd.h"
 
-/* An operation without a driver is one kernel. */
 static void (*const drivers[OP_COUNT])(struct sequence *sequence, struct call *call) = {
-    [OP_GETRF] = getrf_drive, [OP_GESV] = gesv_drive,   [OP_POSV] = posv_drive,
+    [OP_GETRF] = getrf_drive, [OP_GETRS] = getrs_drive, [OP_GESV] = gesv_drive,
+    [OP_POTRF] = potrf_drive, [OP_POTRS] = potrs_drive, [OP_POSV] = posv_drive,
     [OP_GETRI] = getri_drive, [OP_POTRI] = potri_drive, [OP_TRTRI] = trtri_drive,
-    [OP_TRTRS] = trtrs_drive, [OP_HEEVX] = heevx_drive, [OP_HEGVD] = hegvd_drive,
-    [OP_HEGVX] = hegvx_drive, [OP_HEGST] = hegst_drive, [OP_UNGQR] = ungqr_drive,
-    [OP_GELS] = gels_drive,   [OP_GESVD] = gesvd_drive, [OP_GELSS] = gelss_drive,
-    [OP_GEEV] = geev_drive,
+    [OP_TRTRS] = trtrs_drive, [OP_HEEVD] = heevd_drive, [OP_HEEVX] = heevx_drive,
+    [OP_HEGVD] = hegvd_drive, [OP_HEGVX] = hegvx_drive, [OP_HEGST] = hegst_drive,
+    [OP_GEQRF] = geqrf_drive, [OP_UNGQR] = ungqr_drive, [OP_UNMQR] = unmqr_drive,
+    [OP_GELS] = gels_drive,   [OP_GESVD] = gesvd_drive, [OP_GESDD] = gesdd_drive,
+    [OP_GELSS] = gelss_drive, [OP_GEEV] = geev_drive,
 };
 
 void driver_run(struct sequence *sequence, struct call *call)
 {
-    if (drivers[call->op])
-        drivers[call->op](sequence, call);
-    else
-        sequence_run(sequence, *call);
+    drivers[call->op](sequence, call);
 }

@@ -1,4 +1,5 @@
-/* Operations that are made of several kernels. They are written once, for every device. */
+/* LAPACK's operations, each made of kernels and a check of their result. They are written once, for
+ * every device. */
 #pragma once
 
 #include "server/device/sequence.h"

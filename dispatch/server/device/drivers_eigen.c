@@ -1,17 +1,20 @@
-/* Eigenproblems. Ranges and generalised problems become one whole Hermitian problem. Nearly all of
- * that is the reduction to tridiagonal form, which a range needs too. */
+/* Hermitian eigenproblems. Ranges and generalised problems become one whole standard problem.
+ * Nearly all of that is the reduction to tridiagonal form, which a range needs too. Each stage
+ * checks its own result. */
 #include "server/device/drivers_eigen.h"
 
-#include <stdlib.h>
+#include "server/device/checked.h"
+#include "server/device/drivers_linear.h"
+#include "server/device/spectrum.h"
 
-#include "server/device/matrices.h"
-
-static void spectrum_compute(struct sequence *sequence, struct call call, struct view values)
+static struct hermitian hermitian_of(const struct call *call, enum operand operand)
 {
-    call.op = OP_HEEVD;
-    call.n = call.m;
-    call.matrix[OPERAND_B] = values.matrix;
-    sequence_run(sequence, call);
+    return (struct hermitian){view_of(call, operand), call->uplo};
+}
+
+void heevd_drive(struct sequence *sequence, struct call *call)
+{
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B));
 }
 
 /* Returns the place of the first eigenvalue in the range, and sets the count. */
@@ -19,7 +22,7 @@ static int64_t range_find(struct sequence *sequence, struct call *call, struct v
 {
     if (call->range != 'V')
         return call->range == 'I' ? call->first : 0;
-    struct scalar *ascending = sequence_fetch(sequence, view_column(values));
+    const struct scalar *ascending = view_values(sequence, values);
     if (!ascending)
         return 0;
     int64_t first = 0;
@@ -28,17 +31,20 @@ static int64_t range_find(struct sequence *sequence, struct call *call, struct v
     int64_t end = first;
     while (end < values.rows && ascending[end].re <= call->high)
         end++;
-    free(ascending);
     call->count = end - first;
     return first;
 }
 
+/* Programs count a range without vectors, and then make room for that many. So the two calls must
+ * agree: they compute alike, and the first takes the second's memory, to be refused with it. */
 void heevx_drive(struct sequence *sequence, struct call *call)
 {
     struct view wanted = view_of(call, OPERAND_B);
     struct view vectors = view_of(call, OPERAND_C);
     struct view values = view_make(sequence, wanted.type, call->m, 1);
-    spectrum_compute(sequence, *call, values);
+    if (call->range == 'V' && call->job == 'N')
+        view_make(sequence, call->type, call->m, call->m);
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), values);
     int64_t first = range_find(sequence, call, values);
     /* All of each output is downloaded, and must be finite. */
     if (call->range == 'V') {
@@ -62,7 +68,8 @@ static char lower_letter(const struct call *call, bool mirrored)
     return (call->uplo == 'L') != mirrored ? 'N' : 'C';
 }
 
-void hegst_drive(struct sequence *sequence, struct call *call)
+/* Overwrites A with inv(L) A inv(L'), or in the other two problems with L' A L. */
+static void congruence_apply(struct sequence *sequence, const struct call *call)
 {
     int64_t used_bytes = sequence->used_bytes;
     struct view a = view_of(call, OPERAND_A);
@@ -70,9 +77,7 @@ void hegst_drive(struct sequence *sequence, struct call *call)
     struct view whole = view_make(sequence, a.type, a.rows, a.rows);
     /* The product with the identity fills in the other triangle, exactly. */
     view_set_identity(sequence, identity);
-    sequence_run(sequence, (struct call){OP_HEMM, a.type, .side = 'L', .uplo = call->uplo,
-                                         .m = a.rows, .n = a.rows, .k = a.rows, .alpha = {1, 0},
-                                         .matrix = {a.matrix, identity.matrix, whole.matrix}});
+    hermitian_multiply(sequence, whole, 0, hermitian_of(call, OPERAND_A), identity);
     if (call->problem == '1') {
         triangle_solve(sequence, 'L', lower_letter(call, false), factor_of(call), whole);
         triangle_solve(sequence, 'R', lower_letter(call, true), factor_of(call), whole);
@@ -80,30 +85,56 @@ void hegst_drive(struct sequence *sequence, struct call *call)
         triangle_multiply(sequence, 'L', lower_letter(call, true), factor_of(call), whole);
         triangle_multiply(sequence, 'R', lower_letter(call, false), factor_of(call), whole);
     }
+    /* Rounding has left it unsymmetric. Its backward error is small, and so is that of its mean
+     * with its mirror image. That of one triangle alone grows with the condition of D. */
     view_copy(sequence, a, 'N', whole);
+    view_add(sequence, a, 0.5, 'C', whole, 0.5);
+    sequence->used_bytes = used_bytes;
+}
+
+/* Multiplies by L A L', or with `mirrored` by L' A L. */
+static struct probe congruence_probe(struct sequence *sequence, const struct call *call,
+                                     bool mirrored, struct probe probe)
+{
+    probe = probe_triangle(sequence, lower_letter(call, !mirrored), factor_of(call), probe);
+    probe = probe_hermitian(sequence, hermitian_of(call, OPERAND_A), probe);
+    return probe_triangle(sequence, lower_letter(call, mirrored), factor_of(call), probe);
+}
+
+void hegst_drive(struct sequence *sequence, struct call *call)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    struct hermitian a = hermitian_of(call, OPERAND_A);
+    bool solves = call->problem == '1';
+    struct probe start = probe_start(sequence, call->type, call->m);
+    struct probe expected = solves ? probe_hermitian(sequence, a, start)
+                                   : congruence_probe(sequence, call, true, start);
+    congruence_apply(sequence, call);
+    struct probe found = solves ? congruence_probe(sequence, call, false, start)
+                                : probe_hermitian(sequence, a, start);
+    probe_require_equal(sequence, "a reduction to standard form", found, expected,
+                        rounding_bound(a.view));
     sequence->used_bytes = used_bytes;
 }
 
 static void pair_reduce(struct sequence *sequence, struct call *call)
 {
-    sequence_run(sequence,
-                 (struct call){OP_POTRF, call->type, .uplo = call->uplo, .m = call->m, .n = call->m,
-                               .k = call->m, .matrix = {call->matrix[OPERAND_D]}});
+    cholesky_factor(sequence, hermitian_of(call, OPERAND_D));
     hegst_drive(sequence, call);
 }
 
 static void vectors_restore(struct sequence *sequence, const struct call *call, struct view vectors)
 {
     if (call->job == 'V' && call->problem == '3')
-        triangle_multiply(sequence, 'L', lower_letter(call, false), factor_of(call), vectors);
+        triangle_multiply_checked(sequence, lower_letter(call, false), factor_of(call), vectors);
     else if (call->job == 'V')
-        triangle_solve(sequence, 'L', lower_letter(call, true), factor_of(call), vectors);
+        triangle_solve_checked(sequence, 'L', lower_letter(call, true), factor_of(call), vectors);
 }
 
 void hegvd_drive(struct sequence *sequence, struct call *call)
 {
     pair_reduce(sequence, call);
-    spectrum_compute(sequence, *call, view_of(call, OPERAND_B));
+    heevd_drive(sequence, call);
     vectors_restore(sequence, call, view_of(call, OPERAND_A));
 }
 
@@ -112,16 +143,4 @@ void hegvx_drive(struct sequence *sequence, struct call *call)
     pair_reduce(sequence, call);
     heevx_drive(sequence, call);
     vectors_restore(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
-}
-
-/* For a real matrix the kernel gives all real parts, and then all imaginary ones. */
-void geev_drive(struct sequence *sequence, struct call *call)
-{
-    struct view values = view_make(sequence, call->type, 2 * call->m, 1);
-    struct call kernel = *call;
-    kernel.matrix[OPERAND_B] = values.matrix;
-    sequence_run(sequence, kernel);
-    view_copy(sequence, view_of(call, OPERAND_B), 'N', values);
-    view_copy(sequence, view_of(call, OPERAND_D), 'N',
-              view_part(values, (struct block){call->m, 0, call->m, 1}));
 }

@@ -1,25 +1,130 @@
-/* Solves and inverts with LU, Cholesky and triangular factors. */
+/* Solves and inverts with LU, Cholesky and triangular factors. Each result is held to the backward
+ * error that LAPACK's has: rounding errors times the product of the factors' magnitudes. */
 #include "server/device/drivers_linear.h"
 
 #include <errno.h>
-#include <float.h>
-#include <math.h>
-#include <stdlib.h>
 
-#include "server/device/matrices.h"
+#include "base/sizes.h"
+#include "server/device/checked.h"
+
+/* Returns NULL unless the sequence is live, and all are rows of the matrix. */
+static const int32_t *pivots_fetch(struct sequence *sequence, const struct call *call)
+{
+    int32_t *pivots = sequence_allocate(sequence, call->k, sizeof *pivots);
+    sequence_read(sequence, pivots, call->matrix[OPERAND_B].data,
+                  call->k * (int64_t)sizeof *pivots);
+    for (int64_t i = 0; pivots && i < call->k && !sequence->error; i++)
+        if (pivots[i] < 1 || pivots[i] > call->m)
+            sequence->error = -ERANGE;
+    return sequence->error ? NULL : pivots;
+}
+
+/* P A = L U */
+struct lu {
+    struct triangle lower, upper;
+    const int32_t *pivots;
+};
+
+static struct lu lu_of(const struct call *call, const int32_t *pivots)
+{
+    struct view a = view_of(call, OPERAND_A);
+    return (struct lu){{view_left(a, call->k), 'L', 'U'}, {view_top(a, call->k), 'U', 'N'}, pivots};
+}
+
+/* Multiplies by A, or by its conjugate transpose. The latter overwrites the probe that it is given.
+ */
+static struct probe lu_probe(struct sequence *sequence, char trans, struct lu lu,
+                             struct probe probe)
+{
+    int64_t count = lu.lower.view.cols;
+    if (trans == 'N') {
+        probe = probe_triangle(sequence, 'N', lu.upper, probe);
+        probe = probe_triangle(sequence, 'N', lu.lower, probe);
+        probe_swap_rows(sequence, probe, lu.pivots, count, true);
+        return probe;
+    }
+    probe_swap_rows(sequence, probe, lu.pivots, count, false);
+    return probe_triangle(sequence, 'C', lu.upper, probe_triangle(sequence, 'C', lu.lower, probe));
+}
 
 /* Among subnormal numbers each library rounds in its own way, and so chooses other pivots. The
  * program's own LAPACK decides about a matrix that comes within a precision of them. */
+static void diagonal_require_normal(struct sequence *sequence, struct view factors)
+{
+    struct view diagonal = view_diagonal(factors);
+    const struct scalar *values = view_values(sequence, diagonal);
+    for (int64_t i = 0; values && i < diagonal.cols; i++)
+        if (scalar_magnitude(values[i]) < type_safe_minimum(factors.type))
+            sequence->error = -EDOM;
+}
+
 void getrf_drive(struct sequence *sequence, struct call *call)
 {
+    int64_t used_bytes = sequence->used_bytes;
+    struct view a = view_of(call, OPERAND_A);
+    struct probe start = probe_start(sequence, a.type, a.rows);
+    struct probe expected = probe_general(sequence, 'C', a, start);
     sequence_run(sequence, *call);
-    struct strided diagonal = view_diagonal(view_of(call, OPERAND_A));
-    double least = type_is_single(call->type) ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON;
-    struct scalar *pivots = sequence_fetch(sequence, diagonal);
-    for (int64_t i = 0; pivots && i < diagonal.count; i++)
-        if (fabs(pivots[i].re) + fabs(pivots[i].im) < least)
-            sequence->error = -EDOM;
-    free(pivots);
+    diagonal_require_normal(sequence, a);
+    struct lu lu = lu_of(call, pivots_fetch(sequence, call));
+    probe_require_equal(sequence, "LU factors", lu_probe(sequence, 'C', lu, start), expected,
+                        rounding_bound(a));
+    sequence->used_bytes = used_bytes;
+}
+
+void getrs_drive(struct sequence *sequence, struct call *call)
+{
+    struct lu lu = lu_of(call, pivots_fetch(sequence, call));
+    struct view b = view_of(call, OPERAND_C);
+    char trans_b = mirror_of_solution(call->trans_a);
+    struct probe start = probe_start(sequence, b.type, b.rows);
+    struct probe expected = probe_general(sequence, trans_b, b, start);
+    sequence_run(sequence, *call);
+    struct probe found = probe_general(
+        sequence, trans_b, b, lu_probe(sequence, mirror_of_matrix(call->trans_a), lu, start));
+    probe_require_equal(sequence, "a solve with LU factors", found, expected,
+                        rounding_bound(lu.upper.view));
+}
+
+/* Multiplies by T T', or with `mirrored` by T' T. */
+static struct probe square_probe(struct sequence *sequence, struct triangle t, bool mirrored,
+                                 struct probe probe)
+{
+    return probe_triangle(sequence, mirrored ? 'C' : 'N', t,
+                          probe_triangle(sequence, mirrored ? 'N' : 'C', t, probe));
+}
+
+void cholesky_factor(struct sequence *sequence, struct hermitian a)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    int64_t order = a.view.rows;
+    struct probe start = probe_start(sequence, a.view.type, order);
+    struct probe expected = probe_hermitian(sequence, a, start);
+    sequence_run(sequence, (struct call){OP_POTRF, a.view.type, .uplo = a.uplo, .m = order,
+                                         .n = order, .k = order, .matrix = {a.view.matrix}});
+    struct triangle factor = {a.view, a.uplo, 'N'};
+    probe_require_equal(sequence, "a Cholesky factor",
+                        square_probe(sequence, factor, a.uplo == 'U', start), expected,
+                        rounding_bound(a.view));
+    sequence->used_bytes = used_bytes;
+}
+
+void potrf_drive(struct sequence *sequence, struct call *call)
+{
+    cholesky_factor(sequence, (struct hermitian){view_of(call, OPERAND_A), call->uplo});
+}
+
+void potrs_drive(struct sequence *sequence, struct call *call)
+{
+    struct triangle factor = {view_of(call, OPERAND_A), call->uplo, 'N'};
+    struct view b = view_of(call, OPERAND_C);
+    struct probe start = probe_start(sequence, b.type, b.rows);
+    struct probe expected = probe_general(sequence, 'C', b, start);
+    sequence_run(sequence, *call);
+    struct probe found =
+        probe_general(sequence, 'C', b, square_probe(sequence, factor, call->uplo == 'U', start));
+    probe_require_equal(sequence, "a solve with a Cholesky factor", found, expected,
+                        rounding_bound(factor.view));
 }
 
 /* One half of a call that factors and solves. */
@@ -30,24 +135,20 @@ static struct call stage_of(struct call call, enum op op)
     return call;
 }
 
-static struct call factor_of(const struct call *call, enum op op)
-{
-    struct call square = stage_of(*call, op);
-    square.n = call->m;
-    return square;
-}
-
 void gesv_drive(struct sequence *sequence, struct call *call)
 {
-    struct call factor = factor_of(call, OP_GETRF);
+    struct call factor = stage_of(*call, OP_GETRF);
+    struct call solve = stage_of(*call, OP_GETRS);
+    factor.n = call->m;
     getrf_drive(sequence, &factor);
-    sequence_run(sequence, stage_of(*call, OP_GETRS));
+    getrs_drive(sequence, &solve);
 }
 
 void posv_drive(struct sequence *sequence, struct call *call)
 {
-    sequence_run(sequence, factor_of(call, OP_POTRF));
-    sequence_run(sequence, stage_of(*call, OP_POTRS));
+    struct call solve = stage_of(*call, OP_POTRS);
+    potrf_drive(sequence, call);
+    potrs_drive(sequence, &solve);
 }
 
 /* It solves X A = I, as LAPACK does: that residual is then the small one. */
@@ -57,22 +158,21 @@ void getri_drive(struct sequence *sequence, struct call *call)
     struct view mirrored = view_make(sequence, a.type, a.rows, a.rows);
     triangle_require_regular(sequence, (struct triangle){a, 'U', 'N'});
     view_set_identity(sequence, mirrored);
-    struct call solve = *call;
-    solve.op = OP_GETRS;
+    struct call solve = stage_of(*call, OP_GETRS);
     solve.trans_a = 'C';
     solve.matrix[OPERAND_C] = mirrored.matrix;
-    sequence_run(sequence, solve);
+    getrs_drive(sequence, &solve);
     view_copy(sequence, a, 'C', mirrored);
 }
 
-/* The other triangle of the result is zero. */
+/* Likewise it solves X T = I. The other triangle of the result is zero. */
 static struct view triangle_invert(struct sequence *sequence, struct triangle triangle)
 {
     struct view inverse =
         view_make(sequence, triangle.view.type, triangle.view.rows, triangle.view.rows);
     triangle_require_regular(sequence, triangle);
     view_set_identity(sequence, inverse);
-    triangle_solve(sequence, 'L', 'N', triangle, inverse);
+    triangle_solve_checked(sequence, 'R', 'N', triangle, inverse);
     return inverse;
 }
 
@@ -82,6 +182,12 @@ void potri_drive(struct sequence *sequence, struct call *call)
     struct view inverse = triangle_invert(sequence, (struct triangle){a, call->uplo, 'N'});
     bool upper = call->uplo == 'U';
     view_multiply(sequence, a, upper ? 'N' : 'C', inverse, upper ? 'C' : 'N', inverse);
+    struct probe start = probe_start(sequence, a.type, a.rows);
+    struct probe expected =
+        square_probe(sequence, (struct triangle){inverse, call->uplo, 'N'}, !upper, start);
+    probe_require_equal(sequence, "an inverse",
+                        probe_hermitian(sequence, (struct hermitian){a, call->uplo}, start),
+                        expected, rounding_bound(a));
 }
 
 void trtri_drive(struct sequence *sequence, struct call *call)
@@ -95,5 +201,5 @@ void trtrs_drive(struct sequence *sequence, struct call *call)
 {
     struct triangle a = {view_of(call, OPERAND_A), call->uplo, call->diag};
     triangle_require_regular(sequence, a);
-    triangle_solve(sequence, 'L', call->trans_a, a, view_of(call, OPERAND_C));
+    triangle_solve_checked(sequence, 'L', call->trans_a, a, view_of(call, OPERAND_C));
 }

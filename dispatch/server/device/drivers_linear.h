@@ -1,12 +1,18 @@
 /* The drivers for linear systems and inverses. */
 #pragma once
 
-#include "server/device/sequence.h"
+#include "server/device/matrices.h"
 
 void getrf_drive(struct sequence *sequence, struct call *call);
+void getrs_drive(struct sequence *sequence, struct call *call);
 void gesv_drive(struct sequence *sequence, struct call *call);
+void potrf_drive(struct sequence *sequence, struct call *call);
+void potrs_drive(struct sequence *sequence, struct call *call);
 void posv_drive(struct sequence *sequence, struct call *call);
 void getri_drive(struct sequence *sequence, struct call *call);
 void potri_drive(struct sequence *sequence, struct call *call);
 void trtri_drive(struct sequence *sequence, struct call *call);
 void trtrs_drive(struct sequence *sequence, struct call *call);
+
+/* Works in place, and checks the factor. */
+void cholesky_factor(struct sequence *sequence, struct hermitian a);

@@ -1,6 +1,78 @@
-/* Forms Q, and solves full-rank least squares. LAPACK's LQ factors of a wide matrix are the
- * conjugate transpose of the QR factors of its conjugate transpose. */
+/* Factors, forms and applies Q, and solves full-rank least squares. LAPACK's LQ factors of a wide
+ * matrix are the conjugate transpose of the QR factors of its conjugate transpose. */
 #include "server/device/drivers_qr.h"
+
+#include "server/device/checked.h"
+
+static void reflectors_apply(struct sequence *sequence, struct qr qr, char side, char trans,
+                             struct view b)
+{
+    sequence_run(sequence, (struct call){OP_UNMQR, b.type, .side = side, .trans_a = trans,
+                                         .m = b.rows, .n = b.cols, .k = qr.tau.rows,
+                                         .matrix = {qr.factors.matrix, qr.tau.matrix, b.matrix}});
+}
+
+/* Works in place, on a probe whose norms are 1. Q leaves them so. */
+static void qr_probe(struct sequence *sequence, char trans, struct qr qr, struct probe probe)
+{
+    reflectors_apply(sequence, qr, 'L', trans, probe.image);
+}
+
+/* The products of half of the probes with the other half, which a unitary matrix leaves alone. */
+static struct view inner_products(struct sequence *sequence, struct view probes)
+{
+    enum { HALF = PROBE_COLUMNS / 2 };
+    struct view products = view_make(sequence, probes.type, HALF, HALF);
+    view_multiply(sequence, products, 'C', view_left(probes, HALF), 'N',
+                  view_part(probes, (struct block){0, HALF, probes.rows, HALF}));
+    return products;
+}
+
+/* Q R can equal A although Q is not unitary, where A lacks rank. So both are checked. */
+static void qr_compute(struct sequence *sequence, struct qr qr)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    struct view a = qr.factors;
+    int64_t k = qr.tau.rows;
+    struct probe probe = probe_start(sequence, a.type, a.rows);
+    struct probe expected = probe_general(sequence, 'C', a, probe);
+    struct view changes = inner_products(sequence, probe.image);
+    sequence_run(sequence, (struct call){OP_GEQRF, a.type, .m = a.rows, .n = a.cols, .k = k,
+                                         .matrix = {a.matrix, qr.tau.matrix}});
+    qr_probe(sequence, 'C', qr, probe);
+    view_add(sequence, changes, 1, 'N', inner_products(sequence, probe.image), -1);
+    probe.image = view_top(probe.image, k);
+    probe_require_equal(sequence, "QR factors",
+                        probe_triangle(sequence, 'C', qr_triangle(qr), probe), expected,
+                        rounding_bound(a));
+    sequence_require(
+        sequence, "reflectors",
+        norms_worst(probe_norms(sequence, changes), changes.rows, sqrt((double)a.rows)),
+        rounding_bound(a));
+    sequence->used_bytes = used_bytes;
+}
+
+static struct qr qr_of(const struct call *call)
+{
+    return (struct qr){view_of(call, OPERAND_A), view_of(call, OPERAND_B)};
+}
+
+void geqrf_drive(struct sequence *sequence, struct call *call)
+{
+    qr_compute(sequence, qr_of(call));
+}
+
+struct qr qr_factor(struct sequence *sequence, struct view tall)
+{
+    struct qr qr = {tall, view_make(sequence, tall.type, tall.cols, 1)};
+    qr_compute(sequence, qr);
+    return qr;
+}
+
+struct triangle qr_triangle(struct qr qr)
+{
+    return (struct triangle){view_top(qr.factors, qr.tau.rows), 'U', 'N'};
+}
 
 void ungqr_drive(struct sequence *sequence, struct call *call)
 {
@@ -10,26 +82,40 @@ void ungqr_drive(struct sequence *sequence, struct call *call)
     struct call kernel = *call;
     kernel.matrix[OPERAND_A] = q.matrix;
     sequence_run(sequence, kernel);
+
+    struct probe probe = probe_start(sequence, q.type, q.rows);
+    struct probe found = probe_general(sequence, 'C', q, probe);
+    qr_probe(sequence, 'C', qr_of(call), probe);
+    probe.image = view_top(probe.image, q.cols);
+    probe_require_equal(sequence, "the columns of Q", found, probe, rounding_bound(q));
 }
 
-struct qr qr_factor(struct sequence *sequence, struct view tall)
+/* From the left, the check mirrors both sides, so that each column is judged by its own size. */
+static void qr_apply_from(struct sequence *sequence, struct qr qr, char side, char trans,
+                          struct view b)
 {
-    struct qr qr = {tall, view_make(sequence, tall.type, tall.cols, 1)};
-    sequence_run(sequence, (struct call){OP_GEQRF, tall.type, .m = tall.rows, .n = tall.cols,
-                                         .k = tall.cols, .matrix = {tall.matrix, qr.tau.matrix}});
-    return qr;
-}
-
-struct triangle qr_triangle(struct qr qr)
-{
-    return (struct triangle){view_top(qr.factors, qr.factors.cols), 'U', 'N'};
+    int64_t used_bytes = sequence->used_bytes;
+    char trans_b = side == 'L' ? 'C' : 'N';
+    struct probe reflected = probe_start(sequence, b.type, qr.factors.rows);
+    struct view probes = view_make(sequence, b.type, qr.factors.rows, PROBE_COLUMNS);
+    view_copy(sequence, probes, 'N', reflected.image);
+    qr_probe(sequence, side == 'L' ? mirror_of_matrix(trans) : trans, qr, reflected);
+    struct probe expected = probe_general(sequence, trans_b, b, reflected);
+    reflectors_apply(sequence, qr, side, trans, b);
+    struct probe found =
+        probe_general(sequence, trans_b, b, (struct probe){probes, .norms_are_one = true});
+    probe_require_equal(sequence, "a product with Q", found, expected, rounding_bound(qr.factors));
+    sequence->used_bytes = used_bytes;
 }
 
 void qr_apply(struct sequence *sequence, struct qr qr, char trans, struct view b)
 {
-    sequence_run(sequence, (struct call){OP_UNMQR, b.type, .side = 'L', .trans_a = trans,
-                                         .m = b.rows, .n = b.cols, .k = qr.factors.cols,
-                                         .matrix = {qr.factors.matrix, qr.tau.matrix, b.matrix}});
+    qr_apply_from(sequence, qr, 'L', trans, b);
+}
+
+void unmqr_drive(struct sequence *sequence, struct call *call)
+{
+    qr_apply_from(sequence, qr_of(call), call->side, call->trans_a, view_of(call, OPERAND_C));
 }
 
 struct view view_make_tall(struct sequence *sequence, struct view a)
@@ -54,9 +140,9 @@ void gels_drive(struct sequence *sequence, struct call *call)
     view_copy(sequence, view_top(x, given.rows), 'N', given);
     if (wide == (call->trans_a == 'C')) { /* the least residual */
         qr_apply(sequence, qr, 'C', x);
-        triangle_solve(sequence, 'L', 'N', r, view_top(x, r.view.rows));
+        triangle_solve_checked(sequence, 'L', 'N', r, view_top(x, r.view.rows));
     } else { /* the least solution */
-        triangle_solve(sequence, 'L', 'C', r, view_top(x, r.view.rows));
+        triangle_solve_checked(sequence, 'L', 'C', r, view_top(x, r.view.rows));
         qr_apply(sequence, qr, 'N', x);
     }
     if (wide)

@@ -3,15 +3,17 @@
 
 #include "server/device/matrices.h"
 
+void geqrf_drive(struct sequence *sequence, struct call *call);
 void ungqr_drive(struct sequence *sequence, struct call *call);
+void unmqr_drive(struct sequence *sequence, struct call *call);
 void gels_drive(struct sequence *sequence, struct call *call);
 
-/* The QR factors of a matrix that has at least as many rows as columns. */
+/* As geqrf leaves them. The functions below check their results. */
 struct qr {
     struct view factors, tau;
 };
 
-/* Works in place. */
+/* Works in place, on a matrix that has at least as many rows as columns. */
 struct qr qr_factor(struct sequence *sequence, struct view tall);
 struct triangle qr_triangle(struct qr qr);
 

@@ -2,64 +2,23 @@
  * matrix gets the same vectors whichever of them are asked for. */
 #include "server/device/drivers_svd.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
+#include "server/device/checked.h"
 #include "server/device/drivers_qr.h"
+#include "server/device/square_svd.h"
 
 /* T = Q [left; 0] S right', where T is A or, if that is wide, its conjugate transpose. */
 struct svd {
-    bool wide, reduced, with_vectors;
-    struct qr qr;            /* if it was reduced */
-    struct view left, right; /* the polar method works in these even if no vectors are wanted */
+    bool wide, reduced;
+    struct qr qr; /* if it was reduced */
+    struct view left, right;
 };
 
-static void order_require(struct sequence *sequence, struct view values)
-{
-    struct scalar *found = sequence_fetch(sequence, view_column(values));
-    for (int64_t i = 0; found && i < values.rows; i++)
-        if (!(found[i].re >= (i + 1 < values.rows ? found[i + 1].re : 0)))
-            sequence->error = -EDOM;
-    free(found);
-}
-
-/* The polar method is several times faster. But it perturbs a singular matrix by far more than a
- * rounding error, which would change its rank, so that takes the slower way from a kept copy. */
-static void square_decompose(struct sequence *sequence, struct view square, struct view values,
-                             struct svd svd)
-{
-    int64_t order = square.rows;
-    struct view spent = view_make(sequence, square.type, order, order);
-    struct call kernel = {
-        OP_SVD_POLAR,
-        square.type,
-        .job = svd.with_vectors ? 'V' : 'N',
-        .m = order,
-        .n = order,
-        .k = order,
-        .matrix = {spent.matrix, values.matrix, svd.left.matrix, svd.right.matrix}};
-    view_copy(sequence, spent, 'N', square);
-    if (sequence->error)
-        return;
-    sequence_run(sequence, kernel);
-    order_require(sequence, values);
-    if (sequence->workspace.base && sequence->error != -EDOM)
-        return;
-    sequence->error = sequence->error == -EDOM ? 0 : sequence->error;
-    kernel.op = OP_SVD_BIDIAGONAL;
-    kernel.matrix[OPERAND_A] = square.matrix;
-    kernel.matrix[OPERAND_D] = spent.matrix;
-    sequence_run(sequence, kernel);
-    if (svd.with_vectors)
-        view_copy(sequence, svd.right, 'C', spent);
-}
-
-static struct svd svd_compute(struct sequence *sequence, const struct call *call, bool with_vectors)
+static struct svd svd_compute(struct sequence *sequence, const struct call *call,
+                              enum svd_accuracy accuracy)
 {
     struct view square = view_make_tall(sequence, view_of(call, OPERAND_A));
     int64_t order = square.cols;
-    struct svd svd = {
-        .wide = call->n > call->m, .reduced = square.rows > order, .with_vectors = with_vectors};
+    struct svd svd = {.wide = call->n > call->m, .reduced = square.rows > order};
     svd.left = view_make(sequence, call->type, order, order);
     svd.right = view_make(sequence, call->type, order, order);
     if (svd.reduced)
@@ -68,9 +27,11 @@ static struct svd svd_compute(struct sequence *sequence, const struct call *call
     if (svd.reduced) {
         square = view_make(sequence, call->type, order, order);
         view_set_identity(sequence, square);
-        triangle_multiply(sequence, 'L', 'N', qr_triangle(svd.qr), square);
+        triangle_multiply_checked(sequence, 'N', qr_triangle(svd.qr), square);
     }
-    square_decompose(sequence, square, view_of(call, OPERAND_B), svd);
+    square_svd_compute(sequence, square,
+                       (struct square_svd){svd.left, view_of(call, OPERAND_B), svd.right},
+                       accuracy);
     sequence->used_bytes = used_bytes;
     return svd;
 }
@@ -99,10 +60,10 @@ static void right_vectors_store(struct sequence *sequence, struct svd svd, struc
     view_copy(sequence, to, 'C', columns);
 }
 
-void gesvd_drive(struct sequence *sequence, struct call *call)
+static void svd_drive(struct sequence *sequence, struct call *call, enum svd_accuracy accuracy)
 {
     struct view u = view_of(call, OPERAND_C);
-    struct svd svd = svd_compute(sequence, call, call->job != 'N' || call->job_right != 'N');
+    struct svd svd = svd_compute(sequence, call, accuracy);
     if (svd.wide)
         view_copy(sequence, u, 'N', svd.right);
     else if (u.rows)
@@ -110,39 +71,61 @@ void gesvd_drive(struct sequence *sequence, struct call *call)
     right_vectors_store(sequence, svd, view_of(call, OPERAND_D));
 }
 
-/* Divides each row by its singular value, or clears it if that counts as 0. Sets the rank. */
-static void rows_divide(struct sequence *sequence, struct call *call, struct view rows)
+void gesvd_drive(struct sequence *sequence, struct call *call)
 {
-    struct view inverses = view_make(sequence, rows.type, rows.rows, 1);
-    struct scalar *values = sequence_fetch(sequence, view_column(view_of(call, OPERAND_B)));
+    svd_drive(sequence, call, SVD_RELATIVE);
+}
+
+/* LAPACK's gesdd divides and conquers only if vectors are wanted, and then loses small values. */
+void gesdd_drive(struct sequence *sequence, struct call *call)
+{
+    svd_drive(sequence, call, call->job == 'N' ? SVD_RELATIVE : SVD_NORMWISE);
+}
+
+/* The inverse of each singular value, or 0 if it counts as 0. Sets the rank. */
+static const struct scalar *values_invert(struct sequence *sequence, struct call *call)
+{
+    struct view spectrum = view_of(call, OPERAND_B);
+    struct scalar *values = view_values(sequence, spectrum);
     double threshold = values ? call->alpha.re * values[0].re : 0;
     call->count = 0;
-    for (int64_t i = 0; values && i < rows.rows; i++) {
+    for (int64_t i = 0; values && i < spectrum.rows; i++) {
         bool counts = values[i].re > threshold;
         values[i].re = counts ? 1 / values[i].re : 0;
         call->count += counts;
     }
-    sequence_store(sequence, view_column(inverses), values);
-    free(values);
-    sequence_run(
-        sequence,
-        (struct call){OP_SCALE, rows.type, .m = rows.rows, .n = rows.cols,
-                      .matrix = {[OPERAND_B] = inverses.matrix, [OPERAND_C] = rows.matrix}});
+    return values;
+}
+
+/* b = to diag(inverses) from' b */
+static void pseudoinverse_apply(struct sequence *sequence, struct view to,
+                                const struct scalar *inverses, struct view from, struct view b)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    struct probe start = probe_start(sequence, b.type, b.rows);
+    struct probe expected = probe_general(sequence, 'C', to, start);
+    probe_scale(sequence, inverses, expected);
+    expected = probe_general(sequence, 'C', b, probe_general(sequence, 'N', from, expected));
+
+    struct view weights = view_make(sequence, b.type, b.rows, b.cols);
+    view_multiply(sequence, weights, 'C', from, 'N', b);
+    view_scale(sequence, weights, 'L', inverses);
+    view_multiply(sequence, b, 'N', to, 'N', weights);
+    probe_require_equal(sequence, "a least-squares solution",
+                        probe_general(sequence, 'C', b, start), expected, rounding_bound(to));
+    sequence->used_bytes = used_bytes;
 }
 
 void gelss_drive(struct sequence *sequence, struct call *call)
 {
-    struct svd svd = svd_compute(sequence, call, true);
+    struct svd svd = svd_compute(sequence, call, SVD_RELATIVE);
     struct view x = view_of(call, OPERAND_D);
-    struct view head = view_top(x, svd.left.rows);
-    struct view weights = view_make(sequence, x.type, head.rows, head.cols);
     view_zero(sequence, x);
     view_copy(sequence, view_top(x, call->m), 'N', view_of(call, OPERAND_C));
     if (svd.reduced && !svd.wide)
         qr_apply(sequence, svd.qr, 'C', x);
-    view_multiply(sequence, weights, 'C', svd.wide ? svd.right : svd.left, 'N', head);
-    rows_divide(sequence, call, weights);
-    view_multiply(sequence, head, 'N', svd.wide ? svd.left : svd.right, 'N', weights);
+    pseudoinverse_apply(sequence, svd.wide ? svd.left : svd.right, values_invert(sequence, call),
+                        svd.wide ? svd.right : svd.left, view_top(x, svd.left.rows));
     if (svd.wide)
         qr_apply(sequence, svd.qr, 'N', x);
     right_vectors_store(sequence, svd, view_of(call, OPERAND_E));

@@ -2,54 +2,8 @@
 #include "server/device/matrices.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/sizes.h"
-#include "routines/operands.h"
-
-struct view view_of(const struct call *call, enum operand operand)
-{
-    struct shape shape = call_shape(call, operand);
-    bool real = call_operation(call)->operands[operand].element == ELEMENT_REAL;
-    return (struct view){real ? type_real(call->type) : call->type, shape.rows, shape.cols,
-                         call->matrix[operand]};
-}
-
-struct view view_make(struct sequence *sequence, enum type type, int64_t rows, int64_t cols)
-{
-    return (struct view){type, rows, cols, sequence_matrix(sequence, type, rows, cols)};
-}
-
-struct view view_part(struct view whole, struct block block)
-{
-    struct view part = {whole.type, block.rows, block.cols, whole.matrix};
-    if (block.rows && block.cols)
-        part.matrix.data += (block.row + block.col * whole.matrix.ld) * type_bytes(whole.type);
-    return part;
-}
-
-struct view view_top(struct view whole, int64_t rows)
-{
-    whole.rows = rows;
-    return whole;
-}
-
-struct view view_left(struct view whole, int64_t cols)
-{
-    whole.cols = cols;
-    return whole;
-}
-
-struct strided view_diagonal(struct view view)
-{
-    return (struct strided){view.type, view.matrix.data, min64(view.rows, view.cols),
-                            view.matrix.ld + 1};
-}
-
-struct strided view_column(struct view view)
-{
-    return (struct strided){view.type, view.matrix.data, view.rows, 1};
-}
 
 /* A kernel that writes c. */
 static struct call kernel_on(enum op op, struct view c)
@@ -66,6 +20,30 @@ void view_copy(struct sequence *sequence, struct view to, char trans, struct vie
     sequence_run(sequence, kernel);
 }
 
+void view_add(struct sequence *sequence, struct view to, double to_weight, char trans,
+              struct view from, double from_weight)
+{
+    struct call kernel = kernel_on(OP_ADD, to);
+    kernel.trans_a = trans;
+    kernel.alpha.re = from_weight;
+    kernel.beta.re = to_weight;
+    kernel.matrix[OPERAND_A] = from.matrix;
+    sequence_run(sequence, kernel);
+}
+
+void view_scale(struct sequence *sequence, struct view view, char side,
+                const struct scalar *factors)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    struct view diagonal = view_make(sequence, view.type, side == 'L' ? view.rows : view.cols, 1);
+    view_store(sequence, diagonal, factors);
+    struct call kernel = kernel_on(OP_SCALE, view);
+    kernel.side = side;
+    kernel.matrix[OPERAND_B] = diagonal.matrix;
+    sequence_run(sequence, kernel);
+    sequence->used_bytes = used_bytes;
+}
+
 void view_zero(struct sequence *sequence, struct view view)
 {
     sequence_run(sequence, kernel_on(OP_ZERO, view));
@@ -73,20 +51,12 @@ void view_zero(struct sequence *sequence, struct view view)
 
 void view_set_identity(struct sequence *sequence, struct view view)
 {
+    struct view diagonal = view_diagonal(view);
+    struct scalar *ones = sequence_allocate(sequence, diagonal.cols, sizeof *ones);
+    for (int64_t i = 0; ones && i < diagonal.cols; i++)
+        ones[i].re = 1;
     view_zero(sequence, view);
-    sequence_store(sequence, view_diagonal(view), NULL);
-}
-
-void view_multiply(struct sequence *sequence, struct view c, char trans_a, struct view a,
-                   char trans_b, struct view b)
-{
-    struct call kernel = kernel_on(OP_GEMM, c);
-    kernel.trans_a = trans_a;
-    kernel.trans_b = trans_b;
-    kernel.k = trans_a == 'N' ? a.cols : a.rows;
-    kernel.matrix[OPERAND_A] = a.matrix;
-    kernel.matrix[OPERAND_B] = b.matrix;
-    sequence_run(sequence, kernel);
+    view_store(sequence, diagonal, ones);
 }
 
 static struct call triangle_kernel(enum op op, char side, char trans, struct triangle triangle,
@@ -116,10 +86,60 @@ void triangle_solve(struct sequence *sequence, char side, char trans, struct tri
 
 void triangle_require_regular(struct sequence *sequence, struct triangle triangle)
 {
-    struct strided diagonal = view_diagonal(triangle.view);
-    struct scalar *values = triangle.diag == 'U' ? NULL : sequence_fetch(sequence, diagonal);
-    for (int64_t i = 0; values && i < diagonal.count; i++)
+    struct view diagonal = view_diagonal(triangle.view);
+    const struct scalar *values = triangle.diag == 'U' ? NULL : view_values(sequence, diagonal);
+    for (int64_t i = 0; values && i < diagonal.cols; i++)
         if (scalar_is(values[i], 0))
             sequence->error = -EDOM;
-    free(values);
+}
+
+/* c = op(a) op(b) + beta c */
+static void product_add(struct sequence *sequence, struct view c, double beta, char trans_a,
+                        struct view a, char trans_b, struct view b)
+{
+    struct call kernel = kernel_on(OP_GEMM, c);
+    kernel.trans_a = trans_a;
+    kernel.trans_b = trans_b;
+    kernel.k = trans_a == 'N' ? a.cols : a.rows;
+    kernel.beta.re = beta;
+    kernel.matrix[OPERAND_A] = a.matrix;
+    kernel.matrix[OPERAND_B] = b.matrix;
+    sequence_run(sequence, kernel);
+}
+
+void view_multiply(struct sequence *sequence, struct view c, char trans_a, struct view a,
+                   char trans_b, struct view b)
+{
+    product_add(sequence, c, 0, trans_a, a, trans_b, b);
+}
+
+void hermitian_multiply(struct sequence *sequence, struct view c, double beta, struct hermitian a,
+                        struct view b)
+{
+    struct call kernel = kernel_on(OP_HEMM, c);
+    kernel.side = 'L';
+    kernel.uplo = a.uplo;
+    kernel.k = c.rows;
+    kernel.beta.re = beta;
+    kernel.matrix[OPERAND_A] = a.view.matrix;
+    kernel.matrix[OPERAND_B] = b.matrix;
+    sequence_run(sequence, kernel);
+}
+
+void trapezoid_multiply(struct sequence *sequence, struct view c, char trans, struct triangle a,
+                        struct view b)
+{
+    int64_t k = min64(a.view.rows, a.view.cols);
+    struct view rectangle =
+        view_part(a.view, a.uplo == 'L' ? (struct block){k, 0, a.view.rows - k, k}
+                                        : (struct block){0, k, k, a.view.cols - k});
+    a.view = view_part(a.view, (struct block){0, 0, k, k});
+    view_copy(sequence, view_top(c, k), 'N', b);
+    triangle_multiply(sequence, 'L', trans, a, view_top(c, k));
+    if (c.rows > k)
+        view_multiply(sequence, view_part(c, (struct block){k, 0, c.rows - k, c.cols}), trans,
+                      rectangle, 'N', b);
+    else if (b.rows > k)
+        product_add(sequence, c, 1, trans, rectangle, 'N',
+                    view_part(b, (struct block){k, 0, b.rows - k, b.cols}));
 }

@@ -1,34 +1,34 @@
 /* What drivers do with matrices on the device, each as a kernel or two of a sequence. */
 #pragma once
 
-#include "server/device/sequence.h"
-
-/* A matrix that knows its type and size. */
-struct view {
-    enum type type;
-    int64_t rows, cols;
-    struct matrix matrix;
-};
-
-struct view view_of(const struct call *call, enum operand operand);
-struct view view_make(struct sequence *sequence, enum type type, int64_t rows, int64_t cols);
-struct view view_part(struct view whole, struct block block);
-
-/* Its first rows, or its first columns. */
-struct view view_top(struct view whole, int64_t rows);
-struct view view_left(struct view whole, int64_t cols);
-
-struct strided view_diagonal(struct view view);
-struct strided view_column(struct view view);
+#include "server/device/elements.h"
 
 /* In all of these, `trans` is 'N', or 'C' for the conjugate transpose. */
 void view_copy(struct sequence *sequence, struct view to, char trans, struct view from);
 void view_zero(struct sequence *sequence, struct view view);
 void view_set_identity(struct sequence *sequence, struct view view);
 
+/* to = to_weight to + from_weight op(from) */
+void view_add(struct sequence *sequence, struct view to, double to_weight, char trans,
+              struct view from, double from_weight);
+
+/* Multiplies each row (side 'L') or each column ('R') by its factor. */
+void view_scale(struct sequence *sequence, struct view view, char side,
+                const struct scalar *factors);
+
 /* c = op(a) op(b) */
 void view_multiply(struct sequence *sequence, struct view c, char trans_a, struct view a,
                    char trans_b, struct view b);
+
+/* Only the triangle `uplo` of it is read. */
+struct hermitian {
+    struct view view;
+    char uplo;
+};
+
+/* c = a b + beta c */
+void hermitian_multiply(struct sequence *sequence, struct view c, double beta, struct hermitian a,
+                        struct view b);
 
 struct triangle {
     struct view view;
@@ -40,6 +40,10 @@ void triangle_multiply(struct sequence *sequence, char side, char trans, struct 
                        struct view b);
 void triangle_solve(struct sequence *sequence, char side, char trans, struct triangle triangle,
                     struct view b);
+
+/* c = op(a) b, where a lower triangle may also be tall, and an upper one wide. */
+void trapezoid_multiply(struct sequence *sequence, struct view c, char trans, struct triangle a,
+                        struct view b);
 
 /* Fails the sequence with -EDOM if the diagonal has a zero, where LAPACK gives an `info`. */
 void triangle_require_regular(struct sequence *sequence, struct triangle triangle);

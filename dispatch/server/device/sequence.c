@@ -2,10 +2,16 @@
 #include "server/device/sequence.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/sizes.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+struct host_block {
+    struct host_block *next;
+    max_align_t data[];
+};
 
 void sequence_run(struct sequence *sequence, struct call kernel)
 {
@@ -33,76 +39,78 @@ struct matrix sequence_matrix(struct sequence *sequence, enum type type, int64_t
                            ld};
 }
 
+void *sequence_allocate(struct sequence *sequence, int64_t count, size_t element_bytes)
+{
+    if (!sequence_is_live(sequence))
+        return NULL;
+    struct host_block *block = calloc(1, sizeof *block + (size_t)count * element_bytes);
+    if (!block) {
+        sequence->error = -ENOMEM;
+        return NULL;
+    }
+    block->next = sequence->host_blocks;
+    sequence->host_blocks = block;
+    return block->data;
+}
+
+struct scalar *sequence_scratch(struct sequence *sequence)
+{
+    if (sequence_is_live(sequence) && !sequence->scratch) {
+        sequence->scratch = malloc(SCRATCH_SCALARS * sizeof *sequence->scratch);
+        sequence->error = sequence->scratch ? 0 : -ENOMEM;
+    }
+    return sequence_is_live(sequence) ? sequence->scratch : NULL;
+}
+
 /* If the device hangs, the engine ends the process. */
-static int transfer_await(const struct transfer *transfer)
+static int stream_await(void)
 {
     static uint32_t marks;
-    int error = device->copy(STREAM_SOLVER, transfer);
-    error = error ? error : device->mark(STREAM_SOLVER, ++marks);
+    int error = device->mark(STREAM_SOLVER, ++marks);
     while (!error && device->marked(STREAM_SOLVER) != marks)
         clock_nap(10 * MICROSECOND);
     return error;
 }
 
-void sequence_read(struct sequence *sequence, void *host, char *on_device, int64_t bytes)
+void sequence_transfer(struct sequence *sequence, struct transfer transfer)
 {
     if (sequence_is_live(sequence))
-        sequence->error =
-            transfer_await(&(struct transfer){host, on_device, bytes, bytes, bytes, 1, false});
+        sequence->error = device->copy(STREAM_SOLVER, &transfer);
+    if (sequence_is_live(sequence))
+        sequence->error = stream_await();
 }
 
-/* Returns room for the elements on the host, or NULL unless the sequence is live. */
-static void *host_allocate(struct sequence *sequence, struct strided elements)
+void sequence_read(struct sequence *sequence, void *host, char *on_device, int64_t bytes)
 {
-    void *host =
-        sequence_is_live(sequence) ? calloc((size_t)elements.count, sizeof(struct scalar)) : NULL;
-    if (sequence_is_live(sequence) && !host)
-        sequence->error = -ENOMEM;
-    return host;
+    sequence_transfer(sequence, (struct transfer){host, on_device, bytes, bytes, bytes, 1, false});
 }
 
-static void elements_move(struct sequence *sequence, struct strided elements, void *host,
-                          bool upload)
+void sequence_require(struct sequence *sequence, const char *what, double error, double bound)
 {
-    int64_t bytes = type_bytes(elements.type);
-    struct transfer transfer = {host,  elements.data,  bytes, elements.stride * bytes,
-                                bytes, elements.count, upload};
-    if (elements.stride == 1) {
-        transfer.width *= transfer.height;
-        transfer.height = 1;
-    }
-    sequence->error = transfer_await(&transfer);
+    if (!sequence_is_live(sequence))
+        return;
+    bool passes = error <= bound;
+    log_write(passes ? LOG_DEBUG : LOG_INFO,
+              "a result %s its check of %s: %.2g against a bound of %.2g",
+              passes ? "passes" : "fails", what, error, bound);
+    sequence->error = passes ? 0 : -ERANGE;
 }
 
-struct scalar *sequence_fetch(struct sequence *sequence, struct strided elements)
+bool sequence_retries(struct sequence *sequence)
 {
-    void *host = host_allocate(sequence, elements);
-    struct scalar *values = host_allocate(sequence, elements);
-    if (values)
-        elements_move(sequence, elements, host, false);
-    int64_t parts = type_is_complex(elements.type) ? 2 : 1;
-    for (int64_t i = 0; values && i < parts * elements.count; i++)
-        *(i % parts ? &values[i / parts].im : &values[i / parts].re) =
-            type_is_single(elements.type) ? ((float *)host)[i] : ((double *)host)[i];
-    free(host);
-    if (!sequence->error)
-        return values;
-    free(values);
-    return NULL;
+    if (!sequence->workspace.base)
+        return !sequence->error;
+    if (sequence->error != -EDOM && sequence->error != -ERANGE && sequence->error != -EOVERFLOW)
+        return false;
+    sequence->error = 0;
+    return true;
 }
 
-void sequence_store(struct sequence *sequence, struct strided elements, const struct scalar *values)
+void sequence_end(struct sequence *sequence)
 {
-    void *host = elements.count ? host_allocate(sequence, elements) : NULL;
-    int64_t parts = type_is_complex(elements.type) ? 2 : 1;
-    for (int64_t i = 0; host && i < elements.count; i++) {
-        double value = values ? values[i].re : 1;
-        if (type_is_single(elements.type))
-            ((float *)host)[i * parts] = (float)value;
-        else
-            ((double *)host)[i * parts] = value;
-    }
-    if (host)
-        elements_move(sequence, elements, host, true);
-    free(host);
+    int error = sequence->workspace.base ? stream_await() : 0;
+    sequence->error = error ? error : sequence->error;
+    free(sequence->scratch);
+    for (struct host_block *block; (block = sequence->host_blocks); free(block))
+        sequence->host_blocks = block->next;
 }

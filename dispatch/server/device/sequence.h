@@ -7,10 +7,17 @@
 
 #include "server/device/device.h"
 
+enum { SCRATCH_SCALARS = 1 << 16 };
+
 struct sequence {
     struct workspace workspace;
     int64_t used_bytes, peak_bytes;
-    int error; /* as device->solve gives them */
+    int64_t wanted_bytes; /* the peak with a second try that it can do without, or 0 */
+    /* As device->solve gives them. A check gives -ERANGE for a result that is not accurate enough,
+     * and -EOVERFLOW for one that is not finite. */
+    int error;
+    struct host_block *host_blocks;
+    struct scalar *scratch;
 };
 
 /* Whether kernels are really launched, and all have succeeded so far. */
@@ -26,19 +33,25 @@ void sequence_run(struct sequence *sequence, struct call kernel);
 struct matrix sequence_matrix(struct sequence *sequence, enum type type, int64_t rows,
                               int64_t cols);
 
-/* Copies bytes from the device, and waits for them. */
+/* A zeroed array on the host, which lasts until the sequence ends. NULL unless it is live. */
+void *sequence_allocate(struct sequence *sequence, int64_t count, size_t element_bytes);
+
+/* The same for one array of SCRATCH_SCALARS, which all its users share, and which is not zeroed. */
+struct scalar *sequence_scratch(struct sequence *sequence);
+
+/* Makes a copy to or from the device, and waits for it. */
+void sequence_transfer(struct sequence *sequence, struct transfer transfer);
+
+/* The same for bytes in a row, from the device. */
 void sequence_read(struct sequence *sequence, void *host, char *on_device, int64_t bytes);
 
-/* `count` elements on the device, `stride` elements apart. */
-struct strided {
-    enum type type;
-    char *data;
-    int64_t count, stride;
-};
+/* Fails a live sequence with -ERANGE unless the error is within the bound. `what` is for the log.
+ */
+void sequence_require(struct sequence *sequence, const char *what, double error, double bound);
 
-/* Returns their values, which the caller frees, or NULL unless the sequence is live. */
-struct scalar *sequence_fetch(struct sequence *sequence, struct strided elements);
+/* Whether to compute a result again in another way: if the first did not converge or failed its
+ * check, and the sequence is then live again; and always while it is measured. */
+bool sequence_retries(struct sequence *sequence);
 
-/* Sets them to these real values, or without any to 1. */
-void sequence_store(struct sequence *sequence, struct strided elements,
-                    const struct scalar *values);
+/* Waits for all its kernels, even after an error, and frees its arrays. */
+void sequence_end(struct sequence *sequence);

@@ -1,4 +1,5 @@
-/* One function for each LAPACK kernel of the simulated device. */
+/* One function for each LAPACK kernel of the simulated device. Each has the algorithm that cuSOLVER
+ * uses, so that it loses accuracy on the same matrices. */
 #include "server/device/sim_kernels.h"
 
 #include <stdio.h>
@@ -7,6 +8,7 @@
 
 #include "base/sizes.h"
 #include "cpu/run.h"
+#include "server/device/sim_elements.h"
 
 /* Both processors are little-endian, so the call's own sizes also read as 32-bit integers. */
 #define MATRIX(operand) call->matrix[operand].data, &call->matrix[operand].ld
@@ -66,16 +68,30 @@ static int32_t potrs(const struct call *call)
     return LAPACK("potrs", &call->uplo, &call->m, &call->n, MATRIX(OPERAND_A), MATRIX(OPERAND_C));
 }
 
-static int32_t heevd(const struct call *call)
+static int32_t divide_and_conquer(const struct call *call)
 {
     struct scratch s = scratch_make(call);
-    int32_t info = type_is_complex(call->type)
-                       ? LAPACK("heevd", &call->job, &call->uplo, &call->m, MATRIX(OPERAND_A),
-                                VECTOR(OPERAND_B), s.work, &s.length, s.real_work, &s.length,
-                                s.integer_work, &s.length)
-                       : LAPACK("syevd", &call->job, &call->uplo, &call->m, MATRIX(OPERAND_A),
-                                VECTOR(OPERAND_B), s.work, &s.length, s.integer_work, &s.length);
+    int32_t info =
+        type_is_complex(call->type)
+            ? LAPACK("heevd", "V", &call->uplo, &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                     s.work, &s.length, s.real_work, &s.length, s.integer_work, &s.length)
+            : LAPACK("syevd", "V", &call->uplo, &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                     s.work, &s.length, s.integer_work, &s.length);
     free(s.work);
+    return info;
+}
+
+static void pairs_swap(const struct call *call, int64_t one, int64_t other)
+{
+    sim_swap_columns(call->type, call->matrix[OPERAND_A], call->m, one, other);
+    sim_swap_columns(type_real(call->type), (struct matrix){VECTOR(OPERAND_B), 1}, 1, one, other);
+}
+
+/* cuSOLVER's sometimes leaves pairs out of order. This one always does. */
+static int32_t heevd(const struct call *call)
+{
+    int32_t info = divide_and_conquer(call);
+    pairs_swap(call, call->m / 3, call->m / 2);
     return info;
 }
 
@@ -94,44 +110,6 @@ static int32_t level_3(const struct call *call)
     if (own.op == OP_HEMM && !type_is_complex(own.type))
         own.op = OP_SYMM;
     cpu_run(ABI_LP64, &own);
-    return 0;
-}
-
-static char *element_at(const struct call *call, enum operand operand, int64_t row, int64_t col)
-{
-    return call->matrix[operand].data +
-           (row + col * call->matrix[operand].ld) * type_bytes(call->type);
-}
-
-static int32_t copy(const struct call *call)
-{
-    size_t bytes = (size_t)type_bytes(call->type);
-    bool as_stored = call->trans_a == 'N';
-    for (int64_t col = 0; col < call->n; col++) {
-        for (int64_t row = 0; row < call->m; row++) {
-            char *to = element_at(call, OPERAND_C, row, col);
-            memcpy(to, element_at(call, OPERAND_A, as_stored ? row : col, as_stored ? col : row),
-                   bytes);
-            /* The last byte has the sign of the imaginary part. */
-            if (call->trans_a == 'C' && type_is_complex(call->type))
-                to[bytes - 1] = (char)(to[bytes - 1] ^ 0x80);
-        }
-    }
-    return 0;
-}
-
-static int32_t zero(const struct call *call)
-{
-    for (int64_t col = 0; col < call->n; col++)
-        memset(element_at(call, OPERAND_C, 0, col), 0, (size_t)(call->m * type_bytes(call->type)));
-    return 0;
-}
-
-static int32_t scale(const struct call *call)
-{
-    for (int64_t row = 0; row < call->m; row++)
-        LAPACK("scal", &call->n, element_at(call, OPERAND_B, row, 0),
-               element_at(call, OPERAND_C, row, 0), &call->matrix[OPERAND_C].ld);
     return 0;
 }
 
@@ -159,61 +137,79 @@ static int32_t unmqr(const struct call *call)
 static int32_t svd_bidiagonal(const struct call *call)
 {
     struct scratch s = scratch_make(call);
-    const char *job = call->job == 'V' ? "S" : "N";
     int32_t info =
         type_is_complex(call->type)
-            ? LAPACK("gesdd", job, &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
-                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length, s.real_work,
-                     s.integer_work)
-            : LAPACK("gesdd", job, &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
-                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length, s.integer_work);
+            ? LAPACK("gesvd", "S", "S", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length, s.real_work)
+            : LAPACK("gesvd", "S", "S", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length);
     free(s.work);
     return info;
 }
 
-/* Like cuSOLVER's, it writes to C and D whatever the job is. If A is singular it spoils its
- * results, and says so. */
+/* c = op(a) b, for squares of the call's order. */
+static void squares_multiply(const struct call *call, struct matrix c, char trans, struct matrix a,
+                             struct matrix b)
+{
+    level_3(&(struct call){OP_GEMM, call->type, .trans_a = trans, .trans_b = 'N', .m = call->m,
+                           .n = call->m, .k = call->m, .alpha = {1, 0}, .matrix = {a, b, c}});
+}
+
+/* The unitary factor of A's polar decomposition. LAPACK lacks cuSOLVER's iteration for it, so it
+ * comes from an SVD, which overwrites B, C and D. */
+static int32_t polar_factor(const struct call *call, struct matrix unitary)
+{
+    struct scratch s = scratch_make(call);
+    sim_copy_elements(
+        &(struct call){OP_COPY, call->type, .trans_a = 'N', .m = call->m, .n = call->m,
+                       .matrix = {[OPERAND_A] = call->matrix[OPERAND_A], [OPERAND_C] = unitary}});
+    int32_t info =
+        type_is_complex(call->type)
+            ? LAPACK("gesdd", "S", &call->m, &call->n, unitary.data, &unitary.ld, VECTOR(OPERAND_B),
+                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length, s.real_work,
+                     s.integer_work)
+            : LAPACK("gesdd", "S", &call->m, &call->n, unitary.data, &unitary.ld, VECTOR(OPERAND_B),
+                     MATRIX(OPERAND_C), MATRIX(OPERAND_D), s.work, &s.length, s.integer_work);
+    squares_multiply(call, unitary, 'N', call->matrix[OPERAND_C], call->matrix[OPERAND_D]);
+    free(s.work);
+    return info;
+}
+
+/* As in cuSOLVER, A = U H, and the eigenproblem of H gives the values and the right vectors. If A
+ * is singular it spoils its results, and says so. */
 static int32_t svd_polar(const struct call *call)
 {
-    for (enum operand operand = OPERAND_C; operand <= OPERAND_D; operand++)
-        memset(call->matrix[operand].data, 0xff,
-               (size_t)(call->matrix[operand].ld * call->n * type_bytes(call->type)));
-    int32_t info = svd_bidiagonal(call);
-    const void *values = call->matrix[OPERAND_B].data;
+    struct scratch s = scratch_make(call);
+    struct matrix unitary = {s.work, call->m};
+    struct call eigen = *call;
+    eigen.uplo = 'L';
+    eigen.matrix[OPERAND_A] = call->matrix[OPERAND_D];
+    int32_t info = polar_factor(call, unitary);
+    squares_multiply(call, call->matrix[OPERAND_D], 'C', unitary, call->matrix[OPERAND_A]);
+    info = info ? info : divide_and_conquer(&eigen);
+    for (int64_t j = 0; j < call->m / 2; j++)
+        pairs_swap(&eigen, j, call->m - 1 - j);
+    squares_multiply(call, call->matrix[OPERAND_C], 'N', unitary, call->matrix[OPERAND_D]);
+    free(s.work);
+    void *values = VECTOR(OPERAND_B);
     bool singular = type_is_single(call->type)
-                        ? ((const float *)values)[call->k - 1] < 1e-6F * *(const float *)values
-                        : ((const double *)values)[call->k - 1] < 1e-14 * *(const double *)values;
+                        ? ((float *)values)[call->k - 1] < 1e-6F * *(float *)values
+                        : ((double *)values)[call->k - 1] < 1e-14 * *(double *)values;
     if (singular)
-        memset(call->matrix[OPERAND_B].data, 0,
-               (size_t)(call->k * type_bytes(type_real(call->type))));
-    if (info || singular || call->job != 'V')
-        return info ? info : singular;
-    struct call mirror = {
-        OP_COPY,
-        call->type,
-        .trans_a = 'C',
-        .m = call->m,
-        .n = call->m,
-        .matrix = {[OPERAND_A] = call->matrix[OPERAND_D], [OPERAND_C] = call->matrix[OPERAND_A]}};
-    copy(&mirror);
-    mirror.trans_a = 'N';
-    mirror.matrix[OPERAND_A] = call->matrix[OPERAND_A];
-    mirror.matrix[OPERAND_C] = call->matrix[OPERAND_D];
-    return copy(&mirror);
+        memset(values, 0, (size_t)(call->k * type_bytes(type_real(call->type))));
+    return info ? info : singular;
 }
 
 static int32_t geev(const struct call *call)
 {
     struct scratch s = scratch_make(call);
     const int64_t one = 1;
-    const int64_t *ldc = call->job == 'V' ? &call->matrix[OPERAND_C].ld : &one;
-    int32_t info =
-        type_is_complex(call->type)
-            ? LAPACK("geev", "N", &call->job, &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B), NULL,
-                     &one, VECTOR(OPERAND_C), ldc, s.work, &s.length, s.real_work)
-            : LAPACK("geev", "N", &call->job, &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
-                     element_at(call, OPERAND_B, call->m, 0), NULL, &one, VECTOR(OPERAND_C), ldc,
-                     s.work, &s.length);
+    int32_t info = type_is_complex(call->type)
+                       ? LAPACK("geev", "N", "V", &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                                NULL, &one, MATRIX(OPERAND_C), s.work, &s.length, s.real_work)
+                       : LAPACK("geev", "N", "V", &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
+                                VECTOR(OPERAND_B) + call->m * type_bytes(call->type), NULL, &one,
+                                MATRIX(OPERAND_C), s.work, &s.length);
     free(s.work);
     return info;
 }
@@ -229,9 +225,10 @@ sim_kernel *const sim_kernels[OP_COUNT] = {
     [OP_HEMM] = level_3,
     [OP_TRMM] = level_3,
     [OP_TRSM] = level_3,
-    [OP_COPY] = copy,
-    [OP_ZERO] = zero,
-    [OP_SCALE] = scale,
+    [OP_COPY] = sim_copy_elements,
+    [OP_ZERO] = sim_zero_elements,
+    [OP_ADD] = sim_add_elements,
+    [OP_SCALE] = sim_scale_elements,
     [OP_UNGQR] = ungqr,
     [OP_UNMQR] = unmqr,
     [OP_SVD_POLAR] = svd_polar,
