@@ -47,7 +47,16 @@ enum setting_id {
     SETTING_COUNT
 };
 
-enum sim_fault { FAULT_NONE, FAULT_KILL, FAULT_STOP, FAULT_POISON, FAULT_HANG, FAULT_REFUSE };
+enum sim_fault {
+    FAULT_NONE,
+    FAULT_KILL,
+    FAULT_STOP,
+    FAULT_POISON,
+    FAULT_HANG,
+    FAULT_REFUSE,
+    FAULT_CRASH,
+    FAULT_CORRUPT
+};
 
 /* The simulated machine. docs/contributing.md describes each key. */
 struct sim_settings {

@@ -33,7 +33,8 @@ static bool read_text(const char *value, char *field, size_t field_bytes)
 
 static bool read_fault(char *value, struct sim_settings *sim)
 {
-    int fault = parse_choice(strsep(&value, "@"), "none|kill|stop|poison|hang|refuse");
+    int fault =
+        parse_choice(strsep(&value, "@"), "none|kill|stop|poison|hang|refuse|crash|corrupt");
     sim->fault = (enum sim_fault)fault;
     return fault >= 0 && value && parse_count(value, &sim->fault_step);
 }

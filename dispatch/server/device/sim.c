@@ -7,9 +7,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "cpu/run.h"
 #include "protocol/message.h"
 #include "server/device/device.h"
+#include "server/device/sim_elements.h"
 #include "server/device/sim_kernels.h"
 
 enum { STREAM_TASKS = 8 * STREAM_DEPTH, HEADER_BYTES = 256 };
@@ -34,7 +36,7 @@ enum resource { RESOURCE_UPLOAD, RESOURCE_DOWNLOAD, RESOURCE_KERNELS, RESOURCE_C
 
 static const struct sim_settings *sim;
 static atomic_bool serving, poisoned;
-static _Atomic int64_t steps, allocated_bytes, pinned_bytes, busy_until_ns[RESOURCE_COUNT];
+static _Atomic int64_t steps, outputs, allocated_bytes, pinned_bytes, busy_until_ns[RESOURCE_COUNT];
 static _Thread_local const char *last_trouble = "";
 
 static int fail(int error, const char *text)
@@ -94,13 +96,16 @@ static void turn_await(int64_t end_ns)
 /* Counts a step. Those of the server's own start are all step 0. */
 static bool fault_is_due(void)
 {
-    return (serving ? atomic_fetch_add(&steps, 1) + 1 : 0) == sim->fault_step;
+    return sim->fault != FAULT_CORRUPT &&
+           (serving ? atomic_fetch_add(&steps, 1) + 1 : 0) == sim->fault_step;
 }
 
 static void fault_strike(void)
 {
     if (sim->fault == FAULT_KILL || sim->fault == FAULT_STOP)
         kill(getpid(), sim->fault == FAULT_KILL ? SIGKILL : SIGSTOP);
+    if (sim->fault == FAULT_CRASH)
+        abort();
     poisoned = poisoned || sim->fault == FAULT_POISON;
     while (sim->fault == FAULT_HANG || sim->fault == FAULT_POISON)
         pause();
@@ -250,6 +255,18 @@ static int64_t sim_stamp_ns(int stream, int index)
     return streams[stream].stamps[index];
 }
 
+/* This fault counts the outputs of a driver's kernels, afresh in each call. Those that only move or
+ * clear memory have none in their rows. */
+static void outputs_corrupt(const struct call *call)
+{
+    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        if (call_result_shape(call, operand).is_output && ++outputs == sim->fault_step) {
+            log_write(LOG_INFO, "the simulated GPU corrupts an element");
+            sim_corrupt_element(call, operand);
+        }
+    }
+}
+
 static int sim_solve(const struct call *call, struct workspace *workspace)
 {
     if (sim->no_solver || !sim_kernels[call->op])
@@ -257,6 +274,7 @@ static int sim_solve(const struct call *call, struct workspace *workspace)
     int64_t bytes = sim_workspace_bytes(call);
     if (!workspace->base) {
         workspace->bytes = bytes;
+        outputs = 0; /* every call begins by being measured */
         return 0;
     }
     if (bytes > workspace->bytes)
@@ -269,6 +287,8 @@ static int sim_solve(const struct call *call, struct workspace *workspace)
     }
     int64_t end_ns = kernel_book(call);
     int32_t info = sim_kernels[call->op](call);
+    if (sim->fault == FAULT_CORRUPT)
+        outputs_corrupt(call);
     turn_await(end_ns);
     return info < 0 ? fail(-EIO, "an invalid argument") : info ? -EDOM : 0;
 }
