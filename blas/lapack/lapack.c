@@ -108,11 +108,15 @@ static uint64_t volume_bound(const struct binding *binding, const struct frame *
     return volume_of(edge, edge, edge);
 }
 
+/* Set while the CPU library redoes a call for which reason_suspects_input holds. */
+static _Thread_local bool input_is_suspect;
+
 static cpu_function lapack_enter(const struct binding *binding, const struct frame *frame)
 {
     const struct entry *entry = binding->entry;
     if (workspaces_are_being_queried ||
-        caller_passes(entry->routine, entry->type, volume_bound(binding, frame)))
+        caller_passes(entry->routine, entry->type, volume_bound(binding, frame)) ||
+        input_is_suspect)
         return binding->target;
     void *given[ROUTINE_MAX_ARGUMENTS] = {0};
     for (int i = 0; i < entry->count; i++)
@@ -122,7 +126,9 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
         return NULL;
     if (!ticket.open)
         return binding->target;
+    input_is_suspect = reason_suspects_input(ticket.reason);
     fortran_call(binding->target, (const void *const *)given, entry->count);
+    input_is_suspect = false;
     route_close(&ticket);
     return NULL;
 }

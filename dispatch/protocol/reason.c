@@ -60,6 +60,7 @@ const struct reason_text reason_texts[REASON_COUNT] = {
                       "or threads for each GPU"},
     [REASON_RECLAIMED] = {"reclaimed", "this process stalled, and the server took its memory back",
                           "raise BLASMUX_TIMEOUT"},
-    [REASON_SOLVER_ERROR] = {"solver_error", "cuSOLVER failed on this call",
-                             "set BLASMUX_LOG to a file to learn why"},
+    [REASON_SOLVER_ERROR] =
+        {"solver_error", "cuSOLVER failed on this call, or crashed in an earlier one of the job",
+         "set BLASMUX_LOG to a file to learn why"},
 };

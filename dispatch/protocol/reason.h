@@ -46,6 +46,14 @@ struct reason_text {
 
 extern const struct reason_text reason_texts[REASON_COUNT];
 
+/* Whether the call's input may be what made the device fail. The LAPACK calls that the CPU library
+ * makes of its parts would fail in the same way, so they are kept from the device. */
+static inline bool reason_suspects_input(enum reason reason)
+{
+    return reason == REASON_INACCURATE || reason == REASON_DEVICE_ERROR ||
+           reason == REASON_SOLVER_ERROR;
+}
+
 static inline bool reason_is_fault(enum reason reason)
 {
     return reason >= REASON_NO_SERVER;

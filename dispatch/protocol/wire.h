@@ -89,6 +89,7 @@ struct request {
     int64_t bytes;     /* of device memory */
     int64_t device_ns; /* the client's estimate, for the backlog */
     int64_t flags;
+    uint64_t tag; /* of a LAPACK call; the server only shows it, in `solving` */
 };
 
 struct span {
@@ -143,6 +144,7 @@ struct status_page {
     CACHE_LINE _Atomic uint32_t asleep;
     _Atomic uint32_t closed; /* a reason, once no further call will be granted */
     _Atomic uint32_t processes;
+    _Atomic uint64_t solving; /* the tag of the call on the solver, or 0. A crash leaves it set */
     CACHE_LINE _Atomic uint32_t active; /* calls granted or queued */
     _Atomic uint32_t crowd;             /* channels that made a call lately */
     _Atomic int64_t backlog_ns;

@@ -46,6 +46,17 @@ static void watchdog_tick(int signal_number)
         server_abandon(REASON_DEVICE_ERROR);
 }
 
+static struct sigaction actions_before[NSIG];
+
+/* Clients can then tell a crash in the GPU's libraries from a kill. The signal goes on to end us.
+ */
+static void crash_announce(int signal_number)
+{
+    server.status_page->closed = REASON_DEVICE_ERROR;
+    sigaction(signal_number, &actions_before[signal_number], NULL);
+    raise(signal_number);
+}
+
 static void watchdog_set(bool armed)
 {
     struct timeval tick = {.tv_usec = armed ? WATCHDOG_TICK_NS / MICROSECOND : 0};
@@ -234,7 +245,11 @@ int engine_start(void)
 {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = watchdog_tick, .sa_flags = SA_RESTART},
               NULL);
-    /* The signal must reach the listener, and not interrupt the driver. */
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    for (int i = 0; i < LENGTH(crashes); i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = crash_announce},
+                  &actions_before[crashes[i]]);
+    /* The timer's signal must reach the listener, and not interrupt the driver. */
     sigset_t alarm;
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);

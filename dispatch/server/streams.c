@@ -91,10 +91,12 @@ void stream_launch(int stream, struct flight flight, const struct work *work)
 {
     struct stream *own = &streams[stream];
     int slot = (int)(own->launched++ % STREAM_DEPTH);
-    if (stream == STREAM_SOLVER)
+    if (stream == STREAM_SOLVER) {
+        server.status_page->solving = flight.client->request.tag;
         solver_begin(SOLVER_RUNNING, &work->call, client_workspace(flight.client));
-    else
+    } else {
         flight.outcome = work_queue(stream, &flight, work, slot);
+    }
     own->flights[slot] = flight;
     flying_ns += flight.cost_ns;
     if (flight.queue == QUEUE_RUN && own->kernels++ == 0) {
@@ -127,8 +129,9 @@ static struct flight stream_land(int stream)
         flight.outcome = result.reason;
         if (server.unpinning)
             server_wake_listener();
-        if (flight.outcome == REASON_SOLVER_ERROR)
+        if (reason_is_fault(flight.outcome))
             device_check();
+        server.status_page->solving = 0;
     } else if (timed && flight.outcome == REASON_NONE) {
         span.start_ns = device->stamp_ns(stream, 2 * slot);
         span.end_ns = device->stamp_ns(stream, 2 * slot + 1);

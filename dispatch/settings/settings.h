@@ -27,6 +27,7 @@ enum setting_id {
     SETTING_DEVICE,
     SETTING_EXCLUSIVE,
     SETTING_SCOPE,
+    SETTING_JOB,
     SETTING_AUTOSTART,
     SETTING_IDLE_EXIT,
     SETTING_STREAMS,
@@ -81,7 +82,7 @@ struct settings {
     int64_t streams, gpu_memory_bytes, pinned_memory_bytes, threads;
     enum log_level log_level;
     char devices[SETTING_TEXT_BYTES]; /* a lower-case list; empty for all */
-    char scope[SCOPE_BYTES];
+    char scope[SCOPE_BYTES], job_name[SCOPE_BYTES];
     char cpu_blas[SETTING_TEXT_BYTES];
     char log_file[SETTING_TEXT_BYTES];
     char report[SETTING_TEXT_BYTES]; /* empty, "stderr" or an absolute path */

@@ -170,7 +170,7 @@ static bool read_devices(const struct setting *row, char *text, struct settings 
     return true;
 }
 
-static bool read_scope(const struct setting *row, char *text, struct settings *settings)
+static bool read_name(const struct setting *row, char *text, struct settings *settings)
 {
     size_t length = strlen(text_lower(text));
     for (size_t i = 0; i < length; i++)
@@ -178,7 +178,7 @@ static bool read_scope(const struct setting *row, char *text, struct settings *s
             return false;
     if (length > (size_t)row->high)
         return false;
-    memcpy(settings->scope, text, length + 1);
+    memcpy(field_of(row, settings), text, length + 1);
     return true;
 }
 
@@ -302,7 +302,13 @@ const struct setting settings_table[SETTING_COUNT] = {
     [SETTING_SCOPE] = {"SCOPE", "default", "one line of up to 40 bytes",
                        "One user's processes with the same scope share servers. Inside a Slurm, "
                        "PBS, LSF, Flux or Grid Engine job, the default is the job's id.",
-                       read_scope, .high = SCOPE_BYTES - 1},
+                       read_name, AT(scope), .high = SCOPE_BYTES - 1},
+    [SETTING_JOB] =
+        {"JOB", "", "one line of up to 40 bytes",
+         "Processes with the same name here are one job, and leave a routine to the CPU once it "
+         "has crashed a server for any of them. blasmux run sets it. By default a job is the ranks "
+         "of one launch, or a process and those that it forks.",
+         read_name, AT(job_name), .high = SCOPE_BYTES - 1},
     [SETTING_AUTOSTART] = {"AUTOSTART", "on", "on or off", "Start a server when none runs.",
                            read_switch, AT(autostart)},
     [SETTING_IDLE_EXIT] = {"IDLE_EXIT", "30s", "never (or off), or a time from 10ms up",

@@ -211,16 +211,17 @@ static int32_t panel_width(const struct call *call, enum reason reason)
 }
 
 /* The parts of such a call would fare no better on the GPU than the whole. */
-static bool reason_is_final(enum reason reason)
+static bool reason_is_final(const struct call *call, enum reason reason)
 {
-    return reason == REASON_SLOWER || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE;
+    return reason == REASON_SLOWER || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE ||
+           (call_is_whole(call) && reason_suspects_input(reason));
 }
 
 static void scalapack_call(const struct collective *collective, enum reason reason)
 {
     struct declined outer = declined;
-    declined =
-        (struct declined){true, reason_is_final(reason), panel_width(&collective->call, reason)};
+    declined = (struct declined){true, reason_is_final(&collective->call, reason),
+                                 panel_width(&collective->call, reason)};
     arguments_forward(collective, collective->given);
     declined = outer;
 }

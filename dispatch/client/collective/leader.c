@@ -1,6 +1,7 @@
 /* The server sees a plain call from one client, and knows nothing of grids. */
 #include "client/collective/leader.h"
 
+#include "client/offload/crashes.h"
 #include "client/offload/offload.h"
 #include "client/route/caller.h"
 #include "client/route/rules.h"
@@ -20,6 +21,8 @@ static bool call_is_forced(const struct call *call, enum mode mode)
 /* What is known against the GPU without waiting. The server starts while the ranks gather. */
 static enum reason server_sound_out(const struct call *call, int64_t bytes)
 {
+    if (crashes_are_known(call))
+        return REASON_SOLVER_ERROR;
     struct client_context *context = NULL;
     enum reason reason = context_request(&context, 0);
     if (reason)

@@ -5,6 +5,7 @@
 #include "client/connect/gpus.h"
 #include "client/host/memory.h"
 #include "client/host/state.h"
+#include "client/offload/crashes.h"
 #include "client/offload/pipeline.h"
 #include "client/plan/planner.h"
 
@@ -82,6 +83,9 @@ static bool plan_choose(struct pipeline *pipeline)
 
 enum reason offload_begin(struct client_context *context, const struct offload_request *request)
 {
+    /* As late as can be: the server that this call has waited for may replace one that crashed. */
+    if (call_is_whole(request->call) && crashes_look_up(request->call))
+        return REASON_SOLVER_ERROR;
     struct pipeline *pipeline = &context->pipeline;
     pipeline->connection = &context->connection;
     pipeline->copy_pool = &context->copy_pool;
@@ -154,6 +158,8 @@ bool offload_is_granted(const struct client_context *context)
 
 static struct outcome offload_end(struct client_context *context, bool committed)
 {
+    if (!committed && call_is_whole(context->pipeline.request.call))
+        crashes_note(context->pipeline.request.call, context->connection.status_page);
     /* The CPU library may need the room, for this call or for a later one. */
     if (result_is_buffered(&context->pipeline.request) &&
         (!committed || host_address_space_is_limited()))

@@ -2,6 +2,7 @@
  * the call's size, and follows the server's answers. */
 #include "client/offload/pipeline.h"
 
+#include "client/offload/crashes.h"
 #include "client/offload/screen.h"
 #include "client/offload/staging_ring.h"
 #include "client/plan/planner.h"
@@ -144,8 +145,10 @@ static void call_open(struct pipeline *pipeline)
         (plan->express ? REQUEST_EXPRESS : 0) | (settings_get()->tf32 ? REQUEST_TF32 : 0) |
             (pipeline->trace.out ? REQUEST_TIMED : 0) |
             (call_is_whole(plan->call) ? REQUEST_SOLVE : 0)};
-    if (call_is_whole(plan->call))
+    if (call_is_whole(plan->call)) {
         channel->solve = whole_plan_describe(plan);
+        channel->request.tag = crashes_tag(plan->call);
+    }
     channel->call = ++connection->call;
     pipeline->is_open = true;
     connection_wake_server(connection);

@@ -1,6 +1,7 @@
 /* Finds a context for a call, offloads it, and tells the model how long that took. */
 #include "client/route/attempt.h"
 
+#include "client/offload/crashes.h"
 #include "client/offload/offload.h"
 #include "client/route/connecting.h"
 #include "client/route/lanes.h"
@@ -86,6 +87,8 @@ static struct outcome contexts_run(struct ticket *ticket, bool fixed,
 struct outcome attempt_make(struct ticket *ticket, enum mode mode)
 {
     const struct call *call = &ticket->call;
+    if (crashes_are_known(call))
+        return (struct outcome){REASON_SOLVER_ERROR};
     bool fixed = route_is_fixed(call, mode);
     struct outcome outcome = {0};
     for (int i = 0; i < ATTEMPTS; i++) {

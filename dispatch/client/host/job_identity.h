@@ -1,0 +1,21 @@
+/* The job that this process belongs to: all that runs under one `blasmux run`, the ranks of one
+ * launch, or else a process with the children that it forks. */
+#pragma once
+
+#include <stdint.h>
+
+enum identity_kind { IDENTITY_NAMED, IDENTITY_LAUNCHED, IDENTITY_FORKED };
+
+struct job_identity {
+    enum identity_kind kind;
+    uint64_t id; /* the same in all its processes */
+};
+
+struct job_identity job_identify(void);
+
+/* Of the job that has this name in BLASMUX_JOB. */
+uint64_t job_id_of(const char *name);
+
+/* The id that the third kind would have, if this is the process that loaded the library; else 0.
+ * It reads no settings. */
+uint64_t job_founded_here(void);
