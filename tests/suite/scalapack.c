@@ -159,6 +159,17 @@ Test(scalapack, a_server_that_fails_in_mid_call_loses_nothing)
     }
 }
 
+/* An eigenproblem's first output is its vectors, and a factorisation's second its factors. */
+Test(scalapack, a_result_that_fails_its_check_is_scalapacks_to_compute)
+{
+    use_simulator("fault=corrupt@1", "STREAMS=1");
+    job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pdsyevx,pzheevd");
+    shell("blasmux stop");
+    use_simulator("fault=corrupt@2", "STREAMS=1");
+    job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pdgesv,pcpotrf,pzhegvx");
+    cr_assert_eq(calls_of("pzpotrf", "inaccurate"), 0, "the factorisation was tried again");
+}
+
 Test(scalapack, one_ranks_objection_holds_for_all)
 {
     const char *const cases[][2] = {{"BLASMUX_MODE=cpu", "disabled"},

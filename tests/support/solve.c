@@ -11,36 +11,60 @@
 #include "tests/support/solve_kinds.h"
 
 static const struct kind kinds[] = {
-    {{"getrf", "getrf"}, "nrAp", getrf_make, direct_check, .can_fail = true},
-    {{"getrs", "getrs"}, "tnrApB", getrs_make, direct_check, .takes_factors = true},
-    {{"gesv", "gesv"}, "nrApB", gesv_make, direct_check, .can_fail = true},
-    {{"potrf", "potrf"}, "unA", potrf_make, direct_check, .can_fail = true},
-    {{"potrs", "potrs"}, "unrAB", potrs_make, direct_check, .takes_factors = true},
-    {{"posv", "posv"}, "unrAB", posv_make, direct_check, .can_fail = true},
-    {{"syevd", "heevd"}, "junAbwxz", heev_make, heev_check, .overreads = true},
-    {{"geqrf", "geqrf"}, "nrAbw", geqrf_make, direct_check},
-    {{"getri", "getri"}, "nApw", getri_make, direct_check, .can_fail = true},
-    {{"potri", "potri"}, "unA", potri_make, direct_check, .can_fail = true, .overreads = true},
-    {{"trtri", "trtri"}, "ugnA", trtri_make, direct_check, .can_fail = true},
-    {{"trtrs", "trtrs"}, "utgnrAB", trtrs_make, direct_check, .can_fail = true},
-    {{"syev", "heev"}, "junAbwy", heev_make, heev_check, .overreads = true},
-    {{"syevr", "heevr"}, "jRunAVMbCpwxz", heevx_make, heevr_check, .overreads = true},
-    {{"syevx", "heevx"}, "jRunAVMbCwyqp", heevx_make, heevx_check, .overreads = true},
-    {{"sygv", "hegv"}, "TjunADbwy", hegv_make, heev_check, true, .overreads = true},
-    {{"sygvd", "hegvd"}, "TjunADbwxz", hegv_make, heev_check, true, .overreads = true},
-    {{"sygvx", "hegvx"}, "TjRunADVMbCwyqp", hegvx_make, heevx_check, true, .overreads = true},
-    {{"sygst", "hegst"}, "TunAD", hegst_make, direct_check, .overreads = true},
-    {{"orgqr", "ungqr"}, "nrkAbw", ungqr_make, direct_check, .takes_factors = true, true},
-    {{"ormqr", "unmqr"}, "StnrkAbCw", unmqr_make, direct_check, .takes_factors = true, true},
-    {{"gels", "gels"}, "tnrkABw", gels_make, direct_check, true, .overreads = true},
-    {{"gesvd", "gesvd"}, "jJnrAbCDwy", gesvd_make, svd_check, .overreads = true},
-    {{"gesdd", "gesdd"}, "jnrAbCDwyq", gesdd_make, svd_check, .overreads = true},
-    {{"gelss", "gelss"}, "nrkACboMwy", gelss_make, gelss_check, .overreads = true},
-    {{"gelsd", "gelsd"}, "nrkACboMwyq", gelss_make, gelsd_check, .overreads = true},
-    {{"geev", "geev"}, "NjnAbfECwy", geev_make, geev_check, .overreads = true},
+    {{"getrf", "getrf"}, "nrAp", getrf_make, direct_check, getrf_errors, .can_fail = true},
+    {{"getrs", "getrs"}, "tnrApB", getrs_make, direct_check, getrs_errors, .takes_factors = true},
+    {{"gesv", "gesv"}, "nrApB", gesv_make, direct_check, gesv_errors, .can_fail = true},
+    {{"potrf", "potrf"}, "unA", potrf_make, direct_check, potrf_errors, .can_fail = true},
+    {{"potrs", "potrs"}, "unrAB", potrs_make, direct_check, potrs_errors, .takes_factors = true},
+    {{"posv", "posv"}, "unrAB", posv_make, direct_check, posv_errors, .can_fail = true},
+    {{"syevd", "heevd"}, "junAbwxz", heev_make, heev_check, heev_errors, .overreads = true},
+    {{"geqrf", "geqrf"}, "nrAbw", geqrf_make, direct_check, geqrf_errors},
+    {{"getri", "getri"}, "nApw", getri_make, direct_check, getri_errors, .can_fail = true},
+    {{"potri", "potri"},
+     "unA",
+     potri_make,
+     direct_check,
+     potri_errors,
+     .can_fail = true,
+     .overreads = true},
+    {{"trtri", "trtri"}, "ugnA", trtri_make, direct_check, trtri_errors, .can_fail = true},
+    {{"trtrs", "trtrs"}, "utgnrAB", trtrs_make, direct_check, trtrs_errors, .can_fail = true},
+    {{"syev", "heev"}, "junAbwy", heev_make, heev_check, heev_errors, .overreads = true},
+    {{"syevr", "heevr"}, "jRunAVMbCpwxz", heevx_make, heevr_check, heevx_errors, .overreads = true},
+    {{"syevx", "heevx"}, "jRunAVMbCwyqp", heevx_make, heevx_check, heevx_errors, .overreads = true},
+    {{"sygv", "hegv"}, "TjunADbwy", hegv_make, heev_check, heev_errors, true, .overreads = true},
+    {{"sygvd", "hegvd"}, "TjunADbwxz", hegv_make, heev_check, heev_errors, true, .overreads = true},
+    {{"sygvx", "hegvx"},
+     "TjRunADVMbCwyqp",
+     hegvx_make,
+     heevx_check,
+     heevx_errors,
+     true,
+     .overreads = true},
+    {{"sygst", "hegst"}, "TunAD", hegst_make, direct_check, hegst_errors, .overreads = true},
+    {{"orgqr", "ungqr"},
+     "nrkAbw",
+     ungqr_make,
+     direct_check,
+     ungqr_errors,
+     .takes_factors = true,
+     true},
+    {{"ormqr", "unmqr"},
+     "StnrkAbCw",
+     unmqr_make,
+     direct_check,
+     unmqr_errors,
+     .takes_factors = true,
+     true},
+    {{"gels", "gels"}, "tnrkABw", gels_make, direct_check, gels_errors, true, .overreads = true},
+    {{"gesvd", "gesvd"}, "jJnrAbCDwy", gesvd_make, svd_check, svd_errors, .overreads = true},
+    {{"gesdd", "gesdd"}, "jnrAbCDwyq", gesdd_make, svd_check, svd_errors, .overreads = true},
+    {{"gelss", "gelss"}, "nrkACboMwy", gelss_make, gelss_check, gelss_errors, .overreads = true},
+    {{"gelsd", "gelsd"}, "nrkACboMwyq", gelss_make, gelsd_check, gelss_errors, .overreads = true},
+    {{"geev", "geev"}, "NjnAbfECwy", geev_make, geev_check, geev_errors, .overreads = true},
 };
 
-enum { KINDS = sizeof kinds / sizeof *kinds };
+enum { KINDS = sizeof kinds / sizeof *kinds, NAME_BYTES = 48 };
 
 static char names[4 * KINDS][8];
 
@@ -271,9 +295,8 @@ static const char *solve_check(const struct solve *solve)
     return NULL;
 }
 
-const char *solve_run(struct solve_spec spec)
+static struct solve_spec spec_complete(struct solve_spec spec)
 {
-    static _Thread_local char text[200];
     spec.uplo = (char)(spec.uplo ? spec.uplo : 'L');
     spec.trans = (char)(spec.trans ? spec.trans : 'N');
     spec.job = (char)(spec.job ? spec.job : 'V');
@@ -285,28 +308,90 @@ const char *solve_run(struct solve_spec spec)
     spec.nrhs = spec.nrhs ? spec.nrhs : spec.n;
     spec.k = spec.k ? spec.k : spec.nrhs;
     spec.suffix = spec.suffix ? spec.suffix : "";
-    struct solve solve = {spec, kind_require(spec.routine)};
-    solve_make(&solve);
-    solve_call(solve_reference(&solve), &solve, &solve.theirs);
-    char name[48];
-    snprintf(name, sizeof name, "%s%s_%s", spec.prefix ? spec.prefix : "", spec.routine,
-             spec.suffix);
+    return spec;
+}
+
+static void solve_begin(struct solve *solve, struct solve_spec spec)
+{
+    *solve = (struct solve){spec_complete(spec), kind_require(spec.routine)};
+    solve_make(solve);
+}
+
+/* Returns false if the process lacks the routine's name. */
+static bool ours_run(struct solve *solve, char name[NAME_BYTES])
+{
+    const struct solve_spec *s = &solve->spec;
+    snprintf(name, NAME_BYTES, "%s%s_%s", s->prefix ? s->prefix : "", s->routine, s->suffix);
     void (*routine)(void) = NULL;
     *(void **)&routine = dlsym(RTLD_DEFAULT, name);
     if (routine)
-        solve_call(routine, &solve, &solve.ours);
-    solve.offloaded = strcmp(blasmux_last_route(), "gpu") == 0;
-    const char *fault = routine ? solve_check(&solve) : "not defined";
+        solve_call(routine, solve, &solve->ours);
+    solve->offloaded = strcmp(blasmux_last_route(), "gpu") == 0;
+    return routine != NULL;
+}
+
+static void solve_end(struct solve *solve)
+{
+    for (int which = 0; which < ARRAYS; which++) {
+        array_free(&solve->arrays[which]);
+        free(solve->theirs.data[which]);
+    }
+    free(solve->ours.integers);
+    free(solve->theirs.integers);
+}
+
+const char *solve_run(struct solve_spec spec)
+{
+    static _Thread_local char text[200];
+    struct solve solve;
+    char name[NAME_BYTES];
+    solve_begin(&solve, spec);
+    solve_call(solve_reference(&solve), &solve, &solve.theirs);
+    const char *fault = ours_run(&solve, name) ? solve_check(&solve) : "not defined";
     const struct solve_spec *s = &solve.spec;
     snprintf(text, sizeof text,
              "%s n %d, nrhs %d, k %d, flags %c%c%c%c%c%c%c%d, spectrum %d, padding %d, seed %u: %s",
              name, s->n, s->nrhs, s->k, s->uplo, s->trans, s->job, s->job_right, s->side, s->diag,
              s->range, s->problem, (int)s->spectrum, s->padding, spec.seed, fault ? fault : "");
-    for (int which = 0; which < ARRAYS; which++) {
-        array_free(&solve.arrays[which]);
-        free(solve.theirs.data[which]);
-    }
-    free(solve.ours.integers);
-    free(solve.theirs.integers);
+    solve_end(&solve);
     return fault ? text : NULL;
+}
+
+static struct errors errors_measure(struct solve *solve, const struct run *run)
+{
+    double epsilon = strchr("sc", solve->spec.routine[0]) ? FLT_EPSILON : DBL_EPSILON;
+    struct errors plain = solve->kind->errors(solve, run);
+    return (struct errors){plain.residual / epsilon, plain.orthogonality / epsilon,
+                           plain.values / epsilon, plain.solution / epsilon};
+}
+
+struct comparison solve_compare(struct solve_spec spec, bool measures)
+{
+    struct solve solve;
+    char name[NAME_BYTES];
+    solve_begin(&solve, spec);
+    if (measures)
+        solve_call(solve_reference(&solve), &solve, &solve.theirs);
+    struct comparison comparison = {ours_run(&solve, name) &&
+                                    (int32_t)solve.ours.info == (int32_t)solve.theirs.info};
+    if (measures && comparison.infos_agree && (int32_t)solve.ours.info == 0) {
+        comparison.ours = errors_measure(&solve, &solve.ours);
+        comparison.theirs = errors_measure(&solve, &solve.theirs);
+    }
+    solve_end(&solve);
+    dense_free_all();
+    return comparison;
+}
+
+static bool error_is_near(double ours, double theirs)
+{
+    return ours <= 100 * fmax(theirs, 1);
+}
+
+bool comparison_is_good(struct comparison c)
+{
+    return c.infos_agree && error_is_near(c.ours.residual, c.theirs.residual) &&
+           error_is_near(c.ours.orthogonality, c.theirs.orthogonality) &&
+           error_is_near(c.ours.values, c.theirs.values) &&
+           error_is_near(c.ours.solution, c.theirs.solution);
 }

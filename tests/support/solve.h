@@ -15,6 +15,30 @@ enum spectrum {
     SPECTRUM_COUNT
 };
 
+enum family {
+    FAMILY_NONE,
+    FAMILY_RANDOM,
+    FAMILY_LAPLACIAN,
+    FAMILY_PLANE_WAVE,
+    FAMILY_KERNEL,
+    FAMILY_COVARIANCE,
+    FAMILY_GRAPH,
+    FAMILY_GAUSSIAN_BASIS,
+    FAMILY_GRADED_ROWS,
+    FAMILY_GRADED_COLUMNS,
+    FAMILY_GRADED_BOTH,
+    FAMILY_GRADED_TRIDIAGONAL,
+    FAMILY_RANK_DEFICIENT,
+    FAMILY_CLUSTERED,
+    FAMILY_BLOCK_SCALED,
+    FAMILY_UNDERFLOWING,
+    FAMILY_NEARLY_SINGULAR,
+    FAMILY_COUNT,
+    FAMILY_FIRST_HARD = FAMILY_GRADED_ROWS
+};
+
+const char *family_name(enum family family);
+
 /* Zero stands for something usual. */
 struct solve_spec {
     const char *routine; /* "dgesv" */
@@ -30,7 +54,9 @@ struct solve_spec {
     char range;     /* 'A', 'I', 'V', or 'E' for an empty 'V' */
     int problem;
     enum spectrum spectrum;
-    bool unguarded; /* it may run on OpenBLAS, whose complex kernels read past a vector's end */
+    bool unguarded;     /* it may run on OpenBLAS, whose complex kernels read past a vector's end */
+    enum family family; /* for solve_compare; it takes the place of the spectrum */
+    double severity;    /* of a hard family, from 0 to 1 */
 };
 
 /* Every routine, in each of its four types. */
@@ -49,3 +75,21 @@ struct solve_spec solve_draw(const char *routine, int largest, unsigned *seed);
 
 /* NULL if all is right. The text lasts until this thread's next use. */
 const char *solve_run(struct solve_spec spec);
+
+/* In units of eps. One that does not apply is 0. */
+struct errors {
+    double residual, orthogonality, values, solution;
+};
+
+struct comparison {
+    bool infos_agree;
+    struct errors ours, theirs; /* if both runs succeeded */
+};
+
+/* Runs blasmux and OpenBLAS on a matrix of the spec's family. It takes whole spectra, the first
+ * singular vectors on both sides or none, and least squares without a transpose. One thread only.
+ * Unless it `measures`, OpenBLAS is not run, and is taken to succeed. */
+struct comparison solve_compare(struct solve_spec spec, bool measures);
+
+/* Whether each error is within 100 times OpenBLAS's, or 100 eps. */
+bool comparison_is_good(struct comparison comparison);

@@ -23,7 +23,7 @@ struct frame {
     union {
         float singles[2];
         double value;
-    } reals[4]; /* the two bounds, a tolerance of 0, and rcond */
+    } reals[4]; /* the two bounds, the tolerance, and rcond */
     void *work[3];
     int64_t lengths[3];
     const void *words[MAX_ARGUMENTS];
@@ -118,7 +118,7 @@ void solve_call(void (*routine)(void), const struct solve *solve, struct run *ru
     const struct solve_spec *s = &solve->spec;
     struct frame frame = {
         s->n, s->nrhs, s->k, s->problem, .work = {answers, answers + 1, answers + 2}, {-1, -1, -1}};
-    const double reals[] = {solve->low, solve->high, 0, solve->rcond};
+    const double reals[] = {solve->low, solve->high, solve->tolerance, solve->rcond};
     for (int i = 0; i < 4; i++)
         if (strchr("sc", s->routine[0]))
             frame.reals[i].singles[0] = (float)reals[i];

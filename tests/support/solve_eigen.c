@@ -1,6 +1,8 @@
 /* Hermitian eigenproblems: standard and generalised, whole and in ranges. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/solve_kinds.h"
 
@@ -15,11 +17,12 @@ static void hermitian_make(struct solve *solve)
         array_set(a, a->data, i, i,
                   (solve->spec.spectrum ? creal(array_get(a, a->data, i, i)) : 1 + i % 7) +
                       100 * (double complex)I);
+    family_impose(solve, a, WANT_HERMITIAN);
     solve_spoil(solve, a);
 }
 
 /* Near the identity, so that the eigenvalues keep their scale. It also serves as a factor. */
-static void definite_make(struct solve *solve)
+static void definite_make(struct solve *solve, enum form_wanted form)
 {
     int n = solve->spec.n;
     struct array *d = solve_array(solve, D, n, n, solve->spec.uplo);
@@ -28,6 +31,7 @@ static void definite_make(struct solve *solve)
             if (array_holds(d, row, col))
                 array_set(d, d->data, row, col,
                           row == col ? 1 + row % 3 * 0.25 : array_get(d, d->data, row, col) / n);
+    family_impose(solve, d, form);
     if (solve->spec.flaw == FLAW_SINGULAR)
         solve_spoil(solve, d);
 }
@@ -45,6 +49,9 @@ void heevx_make(struct solve *solve)
     s->spectrum = s->range == 'V' ? SPECTRUM_DEGENERATE : s->spectrum;
     solve->low = s->range == 'E' ? 1e8 : -1.5;
     solve->high = s->range == 'E' ? 1e9 : 3.5;
+    /* LAPACK's recipe for its most accurate values, at which it bisects. */
+    if (s->family && s->seed % 2)
+        solve->tolerance = 2 * (strchr("sc", s->routine[0]) ? FLT_MIN : DBL_MIN);
     solve->first = 1 + s->k % s->n;
     solve->last = solve->first + s->nrhs % (s->n - solve->first + 1);
     heev_make(solve);
@@ -57,14 +64,14 @@ void heevx_make(struct solve *solve)
 void hegv_make(struct solve *solve)
 {
     heev_make(solve);
-    definite_make(solve);
+    definite_make(solve, WANT_DEFINITE);
 }
 
 /* The definite matrix moves the eigenvalues, but none of them across 0. */
 void hegvx_make(struct solve *solve)
 {
     heevx_make(solve);
-    definite_make(solve);
+    definite_make(solve, WANT_DEFINITE);
     solve->low = solve->spec.range == 'E' ? solve->low : 0;
     solve->high = 1e9;
 }
@@ -76,7 +83,7 @@ void hegst_make(struct solve *solve)
     struct array *a = &solve->arrays[A];
     for (int i = 0; i < a->rows; i++)
         array_set(a, a->data, i, i, creal(array_get(a, a->data, i, i)));
-    definite_make(solve);
+    definite_make(solve, WANT_FACTOR);
 }
 
 /* to = M from, where a matrix that the problem lacks is the identity. */

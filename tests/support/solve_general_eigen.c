@@ -13,7 +13,9 @@ static bool is_real(const struct solve *solve)
 void geev_make(struct solve *solve)
 {
     int n = solve->spec.nrhs = solve->spec.n;
-    solve_spoil(solve, solve_array(solve, A, n, n, 0));
+    struct array *a = solve_array(solve, A, n, n, 0);
+    family_impose(solve, a, WANT_GENERAL);
+    solve_spoil(solve, a);
     solve_array(solve, B, n, 1, 0);
     solve_array(solve, C, solve->spec.job == 'V' ? n : 1, n, 0);
     solve_array(solve, D, n, 1, 0);

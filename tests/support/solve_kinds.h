@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/support/solve.h"
+#include "tests/support/solve_dense.h"
 
 enum { A, B, C, D, E, ARRAYS };
 
@@ -18,9 +19,11 @@ struct solve {
     const struct kind *kind;
     struct array arrays[ARRAYS];
     struct run ours, theirs;
-    double low, high, rcond;
+    double low, high, tolerance, rcond;
     int64_t first, last;
     bool offloaded;
+    struct dense solutions;     /* that a family's right-hand sides were made from */
+    struct decomposition exact; /* of A, once it has been needed */
 };
 
 /* `arguments` has a letter for each of the routine's, but for `info`:
@@ -34,6 +37,7 @@ struct kind {
     const char *arguments;
     void (*make)(struct solve *solve);
     const char *(*check)(const struct solve *solve);
+    struct errors (*errors)(struct solve *solve, const struct run *run);
     bool can_fail, takes_factors;
     bool overreads; /* OpenBLAS reads one column past its matrices, so they get no guard page */
 };
@@ -52,6 +56,16 @@ struct array *solve_reals(struct solve *solve, int which, int count);
 /* Fills an array with a dense matrix that has the spec's spectrum; a Hermitian one in a triangle.
  */
 void spectrum_impose(struct solve *solve, struct array *array);
+
+enum form_wanted { WANT_GENERAL, WANT_HERMITIAN, WANT_DEFINITE, WANT_FACTOR /* Cholesky's */ };
+
+/* If the spec has a family, the first fills an array from it. The second then makes right-hand
+ * sides for A, whose solutions it keeps. */
+void family_impose(struct solve *solve, struct array *array, enum form_wanted form);
+void family_right_sides_impose(struct solve *solve, struct array *sides);
+
+/* Outside its part it has zeros, and on a unit diagonal ones. */
+struct dense dense_of(const struct array *array, const char *data);
 
 /* Puts the spec's flaw into the middle of an array. */
 void solve_spoil(const struct solve *solve, struct array *array);
@@ -107,3 +121,25 @@ const char *svd_check(const struct solve *solve);
 const char *gelsd_check(const struct solve *solve);
 const char *gelss_check(const struct solve *solve);
 const char *geev_check(const struct solve *solve);
+
+/* These give plain ratios, not yet in units of eps. */
+struct errors getrf_errors(struct solve *solve, const struct run *run);
+struct errors getrs_errors(struct solve *solve, const struct run *run);
+struct errors gesv_errors(struct solve *solve, const struct run *run);
+struct errors getri_errors(struct solve *solve, const struct run *run);
+struct errors potrf_errors(struct solve *solve, const struct run *run);
+struct errors potrs_errors(struct solve *solve, const struct run *run);
+struct errors posv_errors(struct solve *solve, const struct run *run);
+struct errors potri_errors(struct solve *solve, const struct run *run);
+struct errors trtri_errors(struct solve *solve, const struct run *run);
+struct errors trtrs_errors(struct solve *solve, const struct run *run);
+struct errors geqrf_errors(struct solve *solve, const struct run *run);
+struct errors ungqr_errors(struct solve *solve, const struct run *run);
+struct errors unmqr_errors(struct solve *solve, const struct run *run);
+struct errors gels_errors(struct solve *solve, const struct run *run);
+struct errors heev_errors(struct solve *solve, const struct run *run);
+struct errors heevx_errors(struct solve *solve, const struct run *run);
+struct errors hegst_errors(struct solve *solve, const struct run *run);
+struct errors svd_errors(struct solve *solve, const struct run *run);
+struct errors gelss_errors(struct solve *solve, const struct run *run);
+struct errors geev_errors(struct solve *solve, const struct run *run);

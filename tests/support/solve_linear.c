@@ -11,6 +11,7 @@ static void general_make(struct solve *solve, int cols)
     for (int col = 0; col < order; col++)
         array_set(a, a->data, (col + order / 3) % order, col,
                   a->rows + a->cols + 0.25 * (double complex)I);
+    family_impose(solve, a, WANT_GENERAL);
     solve_spoil(solve, a);
 }
 
@@ -38,6 +39,7 @@ void potrf_make(struct solve *solve)
     /* The imaginary part of a Hermitian diagonal is not to be read. */
     for (int i = 0; i < n; i++)
         array_set(a, a->data, i, i, 2 * n + 1e30 * (double complex)I);
+    family_impose(solve, a, WANT_DEFINITE);
     solve_spoil(solve, a);
 }
 
@@ -86,6 +88,7 @@ void trtri_make(struct solve *solve)
                 array_set(a, a->data, row, col, array_get(a, a->data, row, col) / n);
         array_set(a, a->data, col, col, a->unit ? NAN : 1.5 + 0.25 * (double complex)I);
     }
+    family_impose(solve, a, WANT_FACTOR);
     solve_spoil(solve, a);
 }
 

@@ -12,6 +12,7 @@ static int matrix_make(struct solve *solve)
     int order = a->rows < a->cols ? a->rows : a->cols;
     for (int i = 0; i < order; i++)
         array_set(a, a->data, i, i, (i % 3 ? 1 : -1) * (2 + order) + 0.25 * (double complex)I);
+    family_impose(solve, a, WANT_GENERAL);
     solve_spoil(solve, a);
     return order;
 }
@@ -31,6 +32,7 @@ static void reflectors_make(struct solve *solve, int rows, int cols)
 {
     struct array *a = solve_array(solve, A, rows, cols, 0);
     solve_array(solve, B, solve->spec.k, 1, 0);
+    family_impose(solve, a, WANT_GENERAL);
     solve_prepare(solve, "geqrf", rows, solve->spec.k);
     for (int col = 0; col < cols; col++)
         for (int row = 0; row < (col < solve->spec.k ? col + 1 : rows); row++)
@@ -72,4 +74,5 @@ void gels_make(struct solve *solve)
     for (int col = 0; col < b->cols; col++)
         for (int row = s->trans == 'N' ? s->n : s->nrhs; row < b->rows; row++)
             array_set(b, b->data, row, col, NAN);
+    family_right_sides_impose(solve, b);
 }

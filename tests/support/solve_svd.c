@@ -15,6 +15,7 @@ static void matrix_make(struct solve *solve)
     struct array *a = solve_array(solve, A, solve->spec.n, solve->spec.nrhs, 0);
     if (solve->spec.spectrum)
         spectrum_impose(solve, a);
+    family_impose(solve, a, WANT_GENERAL);
     solve_spoil(solve, a);
     solve_reals(solve, B, order_of(&solve->spec));
 }
@@ -165,14 +166,18 @@ const char *svd_check(const struct solve *solve)
     return fault ? fault : side_check(solve, v, u);
 }
 
-/* The rank is certain: no singular value is near the threshold. */
+/* The rank is certain: no singular value is near the threshold. A family's may be, but then that
+ * lies above the rounding errors. */
 void gelss_make(struct solve *solve)
 {
     struct solve_spec *s = &solve->spec;
     s->spectrum = s->spectrum == SPECTRUM_DEFICIENT ? s->spectrum : SPECTRUM_DEGENERATE;
-    solve->rcond = s->spectrum == SPECTRUM_DEFICIENT ? 1e-3 : -1;
+    solve->rcond = s->family                           ? 100 * epsilon_of(solve)
+                   : s->spectrum == SPECTRUM_DEFICIENT ? 1e-3
+                                                       : -1;
     matrix_make(solve);
-    solve_array(solve, C, s->n > s->nrhs ? s->n : s->nrhs, s->k, 0);
+    family_right_sides_impose(solve,
+                              solve_array(solve, C, s->n > s->nrhs ? s->n : s->nrhs, s->k, 0));
 }
 
 static double residual_of(const struct solve *solve, const struct run *run, int col)

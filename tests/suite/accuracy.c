@@ -1,0 +1,196 @@
+/* No LAPACK result is worse than LAPACK's own, and ordinary matrices stay on the device. */
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/sizes.h"
+#include "tests/support/fixture.h"
+#include "tests/support/solve.h"
+
+SUITE(accuracy);
+
+typedef void *p;
+void dsyev_(p, p, p, p, p, p, p, p, p);
+void dsyevx_(p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p);
+
+/* The products that LAPACK makes in turn stay on the CPU. */
+static void families_run(const char *routines, const char *arguments)
+{
+    const char *output = shell(
+        "for routine in %s; do complex=${routine/#sy/he}; BLASMUX_MODE=auto BLASMUX_MAX_WAIT=never "
+        "BLASMUX_MIN_SIZE=100000,$routine=0,${complex/#or/un}=0 accuracy $routine %s >>calls || "
+        "echo $routine failed; done; grep wrong calls; grep -q ': gpu' calls",
+        routines, arguments);
+    cr_assert_str_empty(output, "%s", output);
+}
+
+static void errors_compare(const char *routines)
+{
+    families_run(routines, "48 1 1");
+    if (gpu_is_real())
+        families_run(routines, "100 1 2");
+}
+
+Test(accuracy, hermitian_eigenproblems_of_every_family)
+{
+    errors_compare("syev syevd syevr syevx");
+}
+
+Test(accuracy, generalised_eigenproblems_of_every_family)
+{
+    errors_compare("sygv sygvd sygvx sygst");
+}
+
+Test(accuracy, svds_and_least_squares_of_every_family)
+{
+    errors_compare("gesvd gesdd gelss gelsd gels");
+}
+
+Test(accuracy, other_drivers_of_every_family)
+{
+    errors_compare(
+        "getrf getrs gesv getri potrf potrs posv potri trtri trtrs geqrf orgqr ormqr geev");
+}
+
+Test(accuracy, large_ordinary_matrices_stay_on_the_device)
+{
+    families_run("syevd sygvd gesvd gelsd gesv posv",
+                 gpu_is_real() ? "1080 1 1 routes" : "150 1 1 routes");
+}
+
+static long long file_bytes(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_size : 0;
+}
+
+/* Returns whether the fault struck, which the server logs. */
+static bool corruption_survive(struct solve_spec spec, int output, int *caught)
+{
+    long long logged = file_bytes("log");
+    spec.n = 18;
+    spec.nrhs = spec.nrhs ? spec.nrhs : 12;
+    spec.k = 5;
+    spec.family = FAMILY_RANDOM;
+    cr_assert(comparison_is_good(solve_compare(spec, true)), "%s is wrong after output %d",
+              spec.routine, output);
+    bool fell_back = strcmp(blasmux_last_route(), "inaccurate") == 0;
+    cr_assert(fell_back || strcmp(blasmux_last_route(), "gpu") == 0, "%s went %s", spec.routine,
+              blasmux_last_route());
+    *caught += fell_back;
+    return file_bytes("log") > logged;
+}
+
+/* One element is corrupted in the first output of a kernel in each call, then in the second, and so
+ * on. Whichever it is, the caller's result must be right. */
+Test(accuracy, every_check_catches_one_corrupt_element)
+{
+    const struct solve_spec specs[] = {{"dgetrf"},
+                                       {"cgetrs", .trans = 'T'},
+                                       {"sgesv"},
+                                       {"zgetri"},
+                                       {"dpotrf"},
+                                       {"spotrs", .uplo = 'U'},
+                                       {"cposv"},
+                                       {"zpotri"},
+                                       {"dtrtri"},
+                                       {"ctrtrs", .trans = 'C'},
+                                       {"sgeqrf", .nrhs = 25},
+                                       {"dorgqr"},
+                                       {"zunmqr", .side = 'R'},
+                                       {"dgels"},
+                                       {"dsyevd"},
+                                       {"zheevr", .job = 'N'},
+                                       {"dsygvd"},
+                                       {"zhegvx", .problem = 3},
+                                       {"ssygst"},
+                                       {"zhegst", .problem = 2},
+                                       {"dgesvd", .job = 'S'},
+                                       {"cgesdd", .nrhs = 25, .job = 'S'},
+                                       {"dgelss"},
+                                       {"dgeev"},
+                                       {"cgeev"}};
+    int caught[LENGTH(specs)] = {0};
+    bool is_spent[LENGTH(specs)] = {false};
+    for (int output = 1, left = LENGTH(specs); left; output++) {
+        char fault[32];
+        snprintf(fault, sizeof fault, "fault=corrupt@%d", output);
+        use_simulator(fault, "LOG=info,log");
+        shell("blasmux stop");
+        expect_route(spec_run((struct spec){"dgemm", 2, 2, 2}), "gpu");
+        for (int i = 0; i < LENGTH(specs); i++) {
+            if (!is_spent[i] && !corruption_survive(specs[i], output, &caught[i])) {
+                is_spent[i] = true;
+                left--;
+                cr_expect_gt(caught[i], 0, "%s never fell back", specs[i].routine);
+            }
+        }
+    }
+}
+
+/* The first output is the vectors of an eigenproblem, and the values of an SVD. */
+Test(accuracy, a_second_way_on_the_device_comes_before_the_cpu)
+{
+    use_simulator("fault=corrupt@1", "LOG=info,log");
+    const char *const routines[] = {"ssyevd", "cheevx", "dgesvd", "cgesdd"};
+    for (int i = 0; i < LENGTH(routines); i++)
+        expect_route(solve_run((struct solve_spec){routines[i], 30}), "gpu");
+    cr_assert_eq(occurrences(shell("cat log"), "corrupts"), LENGTH(routines));
+    expect_route(solve_run((struct solve_spec){"dsyevd", 30}), "inaccurate");
+    cr_assert_eq(blasmux_counter("inaccurate"), 1);
+}
+
+Test(accuracy, a_call_needs_no_room_for_its_try_in_double)
+{
+    use_simulator("fault=corrupt@1", "GPU_MEMORY=3M MODE=auto MIN_SIZE=100000,syevd=0");
+    expect_route(solve_run((struct solve_spec){"ssyevd", 150}), "gpu");
+    expect_route(solve_run((struct solve_spec){"ssyevd", 340}), "inaccurate");
+}
+
+/* Its norm is 1e16, and its lowest levels are -1/2 and -1/8. */
+Test(accuracy, hydrogen_on_a_logarithmic_grid_keeps_its_levels)
+{
+    enum { N = 300 };
+    static double a[N * N], values[N], work[64 * N];
+    use_settings("MODE=auto MIN_SIZE=100000,syev=0");
+    double step = log(60 / 1e-7) / (N - 1);
+    for (int i = 0; i < N; i++) {
+        double r = 1e-7 * exp(i * step);
+        a[i + i * N] = (1 / (step * step) + 0.125) / (r * r) - 1 / r;
+        if (i)
+            a[i - 1 + i * N] = -0.5 / (step * step * r * r * exp(-step));
+    }
+    int n = N, info = 1;
+    dsyev_("V", "U", &n, a, &n, values, work, &(int){64 * N}, &info);
+    expect_route(NULL, "inaccurate");
+    cr_assert(info == 0 && fabs(values[0] + 0.5) < 1e-3 && fabs(values[1] + 0.125) < 1e-3);
+}
+
+/* Half of the eigenvalues are rounding errors of either sign. */
+Test(accuracy, a_range_has_one_count_with_and_without_vectors)
+{
+    enum { N = 120 };
+    static double gram[N * N], a[N * N], z[N * N], values[2][N], work[64 * N];
+    static int integers[5 * N], failures[N];
+    unsigned seed = 1;
+    for (int trial = 0; trial < 8; trial++) {
+        memset(gram, 0, sizeof gram);
+        for (int rank = 0; rank < N / 2; rank++) {
+            for (int i = 0; i < N; i++)
+                z[i] = random_below(&seed, 1000) / 999.0 - 0.5;
+            for (int i = 0; i < N * N; i++)
+                gram[i] += z[i % N] * z[i / N];
+        }
+        int counts[2] = {0};
+        for (int job = 0; job < 2; job++) {
+            int n = N, none = 0, info = 1;
+            memcpy(a, gram, sizeof a);
+            dsyevx_(job ? "V" : "N", "V", "L", &n, a, &n, &(double){-1}, &(double){0}, &none, &none,
+                    &(double){0}, &counts[job], values[job], z, &n, work, &(int){64 * N}, integers,
+                    failures, &info);
+            expect_route(NULL, "gpu");
+            cr_assert(info == 0 && counts[job] > 0);
+        }
+        cr_assert_eq(counts[0], counts[1]);
+        cr_assert_arr_eq(values[0], values[1], (size_t)counts[0] * sizeof(double));
+    }
+}
