@@ -3,6 +3,7 @@
 #include "server/solver.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -85,6 +86,9 @@ static void *worker_serve(void *argument)
 
 int solver_start(void)
 {
+    /* A check takes some MiB on the host, and fresh pages would cost more than its arithmetic. */
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     int error = 0;
     pthread_t thread;
     for (int i = 0; i < SOLVER_THREADS && !error; i++)

@@ -6,8 +6,8 @@
 #include "server/device/residuals.h"
 
 /* In rounding errors of their scale. Equal eigenvalues cannot be told from close ones that the
- * solver has mixed, and those of graphs with hubs and of covariances of low rank reach a tenth of
- * this. */
+ * solver has mixed, and those of graphs with hubs and of covariances of low rank reach a fiftieth
+ * of this. */
 #define CLUSTER_BOUND 1e5
 
 /* The diagonal of S. A definite matrix shows it in its own diagonal, and any other in the norms of
