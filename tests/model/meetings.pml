@@ -14,7 +14,7 @@
 /* A rank's blocks in the pool that the leader has offered. */
 #define PART(rank) pools[offered * RANKS + rank]
 
-mtype = { VOTE, OFFER, JOIN, GATHER, VERDICT, CHECK, LAST, SCALAPACK, GATHERING, WORKING, DONE };
+mtype = { VOTE, OFFER, JOIN, GATHER, VERDICT, LAST, SCALAPACK, GATHERING, WORKING, DONE };
 
 byte pools[(CALLS + 1) * RANKS], own_pool;
 mtype stage[CALLS];
@@ -118,10 +118,6 @@ active [RANKS] proctype rank()
         fi;
         meet(VERDICT);
         if :: word == OBJECTION -> goto declined :: else fi;
-        if
-        :: call == 1 -> objections_hear(CHECK) /* a product has no such meeting */
-        :: else
-        fi;
         atomic { assert(PART(_pid) == RESULT(INPUT(call))); commits++ }
 #ifndef NO_LAST_MEETING
         meet(LAST);

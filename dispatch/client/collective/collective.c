@@ -1,6 +1,6 @@
 /* A collective call is a plain call on a gathered matrix:
  *
- *   vote, offer, copy in, meet, wait for the leader, verdict, check, meet, copy out, meet
+ *   vote, offer, copy in, meet, wait for the leader, verdict, copy out, meet
  *
  * After each meeting all ranks know the same, so they go on together or give up together. Nothing
  * of the caller's is written before the copy out, and until then ScaLAPACK can take the call. */
@@ -31,7 +31,6 @@ struct round {
     struct offer offer;
     struct pool_header *pool; /* NULL on another node than the leader's */
     char *piece;              /* see transfer.h */
-    int32_t part, parts; /* of work on the whole pool; on several nodes the leader does it all */
     struct workspace_query query;
     int64_t start_ns; /* when all ranks were there */
 };
@@ -80,11 +79,12 @@ static enum reason round_join(struct round *round, bool spread)
         round->pool = pool_attach(&round->offer.pool);
     round->piece = spread ? calloc(1, TRANSFER_PIECE_BYTES) : NULL;
     bool suffices = workspace_query(round->collective, &round->query);
-    round->part = grid->own.row * grid->cols + grid->own.col;
-    round->parts = spread ? 1 : grid_ranks(grid);
-    /* The ranks share the first touch, which is slow on one core. */
-    if (round->pool && round->offer.is_new && round->part < round->parts)
-        pool_populate(round->pool, &round->offer.pool, round->part, round->parts);
+    /* The ranks share the first touch, which is slow on one core. On several nodes the leader does
+     * it all. */
+    int32_t part = grid->own.row * grid->cols + grid->own.col;
+    int32_t parts = spread ? 1 : grid_ranks(grid);
+    if (round->pool && round->offer.is_new && part < parts)
+        pool_populate(round->pool, &round->offer.pool, part, parts);
     bool ready = spread ? round->piece != NULL : round->pool != NULL;
     return objections_hear(round, !suffices ? REASON_INVALID : ready ? REASON_NONE : REASON_POOL);
 }
@@ -126,11 +126,7 @@ static enum reason round_compute(struct round *round)
         return (enum reason)verdict.reason;
     }
     collective->call.count = verdict.count;
-    if (!call_is_whole(&collective->call))
-        return REASON_NONE;
-    bool finite =
-        round->part >= round->parts || transfer_is_finite(collective, round->part, round->parts);
-    return objections_hear(round, finite ? REASON_NONE : REASON_NOT_FINITE);
+    return REASON_NONE;
 }
 
 static void round_commit(const struct round *round)

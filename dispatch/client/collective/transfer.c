@@ -167,42 +167,12 @@ void transfer_gather(const struct collective *collective, char *piece,
     }
 }
 
-/* Returns false if nothing of the operand goes home. */
-static bool result_walk(struct walk *walk, const struct collective *collective,
-                        enum operand operand)
-{
-    *walk = (struct walk){collective, operand, &collective->outputs[operand],
-                          call_result_shape(&collective->call, operand)};
-    return walk->home->rows.processes && walk->shape.is_output;
-}
-
-/* Whole columns are read several times faster than a rank's own blocks. */
-bool transfer_is_finite(const struct collective *collective, int32_t part, int32_t parts)
-{
-    uint32_t not_finite = type_is_single(collective->call.type) ? 0xff : 0x7ff;
-    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct walk walk;
-        if (!result_walk(&walk, collective, operand) || !screen_wants(&collective->call, operand))
-            continue;
-        struct distributed whole = layout_replicated(NULL, walk.shape.rows, walk.shape.cols);
-        int64_t first = walk.shape.cols * part / parts;
-        struct block window = {0, first, walk.shape.rows,
-                               walk.shape.cols * (part + 1) / parts - first};
-        walk.home = &whole;
-        walk.scans = true;
-        window_walk(&walk, JOB_READ, (struct position){0}, window, view_of_pool(&walk),
-                    view_of_pool(&walk));
-        if (walk.exponent == not_finite)
-            return false;
-    }
-    return true;
-}
-
 void transfer_scatter(const struct collective *collective, char *piece)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct walk walk;
-        if (result_walk(&walk, collective, operand))
+        struct walk walk = {collective, operand, &collective->outputs[operand],
+                            call_result_shape(&collective->call, operand)};
+        if (walk.home->rows.processes && walk.shape.is_output)
             operand_exchange(&walk, piece);
     }
 }

@@ -12,8 +12,5 @@ enum { TRANSFER_PIECE_BYTES = 1 << 20 };
 void transfer_gather(const struct collective *collective, char *piece,
                      uint32_t exponents[OPERAND_COUNT]);
 
-/* Whether one of so many parts of the results in the pool is free of NaN and infinity. */
-bool transfer_is_finite(const struct collective *collective, int32_t part, int32_t parts);
-
 /* The commit. It adds beta * C on the way, and cannot fail. */
 void transfer_scatter(const struct collective *collective, char *piece);

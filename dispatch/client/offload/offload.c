@@ -176,13 +176,9 @@ struct outcome offload_commit(struct client_context *context)
     struct pipeline *pipeline = &context->pipeline;
     pipeline_stop(pipeline);
     pipeline->results.count = pipeline->outcome.count;
-    if (!result_is_buffered(&pipeline->request))
-        return offload_end(context, true);
-    if (result_buffer_is_finite(&context->copy_pool, &pipeline->results))
+    if (result_is_buffered(&pipeline->request))
         result_buffer_commit(&context->copy_pool, pipeline->request.call, &pipeline->results);
-    else
-        pipeline->outcome.reason = REASON_NOT_FINITE;
-    return offload_end(context, !pipeline->outcome.reason);
+    return offload_end(context, true);
 }
 
 /* Whether any column of the downloads that have arrived was written. */

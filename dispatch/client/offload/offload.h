@@ -26,8 +26,7 @@ bool offload_is_granted(const struct client_context *context);
 /* Withdraws a call that is to be aborted later. Returns whether it has written to C. */
 bool offload_stop(struct client_context *context);
 
-/* For a call that has finished: writes what is not yet in the caller's memory. A buffered result
- * that is not finite is not committed. */
+/* For a call that has finished: writes what is not yet in the caller's memory. */
 struct outcome offload_commit(struct client_context *context);
 
 /* At any time. If the outcome is not committed, the caller's memory is as it was. If it is,

@@ -3,7 +3,6 @@
 
 #include <sys/mman.h>
 
-#include "client/offload/screen.h"
 #include "client/plan/plan.h"
 
 void result_buffer_free(struct result_buffer *buffer)
@@ -46,21 +45,6 @@ bool result_buffer_prepare(struct result_buffer *buffer, struct call *results)
         results->matrix[operand] =
             (struct matrix){buffer->base + offsets[operand],
                             plan_pitch(shape.rows * shape.element_bytes) / shape.element_bytes};
-    }
-    return true;
-}
-
-bool result_buffer_is_finite(struct copy_pool *copy_pool, const struct call *results)
-{
-    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct shape shape = call_result_shape(results, operand);
-        if (!shape.is_output || !shape.rows || !shape.cols || !screen_wants(results, operand))
-            continue;
-        struct job job = job_over(results, operand, shape);
-        job.wants_finite = true;
-        copy_pool_run(copy_pool, &job);
-        if (job.has_stopped)
-            return false;
     }
     return true;
 }

@@ -13,9 +13,6 @@ struct result_buffer {
  * no memory. */
 bool result_buffer_prepare(struct result_buffer *buffer, struct call *results);
 
-/* Whether all that would be copied home is free of NaN and infinity. */
-bool result_buffer_is_finite(struct copy_pool *copy_pool, const struct call *results);
-
 /* Copies home as much of each output as the count in `results` says. */
 void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
                           const struct call *results);

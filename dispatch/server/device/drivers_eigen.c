@@ -46,7 +46,7 @@ void heevx_drive(struct sequence *sequence, struct call *call)
         view_make(sequence, call->type, call->m, call->m);
     spectrum_compute(sequence, hermitian_of(call, OPERAND_A), values);
     int64_t first = range_find(sequence, call, values);
-    /* All of each output is downloaded, and must be finite. */
+    /* All of each output is downloaded, whatever the count is. */
     if (call->range == 'V') {
         view_zero(sequence, wanted);
         view_zero(sequence, vectors);
