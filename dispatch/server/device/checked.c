@@ -5,8 +5,8 @@ void triangle_solve_checked(struct sequence *sequence, char side, char trans,
                             struct triangle triangle, struct view b)
 {
     int64_t used_bytes = sequence->used_bytes;
-    char trans_a = side == 'L' ? mirror_of_matrix(trans) : trans;
-    char trans_b = side == 'L' ? mirror_of_solution(trans) : 'N';
+    char trans_a = (char)(side == 'L' ? mirror_of_matrix(trans) : trans);
+    char trans_b = (char)(side == 'L' ? mirror_of_solution(trans) : 'N');
     struct probe start = probe_start(sequence, b.type, triangle.view.rows);
     struct probe expected = probe_general(sequence, trans_b, b, start);
     triangle_solve(sequence, side, trans, triangle, b);

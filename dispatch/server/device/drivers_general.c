@@ -34,7 +34,7 @@ static void lengths_check(struct sequence *sequence, struct pairs pairs)
     const struct scalar *norms = vectors_weighted_norms(sequence, pairs.from, NULL);
     int64_t count = pairs.from.cols;
     double worst = 0;
-    for (int64_t j = 0; norms && j < count; j++) {
+    for (int64_t j = 0; norms && pairs.values && j < count; j++) {
         double im = type_is_complex(pairs.from.type) ? 0 : pairs.values[j].im;
         double length = norms[j].re + (im > 0 && j + 1 < count ? norms[j + 1].re : 0);
         if (im >= 0)

@@ -99,7 +99,7 @@ static void qr_apply_from(struct sequence *sequence, struct qr qr, char side, ch
     struct probe reflected = probe_start(sequence, b.type, qr.factors.rows);
     struct view probes = view_make(sequence, b.type, qr.factors.rows, PROBE_COLUMNS);
     view_copy(sequence, probes, 'N', reflected.image);
-    qr_probe(sequence, side == 'L' ? mirror_of_matrix(trans) : trans, qr, reflected);
+    qr_probe(sequence, (char)(side == 'L' ? mirror_of_matrix(trans) : trans), qr, reflected);
     struct probe expected = probe_general(sequence, trans_b, b, reflected);
     reflectors_apply(sequence, qr, side, trans, b);
     struct probe found =
