@@ -60,7 +60,7 @@ suite_outcomes() { # PYTHON PACKAGE LOG
     sed -nE 's/^(FAILED|ERROR) [^ :]*::([^ []*).*/\2/p' "$3" | sort -u
 }
 
-# A test may fail with offload only if it fails without, or is listed as one that fixes a sign or an order.
+# A test may fail with offload only if it fails without, or is excused by name.
 check_suites() {
     local python=python3 package
     if [ -z "${KIT:-}" ]; then
@@ -73,7 +73,7 @@ check_suites() {
         LD_PRELOAD=$preload BLASMUX_MIN_SIZE=$forced BLASMUX_MAX_WAIT=never \
             suite_outcomes "$python" $package forced.log >forced
         suite_outcomes "$python" $package plain.log >plain
-        if comm -23 forced plain | grep -vxFf "$here/sign_tests.txt" >new; then
+        if comm -23 forced plain | grep -vxFf "$here/excused_tests.txt" >new; then
             while read -r name; do grep -m 1 -F "::$name" forced.log; done <new
             return 1
         fi
