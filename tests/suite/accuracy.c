@@ -10,6 +10,7 @@ SUITE(accuracy);
 
 typedef void *p;
 void dsyev_(p, p, p, p, p, p, p, p, p);
+void dsygvd_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 void dsyevx_(p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 
 /* The products that LAPACK makes in turn stay on the CPU. */
@@ -163,6 +164,54 @@ Test(accuracy, hydrogen_on_a_logarithmic_grid_keeps_its_levels)
     dsyev_("V", "U", &n, a, &n, values, work, &(int){64 * N}, &info);
     expect_route(NULL, "inaccurate");
     cr_assert(info == 0 && fabs(values[0] + 0.5) < 1e-3 && fabs(values[1] + 0.125) < 1e-3);
+}
+
+/* Their values span 1e7 and 1e8, of which divide and conquer alone loses some digits. */
+Test(accuracy, moderately_graded_eigenvalues_are_corrected_on_the_device)
+{
+    for (unsigned seed = 0; seed < 16; seed++) {
+        struct solve_spec spec = {"dsyev",
+                                  64,
+                                  .uplo = "LU"[seed / 2 % 2],
+                                  .job = 'N',
+                                  .seed = seed,
+                                  .family =
+                                      seed % 2 ? FAMILY_GRADED_BOTH : FAMILY_GRADED_TRIDIAGONAL,
+                                  .severity = seed % 2 ? 0.44 : 0.39};
+        struct comparison comparison = solve_compare(spec, true);
+        cr_assert(comparison_is_good(comparison) && comparison.ours.values < 100, "seed %u: %g eps",
+                  seed, comparison.ours.values);
+        expect_route(NULL, "gpu");
+    }
+}
+
+/* A harmonic oscillator, whose levels are k + 1/2, in Gaussians whose overlap has condition 1e12.
+ */
+Test(accuracy, a_nearly_singular_overlap_keeps_the_lowest_levels)
+{
+    enum { N = 200 };
+    static double h[N * N], s[N * N], values[N], work[3 * N * N];
+    static int integers[6 * N];
+    const double step = 24.0 / N;
+    const double exponent = M_PI * M_PI / (2 * log(2e12) * step * step);
+    for (int upper = 0; upper < 2; upper++) {
+        for (int col = 0; col < N; col++) {
+            for (int row = 0; row < N; row++) {
+                double apart = exponent * pow((row - col) * step, 2);
+                double middle = (row + col - N) * step / 2;
+                s[row + col * N] = apart > 140 ? 0 : exp(-apart / 2);
+                h[row + col * N] = s[row + col * N] *
+                                   (exponent * (1 - apart) + middle * middle + 0.25 / exponent) / 2;
+            }
+        }
+        int n = N, info = 1;
+        dsygvd_(&(int){1}, "V", upper ? "U" : "L", &n, h, &n, s, &n, values, work,
+                &(int){LENGTH(work)}, integers, &(int){LENGTH(integers)}, &info);
+        expect_route(NULL, "gpu");
+        for (int k = 0; k < 10; k++)
+            cr_assert_float_eq(values[k], k + 0.5, 1e-11, "level %d is off by %g", k,
+                               values[k] - k - 0.5);
+    }
 }
 
 /* Half of the eigenvalues are rounding errors of either sign. */
