@@ -8,7 +8,7 @@
 /* The host handles this many rows at once, and the random vectors repeat after as many. It is a
  * prime, so that no regular pattern in a tall matrix cancels against them. */
 enum { PERIOD = 4093 };
-_Static_assert(PERIOD *PROBE_COLUMNS <= SCRATCH_SCALARS, "a piece fits");
+_Static_assert(PERIOD <= SCRATCH_SCALARS / PROBE_COLUMNS, "a piece fits");
 
 /* Uniform, with mean 0 and variance 1, from a hash of the position. */
 static double random_at(int64_t row, int64_t col)
@@ -141,10 +141,9 @@ void probe_swap_rows(struct sequence *sequence, struct probe probe, const int32_
         scalars_swap(probe.norms, pivots, count, backwards);
 }
 
-/* In units of eps. A stable method leaves some tens on most matrices, and up to a fifth of the
- * order on one whose errors all have one sign, such as a matrix of ones. The longer size of a tall
- * matrix enters only through sums, whose errors grow with its root. LAPACK's testers allow 30 times
- * the order. */
+/* A stable method leaves some tens of eps on most matrices, and up to a third of the order on one
+ * whose errors all have one sign, such as a matrix of ones. The longer size of a tall matrix enters
+ * only through sums, whose errors grow with its root. LAPACK's testers allow 30 times the order. */
 double rounding_bound(struct view a)
 {
     return type_epsilon(a.type) *
