@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define BLASMUX_VERSION "0.1.0"
+#define BLASMUX_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {

@@ -9,10 +9,10 @@ from spack_repo.builtin.build_systems.makefile import MakefilePackage
 class Blasmux(MakefilePackage):  # type: ignore[misc]
     """A drop-in BLAS, LAPACK and ScaLAPACK that sends large calls to one server per GPU."""
 
-    url = f"file://{Path.cwd()}/blasmux-0.1.0.tar.gz"
+    url = f"file://{Path.cwd()}/blasmux-0.2.0.tar.gz"
     manual_download = True
 
-    version("0.1.0")
+    version("0.2.0")
 
     # It has no kernels of its own, so it needs no cuda_arch.
     variant("cuda", default=True, description="Use NVIDIA GPUs")
