@@ -14,7 +14,8 @@ static struct hermitian hermitian_of(const struct call *call, enum operand opera
 
 void heevd_drive(struct sequence *sequence, struct call *call)
 {
-    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B));
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B),
+                     (struct view){0});
 }
 
 /* Returns the place of the first eigenvalue in the range, and sets the count. */
@@ -37,14 +38,15 @@ static int64_t range_find(struct sequence *sequence, struct call *call, struct v
 
 /* Programs count a range without vectors, and then make room for that many. So the two calls must
  * agree: they compute alike, and the first takes the second's memory, to be refused with it. */
-void heevx_drive(struct sequence *sequence, struct call *call)
+static void range_compute(struct sequence *sequence, struct call *call,
+                          struct view original_grading)
 {
     struct view wanted = view_of(call, OPERAND_B);
     struct view vectors = view_of(call, OPERAND_C);
     struct view values = view_make(sequence, wanted.type, call->m, 1);
     if (call->range == 'V' && call->job == 'N')
         view_make(sequence, call->type, call->m, call->m);
-    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), values);
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), values, original_grading);
     int64_t first = range_find(sequence, call, values);
     /* All of each output is downloaded, whatever the count is. */
     if (call->range == 'V') {
@@ -55,6 +57,11 @@ void heevx_drive(struct sequence *sequence, struct call *call)
               view_part(values, (struct block){first, 0, call->count, 1}));
     view_copy(sequence, view_left(vectors, call->count), 'N',
               view_part(view_of(call, OPERAND_A), (struct block){0, first, call->m, call->count}));
+}
+
+void heevx_drive(struct sequence *sequence, struct call *call)
+{
+    range_compute(sequence, call, (struct view){0});
 }
 
 static struct triangle factor_of(const struct call *call)
@@ -68,6 +75,15 @@ static char lower_letter(const struct call *call, bool mirrored)
     return (call->uplo == 'L') != mirrored ? 'N' : 'C';
 }
 
+/* The left half of the congruence: b = inv(L) b, or in the other two problems L' b. */
+static void congruence_apply_left(struct sequence *sequence, const struct call *call, struct view b)
+{
+    if (call->problem == '1')
+        triangle_solve(sequence, 'L', lower_letter(call, false), factor_of(call), b);
+    else
+        triangle_multiply(sequence, 'L', lower_letter(call, true), factor_of(call), b);
+}
+
 /* Overwrites A with inv(L) A inv(L'), or in the other two problems with L' A L. */
 static void congruence_apply(struct sequence *sequence, const struct call *call)
 {
@@ -78,13 +94,11 @@ static void congruence_apply(struct sequence *sequence, const struct call *call)
     /* The product with the identity fills in the other triangle, exactly. */
     view_set_identity(sequence, identity);
     hermitian_multiply(sequence, whole, 0, hermitian_of(call, OPERAND_A), identity);
-    if (call->problem == '1') {
-        triangle_solve(sequence, 'L', lower_letter(call, false), factor_of(call), whole);
+    congruence_apply_left(sequence, call, whole);
+    if (call->problem == '1')
         triangle_solve(sequence, 'R', lower_letter(call, true), factor_of(call), whole);
-    } else {
-        triangle_multiply(sequence, 'L', lower_letter(call, true), factor_of(call), whole);
+    else
         triangle_multiply(sequence, 'R', lower_letter(call, false), factor_of(call), whole);
-    }
     /* Rounding has left it unsymmetric. Its backward error is small, and so is that of its mean
      * with its mirror image. That of one triangle alone grows with the condition of D. */
     view_copy(sequence, a, 'N', whole);
@@ -117,10 +131,14 @@ void hegst_drive(struct sequence *sequence, struct call *call)
     sequence->used_bytes = used_bytes;
 }
 
-static void pair_reduce(struct sequence *sequence, struct call *call)
+/* Returns what struct spectrum calls the original grading. */
+static struct view pair_reduce(struct sequence *sequence, struct call *call)
 {
+    struct view grading = grading_probes(sequence, hermitian_of(call, OPERAND_A));
     cholesky_factor(sequence, hermitian_of(call, OPERAND_D));
     hegst_drive(sequence, call);
+    congruence_apply_left(sequence, call, grading);
+    return grading;
 }
 
 static void vectors_restore(struct sequence *sequence, const struct call *call, struct view vectors)
@@ -133,14 +151,13 @@ static void vectors_restore(struct sequence *sequence, const struct call *call, 
 
 void hegvd_drive(struct sequence *sequence, struct call *call)
 {
-    pair_reduce(sequence, call);
-    heevd_drive(sequence, call);
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B),
+                     pair_reduce(sequence, call));
     vectors_restore(sequence, call, view_of(call, OPERAND_A));
 }
 
 void hegvx_drive(struct sequence *sequence, struct call *call)
 {
-    pair_reduce(sequence, call);
-    heevx_drive(sequence, call);
+    range_compute(sequence, call, pair_reduce(sequence, call));
     vectors_restore(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
 }

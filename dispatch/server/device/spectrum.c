@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "server/device/spectrum_check.h"
 
 /* In rounding errors of the eigenvalue. A smaller correction would only shuffle equal ones. */
 #define LEAST_CORRECTION 8
@@ -117,6 +116,10 @@ static void spectrum_try_in_double(struct sequence *sequence, struct spectrum si
     wide.a.view = view_make(sequence, type, order, order);
     wide.vectors = view_make(sequence, type, order, order);
     wide.values = view_make(sequence, F64, order, 1);
+    struct view grading = single.original_grading;
+    wide.original_grading = view_make(sequence, type, grading.rows, grading.cols);
+    if (grading.rows)
+        view_convert(sequence, wide.original_grading, grading);
     view_convert(sequence, wide.a.view, single.a.view);
     view_copy(sequence, wide.vectors, 'N', wide.a.view);
     spectrum_try(sequence, wide);
@@ -128,11 +131,13 @@ static void spectrum_try_in_double(struct sequence *sequence, struct spectrum si
         sequence->error = sequence->workspace.base ? -ERANGE : 0;
 }
 
-void spectrum_compute(struct sequence *sequence, struct hermitian a, struct view values)
+void spectrum_compute(struct sequence *sequence, struct hermitian a, struct view values,
+                      struct view original_grading)
 {
     int64_t used_bytes = sequence->used_bytes;
     struct view kept = view_make(sequence, a.view.type, a.view.rows, a.view.rows);
-    struct spectrum spectrum = {{kept, a.uplo}, a.view, values, type_epsilon(kept.type)};
+    struct spectrum spectrum = {
+        {kept, a.uplo}, a.view, values, original_grading, type_epsilon(kept.type)};
     view_copy(sequence, kept, 'N', a.view);
     if (!sequence->error) {
         spectrum_try(sequence, spectrum);

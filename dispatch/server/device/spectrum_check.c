@@ -10,9 +10,9 @@
  * of this. */
 #define CLUSTER_BOUND 1e5
 
-/* The diagonal of S. A definite matrix shows it in its own diagonal, and any other in the norms of
- * its columns. */
-static struct scalar *grading_estimate(struct sequence *sequence, struct hermitian a)
+/* The weights are the diagonal of S. A definite matrix shows it in its own diagonal, and any other
+ * in the norms of its columns. */
+struct view grading_probes(struct sequence *sequence, struct hermitian a)
 {
     int64_t order = a.view.rows;
     struct probe start = probe_start(sequence, a.view.type, order);
@@ -22,16 +22,22 @@ static struct scalar *grading_estimate(struct sequence *sequence, struct hermiti
     for (int64_t i = 0; diagonal && i < order; i++)
         weights[i].re = fmax(sqrt(fabs(diagonal[i].re)), weights[i].re / sqrt(largest));
     norms_raise_zeros(weights, order);
-    return weights;
+    return probe_vectors(sequence, a.view.type, order, weights);
 }
 
 static struct scalar *roots_of_scales(struct sequence *sequence, struct spectrum spectrum,
                                       const struct scalar *values)
 {
-    struct scalar *roots =
-        vectors_weighted_norms(sequence, spectrum.vectors, grading_estimate(sequence, spectrum.a));
-    for (int64_t j = 0; roots && values && j < spectrum.vectors.cols; j++)
-        roots[j].re = fmax(roots[j].re, sqrt(fabs(values[j].re)));
+    struct view vectors = spectrum.vectors;
+    struct scalar *roots = probe_norms(
+        sequence, probe_product(sequence, 'C', vectors, grading_probes(sequence, spectrum.a)));
+    const struct scalar *originals =
+        spectrum.original_grading.rows
+            ? probe_norms(sequence,
+                          probe_product(sequence, 'C', vectors, spectrum.original_grading))
+            : roots;
+    for (int64_t j = 0; roots && originals && values && j < vectors.cols; j++)
+        roots[j].re = fmax(fmin(roots[j].re, originals[j].re), sqrt(fabs(values[j].re)));
     return roots;
 }
 
