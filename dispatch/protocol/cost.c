@@ -1,11 +1,15 @@
 /* Estimates of device time. The router corrects them from what it observes. */
 #include "protocol/cost.h"
 
+/* The least that the check of a LAPACK result takes, in round trips to the host. */
+#define CHECK_NS 5e5
+
 double cost_kernel_ns(const struct rates *rates, const struct call *call)
 {
     return call_flops(call) / (rates->flops[call->type] * call_operation(call)->efficiency) +
            (double)(call_operation(call)->columns ? call_operation(call)->columns(call) : call->k) *
-               call_operation(call)->column_ns;
+               call_operation(call)->column_ns +
+           (call_is_whole(call) ? CHECK_NS : 0);
 }
 
 double cost_link_ns(const struct rates *rates, double upload_bytes, double download_bytes)
