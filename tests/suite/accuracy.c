@@ -185,6 +185,20 @@ Test(accuracy, moderately_graded_eigenvalues_are_corrected_on_the_device)
     }
 }
 
+/* With these seeds the two matrices are graded in different orders, which the reduced one hides. */
+Test(accuracy, a_graded_pair_keeps_its_small_eigenvalues)
+{
+    use_settings("MODE=auto MAX_WAIT=never MIN_SIZE=100000,sygv=0");
+    const unsigned seeds[] = {21, 139, 302};
+    for (int i = 0; i < LENGTH(seeds); i++) {
+        struct solve_spec spec = {
+            "dsygv",        32, .job = 'N', .seed = seeds[i], .family = FAMILY_GRADED_BOTH,
+            .severity = 0.9};
+        cr_expect(comparison_is_good(solve_compare(spec, true)), "seed %u", seeds[i]);
+    }
+    cr_assert_eq(blasmux_counter("gpu_calls") + blasmux_counter("inaccurate"), LENGTH(seeds));
+}
+
 /* A harmonic oscillator, whose levels are k + 1/2, in Gaussians whose overlap has condition 1e12.
  */
 Test(accuracy, a_nearly_singular_overlap_keeps_the_lowest_levels)
