@@ -17,7 +17,7 @@ $(WATCHED)/lib/libblasmux.so.0: $(BLAS) $(LAPACK) $(call watched,$(CLIENT)) $(CO
 	$(call making,LD) $(SHARED) $(HOOKED) -Wl,-z,defs -Wl,-soname,$(@F) $^ -ldl -o $@
 
 $(WATCHED)/bin/blasmuxd: $(call watched,$(SERVER)) $(CORE)
-	$(call making,LD) $(LINK) $(HOOKED) $^ -lhwloc -ldl -o $@
+	$(call making,LD) $(LINK) $(HOOKED) $^ -lhwloc -lm -ldl -o $@
 
 $(WATCHED)/interleave: $(call objects,tests/interleave/main.c) $(PROBLEMS) $(WATCHED)/lib/libblasmux.so.0
 	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/lib' $^ -lm -ldl -o $@
