@@ -199,6 +199,16 @@ Test(accuracy, a_graded_pair_keeps_its_small_eigenvalues)
     cr_assert_eq(blasmux_counter("gpu_calls") + blasmux_counter("inaccurate"), LENGTH(seeds));
 }
 
+Test(accuracy, a_nearly_singular_overlap_stays_on_the_device_in_every_problem)
+{
+    for (int problem = 1; problem <= 3; problem++) {
+        struct solve_spec spec = {"dsygvd", 64, .problem = problem,
+                                  .family = FAMILY_NEARLY_SINGULAR, .severity = 0.5};
+        cr_assert(comparison_is_good(solve_compare(spec, true)), "problem %d", problem);
+        expect_route(NULL, "gpu");
+    }
+}
+
 /* A harmonic oscillator, whose levels are k + 1/2, in Gaussians whose overlap has condition 1e12.
  */
 Test(accuracy, a_nearly_singular_overlap_keeps_the_lowest_levels)

@@ -131,13 +131,32 @@ void hegst_drive(struct sequence *sequence, struct call *call)
     sequence->used_bytes = used_bytes;
 }
 
-/* Returns what struct spectrum calls the original grading. */
+/* The least root of a scale that L' A L has from the grading of A and D alone. */
+static double least_root_estimate(struct sequence *sequence, const struct call *call,
+                                  struct view grading)
+{
+    const struct scalar *weights = probe_norms(sequence, grading);
+    const struct scalar *diagonal = view_values(sequence, view_diagonal(view_of(call, OPERAND_D)));
+    double least = INFINITY;
+    for (int64_t i = 0; weights && diagonal && i < call->m; i++)
+        least = fmin(least, weights[i].re * sqrt(fabs(diagonal[i].re)));
+    return least;
+}
+
+/* Returns what struct spectrum calls the original grading. In L' A L, a nearly singular D makes
+ * small eigenvalues too, but by cancellation, so LAPACK does not keep those. The grading is shifted
+ * to leave them out. */
 static struct view pair_reduce(struct sequence *sequence, struct call *call)
 {
     struct view grading = grading_probes(sequence, hermitian_of(call, OPERAND_A));
+    bool shifts = call->problem != '1';
+    double shift = shifts ? least_root_estimate(sequence, call, grading) : 0;
     cholesky_factor(sequence, hermitian_of(call, OPERAND_D));
     hegst_drive(sequence, call);
     congruence_apply_left(sequence, call, grading);
+    if (shifts)
+        view_add(sequence, grading, 1, 'N', probe_vectors(sequence, call->type, call->m, NULL),
+                 shift);
     return grading;
 }
 
