@@ -16,7 +16,7 @@ INSTALLED_TEXTS += include/blasmux.h:include/blasmux.h include/blasmux.f90:inclu
 	packaging/modulefile:share/modulefiles/blasmux/$(VERSION) \
 	packaging/blasmuxd@.service:share/systemd/user/blasmuxd@.service \
 	$(foreach page,$(wildcard docs/man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
-	$(foreach page,README.md include/blasmux.h $(wildcard docs/*.md docs/*.svg examples/*.c examples/*.f90),$(page):share/doc/blasmux/$(page))
+	$(foreach page,README.md CHANGELOG.md include/blasmux.h $(wildcard docs/*.md docs/*.svg examples/*.c examples/*.f90),$(page):share/doc/blasmux/$(page))
 INSTALLED_LINKS += libblasmux.so.$(VERSION):lib/libblasmux.so.0 libblasmux.so.0:lib/libblasmux.so \
 	libblasmux_scalapack.so.$(VERSION):lib/libblasmux_scalapack.so.0 libblasmux_scalapack.so.0:lib/libblasmux_scalapack.so \
 	libblas.so.3:lib/blasmux/libblas.so
