@@ -41,7 +41,7 @@ static bool scalapack_preload(const struct options *options)
 
 /* Names the job for the program's processes, and returns its id. Gives 0 if we are only a part of a
  * job: one rank of a launch, or under another `blasmux run`. */
-static uint64_t job_found(void)
+static uint64_t job_name_export(void)
 {
     if (job_identify().kind != IDENTITY_FORKED)
         return 0;
@@ -90,7 +90,7 @@ int command_run(const struct options *options)
     if (!preload_set() || !scalapack_preload(options) || !report_dir_open(&dir))
         return EXIT_CANNOT_RUN;
     setenv("BLASMUX_REPORT", dir.directory, true);
-    uint64_t job_id = job_found();
+    uint64_t job_id = job_name_export();
     char **line = exports_arrange(options->arguments, options->count);
     int status = program_run(line);
     exports_free(line);

@@ -8,16 +8,17 @@
 #include "base/parse.h"
 #include "settings/settings.h"
 
-/* A child of fork inherits these. The time tells two processes with one number apart. */
-static pid_t founder;
-static uint64_t founder_id;
+/* Of the process that loaded the library, the root of those that it forks, which inherit these. The
+ * time tells two processes with one number apart. */
+static pid_t root_pid;
+static uint64_t root_id;
 
-__attribute__((constructor)) static void founder_note(void)
+__attribute__((constructor)) static void root_note(void)
 {
-    if (founder)
+    if (root_pid)
         return;
-    founder = getpid();
-    founder_id = (uint64_t)clock_now_ns() << 22 | (uint64_t)founder;
+    root_pid = getpid();
+    root_id = (uint64_t)clock_now_ns() << 22 | (uint64_t)root_pid;
 }
 
 uint64_t job_id_of(const char *name)
@@ -31,14 +32,14 @@ static void identity_find(void)
 {
     const struct settings *settings = settings_get();
     struct launcher launcher = settings->job;
-    founder_note(); /* another library's constructor may call before ours has run */
+    root_note(); /* another library's constructor may call before ours has run */
     if (*settings->job_name) {
         identity = (struct job_identity){IDENTITY_NAMED, job_id_of(settings->job_name)};
     } else if (launcher.ranks > 1) {
         launcher_identify(&launcher);
         identity = (struct job_identity){IDENTITY_LAUNCHED, launcher.identity};
     } else {
-        identity = (struct job_identity){IDENTITY_FORKED, founder_id};
+        identity = (struct job_identity){IDENTITY_FORKED, root_id};
     }
 }
 
@@ -49,7 +50,7 @@ struct job_identity job_identify(void)
     return identity;
 }
 
-uint64_t job_founded_here(void)
+uint64_t job_id_if_root(void)
 {
-    return founder == getpid() ? founder_id : 0;
+    return root_pid == getpid() ? root_id : 0;
 }

@@ -16,6 +16,6 @@ struct job_identity job_identify(void);
 /* Of the job that has this name in BLASMUX_JOB. */
 uint64_t job_id_of(const char *name);
 
-/* The id that the third kind would have, if this is the process that loaded the library; else 0.
+/* The id for IDENTITY_FORKED if this is the process that loaded the library, and in its children 0.
  * It reads no settings. */
-uint64_t job_founded_here(void);
+uint64_t job_id_if_root(void);

@@ -87,7 +87,7 @@ void crashes_forget(uint64_t job_id)
 /* A launcher's ranks end together, so any of them may do it. `blasmux run` does it for its job. */
 __attribute__((destructor)) static void record_remove(void)
 {
-    if (job_founded_here())
+    if (job_id_if_root())
         crashes_forget(knows_any && job_identify().kind == IDENTITY_LAUNCHED ? job_identify().id
-                                                                             : job_founded_here());
+                                                                             : job_id_if_root());
 }

@@ -170,13 +170,14 @@ static void vectors_restore(struct sequence *sequence, const struct call *call, 
 
 void hegvd_drive(struct sequence *sequence, struct call *call)
 {
-    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B),
-                     pair_reduce(sequence, call));
+    struct view grading = pair_reduce(sequence, call);
+    spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B), grading);
     vectors_restore(sequence, call, view_of(call, OPERAND_A));
 }
 
 void hegvx_drive(struct sequence *sequence, struct call *call)
 {
-    range_compute(sequence, call, pair_reduce(sequence, call));
+    struct view grading = pair_reduce(sequence, call);
+    range_compute(sequence, call, grading);
     vectors_restore(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
 }
