@@ -11,6 +11,7 @@
 #include "cpu/run.h"
 #include "protocol/message.h"
 #include "server/device/device.h"
+#include "server/device/sim_blas.h"
 #include "server/device/sim_elements.h"
 #include "server/device/sim_kernels.h"
 
@@ -35,6 +36,7 @@ static struct sim_stream {
 enum resource { RESOURCE_UPLOAD, RESOURCE_DOWNLOAD, RESOURCE_KERNELS, RESOURCE_COUNT };
 
 static const struct sim_settings *sim;
+static int first_high_priority; /* of the streams */
 static atomic_bool serving, poisoned;
 static _Atomic int64_t steps, outputs, allocated_bytes, pinned_bytes, busy_until_ns[RESOURCE_COUNT];
 static _Thread_local const char *last_trouble = "";
@@ -80,10 +82,10 @@ static int64_t kernel_book(const struct call *call)
     return resource_book(RESOURCE_KERNELS, call_flops(call), (double)mflops * 1e6);
 }
 
-static int64_t kernel_perform(const struct call *call)
+static int64_t kernel_perform(const struct call *call, int stream)
 {
     int64_t end_ns = kernel_book(call);
-    cpu_run(ABI_LP64, call);
+    sim_blas_run(call, stream >= first_high_priority);
     return end_ns;
 }
 
@@ -129,7 +131,7 @@ static void *stream_serve(void *argument)
             if (serving && own - streams < STREAM_SOLVER && rand_r(&seed) % 8 == 0)
                 clock_nap(20 * MICROSECOND);
             turn_await(task->kind == TASK_COPY ? transfer_perform(&task->transfer)
-                                               : kernel_perform(&task->call));
+                                               : kernel_perform(&task->call, (int)(own - streams)));
         }
     }
     return NULL;
@@ -155,7 +157,7 @@ static int stream_push(int stream, struct task task)
 
 static int sim_open(const struct gpu *gpu, int compute_streams)
 {
-    (void)compute_streams;
+    first_high_priority = STREAM_COMPUTE + compute_streams;
     sim = &settings_get()->sim;
     /* The name stays bound until this process ends, as a context would hold the GPU. */
     if (sim->exclusive &&

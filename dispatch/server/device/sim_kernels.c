@@ -47,9 +47,10 @@ static struct scratch scratch_make(const struct call *call)
     return (struct scratch){length, memory, memory + 16 * length, memory + 24 * length};
 }
 
+/* The recursive forms of the two factorisations round differently from the CPU library's. */
 static int32_t getrf(const struct call *call)
 {
-    return LAPACK("getrf", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B));
+    return LAPACK("getrf2", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B));
 }
 
 static int32_t getrs(const struct call *call)
@@ -60,7 +61,7 @@ static int32_t getrs(const struct call *call)
 
 static int32_t potrf(const struct call *call)
 {
-    return LAPACK("potrf", &call->uplo, &call->m, MATRIX(OPERAND_A));
+    return LAPACK("potrf2", &call->uplo, &call->m, MATRIX(OPERAND_A));
 }
 
 static int32_t potrs(const struct call *call)

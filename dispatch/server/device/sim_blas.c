@@ -1,0 +1,104 @@
+/* Each kernel cuts the inner dimension in two, at a place that its shape decides. */
+#include "server/device/sim_blas.h"
+
+#include "cpu/run.h"
+#include "routines/operands.h"
+#include "routines/product.h"
+
+/* Positions along the inner dimension. */
+struct half {
+    int64_t first, length;
+};
+
+static struct matrix matrix_at(const struct call *call, enum operand operand, struct block block)
+{
+    return (struct matrix){call_element(call, operand, block.row, block.col),
+                           call->matrix[operand].ld};
+}
+
+/* Those rows of C, or on side R those columns. */
+static struct block lines_of(const struct call *call, struct half half)
+{
+    return call->side == 'R' ? (struct block){0, half.first, call->m, half.length}
+                             : (struct block){half.first, 0, half.length, call->n};
+}
+
+/* block of C = alpha * sources[0] * sources[1] + beta * block of C */
+static void product_add(const struct call *call, const struct source sources[2], struct block block,
+                        struct scalar alpha, struct scalar beta)
+{
+    const struct matrix matrices[2] = {matrix_at(call, sources[0].operand, sources[0].block),
+                                       matrix_at(call, sources[1].operand, sources[1].block)};
+    struct call part = product_call(call, sources, matrices);
+    part.alpha = alpha;
+    part.beta = beta;
+    part.matrix[OPERAND_C] = matrix_at(call, OPERAND_C, block);
+    cpu_run(ABI_LP64, &part);
+}
+
+static void slice_add(const struct call *call, struct half half, struct scalar beta)
+{
+    struct term term = product_of(call).terms[0];
+    const struct source sources[2] = {
+        product_source(call, term.left, (struct block){0, half.first, call->m, half.length}),
+        product_source(call, term.right, (struct block){half.first, 0, half.length, call->n})};
+    product_add(call, sources, (struct block){0, 0, call->m, call->n}, call->alpha, beta);
+}
+
+static void diagonal_apply(const struct call *call, struct half half, struct scalar alpha)
+{
+    struct block lines = lines_of(call, half);
+    struct call part = *call;
+    part.m = lines.rows;
+    part.n = lines.cols;
+    part.k = half.length;
+    part.alpha = alpha;
+    part.matrix[OPERAND_A] = matrix_at(call, OPERAND_A, (struct block){half.first, half.first});
+    part.matrix[OPERAND_C] = matrix_at(call, OPERAND_C, lines);
+    cpu_run(ABI_LP64, &part);
+}
+
+/* The result's `late` lines depend on its `early` ones, through a rectangle of A. */
+static void triangle_apply(const struct call *call, struct half early, struct half late)
+{
+    const struct scalar one = {1, 0};
+    bool right = call->side == 'R';
+    struct source sources[2];
+    sources[right] =
+        product_source(call, (struct factor){OPERAND_A, call->trans_a},
+                       right ? (struct block){early.first, late.first, early.length, late.length}
+                             : (struct block){late.first, early.first, late.length, early.length});
+    sources[!right] = (struct source){OPERAND_C, lines_of(call, early), 'N'};
+    if (call_operation(call)->inverts) {
+        diagonal_apply(call, early, call->alpha);
+        product_add(call, sources, lines_of(call, late), (struct scalar){-1, 0}, call->alpha);
+        diagonal_apply(call, late, one);
+    } else {
+        diagonal_apply(call, late, call->alpha);
+        product_add(call, sources, lines_of(call, late), call->alpha, one);
+        diagonal_apply(call, early, call->alpha);
+    }
+}
+
+void sim_blas_run(const struct call *call, bool has_high_priority)
+{
+    int64_t third = call->k / 3;
+    if (!third) {
+        cpu_run(ABI_LP64, call);
+        return;
+    }
+    int64_t cut = third + (call->m + 3 * call->n + has_high_priority) % (third + 1);
+    struct half head = {0, cut};
+    struct half tail = {cut, call->k - cut};
+    if (call_operation(call)->plan == PLAN_TRIANGULAR) {
+        bool lower = (call->uplo == 'L') == (call->trans_a == 'N');
+        bool forwards = lower == (call->side == 'L');
+        triangle_apply(call, forwards ? head : tail, forwards ? tail : head);
+    } else if (call_operation(call)->form == FORM_SYMMETRIC) {
+        provider_run_block(NULL, call, lines_of(call, head));
+        provider_run_block(NULL, call, lines_of(call, tail));
+    } else {
+        slice_add(call, tail, call->beta);
+        slice_add(call, head, (struct scalar){1, 0});
+    }
+}
