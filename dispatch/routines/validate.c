@@ -49,33 +49,54 @@ bool call_is_trivial(const struct call *call)
            (!call_is_whole(call) && scalar_is(call->alpha, 0));
 }
 
-/* Columns of `width` bytes, `pitch` apart. */
-struct stripes {
-    uint64_t start, width, pitch, count;
+/* An operand's logical elements, as they lie in memory. */
+struct footprint {
+    struct shape shape;
+    uintptr_t start, pitch;
 };
 
-static struct stripes stripes_of(const struct call *call, enum operand operand)
+/* Addresses from `start` to `end` - 1. */
+struct interval {
+    uintptr_t start, end;
+};
+
+static struct footprint footprint_of(const struct call *call, enum operand operand,
+                                     struct shape shape)
 {
-    struct shape shape = call_shape(call, operand);
-    uint64_t element = (uint64_t)shape.element_bytes;
-    return (struct stripes){(uintptr_t)call->matrix[operand].data, (uint64_t)shape.rows * element,
-                            (uint64_t)call->matrix[operand].ld * element, (uint64_t)shape.cols};
+    const struct matrix *matrix = &call->matrix[operand];
+    return (struct footprint){shape, (uintptr_t)matrix->data,
+                              (uintptr_t)(matrix->ld * shape.element_bytes)};
 }
 
-static uint64_t stripes_end(struct stripes stripes)
+static struct interval column_interval(const struct footprint *operand, int64_t col)
 {
-    return stripes.start + (stripes.count - 1) * stripes.pitch + stripes.width;
+    const struct shape *shape = &operand->shape;
+    struct row_range rows = shape_clip(shape, (struct block){0, 0, shape->rows, shape->cols}, col);
+    uintptr_t top = operand->start + (uintptr_t)col * operand->pitch;
+    return (struct interval){top + (uintptr_t)(rows.first * shape->element_bytes),
+                             top + (uintptr_t)(rows.end * shape->element_bytes)};
 }
 
-static bool stripes_meet(struct stripes a, struct stripes b)
+static uintptr_t footprint_end(const struct footprint *operand)
 {
-    if (!a.width || !b.width || stripes_end(a) <= b.start || stripes_end(b) <= a.start)
+    const struct shape *shape = &operand->shape;
+    return operand->start + (uintptr_t)(shape->cols - 1) * operand->pitch +
+           (uintptr_t)(shape->rows * shape->element_bytes);
+}
+
+/* The columns of each ascend in memory, so one merging pass finds any two that meet. */
+static bool footprints_meet(struct footprint a, struct footprint b)
+{
+    if (footprint_end(&a) <= b.start || footprint_end(&b) <= a.start)
         return false;
-    for (uint64_t col = 0; col < a.count; col++) {
-        uint64_t start = a.start + col * a.pitch;
-        /* The first column of b that ends after this one starts. */
-        uint64_t first = start < b.start + b.width ? 0 : (start - b.start - b.width) / b.pitch + 1;
-        if (first < b.count && b.start + first * b.pitch < start + a.width)
+    for (int64_t i = 0, j = 0; i < a.shape.cols && j < b.shape.cols;) {
+        struct interval one = column_interval(&a, i);
+        struct interval other = column_interval(&b, j);
+        if (one.start == one.end || one.end <= other.start)
+            i++;
+        else if (other.start == other.end || other.end <= one.start)
+            j++;
+        else
             return true;
     }
     return false;
@@ -88,14 +109,25 @@ static bool output_replaces(const struct call *call, enum operand output, enum o
            call->matrix[output].data == call->matrix[other].data;
 }
 
+static bool output_meets(const struct call *call, struct footprint written, enum operand other)
+{
+    struct shape before = call_shape(call, other);
+    struct shape after = call_result_shape(call, other);
+    return (before.is_input && footprints_meet(written, footprint_of(call, other, before))) ||
+           (after.is_output && footprints_meet(written, footprint_of(call, other, after)));
+}
+
 bool call_overlaps(const struct call *call)
 {
+    /* A caller leaves room for as many eigenpairs as it expects between two bounds, and does not
+     * say how many that is. */
+    struct call least = *call;
+    least.count = call->range == 'V' ? 1 : call->count;
     for (enum operand output = 0; output < OPERAND_COUNT; output++) {
-        if (!call_shape(call, output).is_output)
-            continue;
-        for (enum operand other = 0; other < OPERAND_COUNT; other++)
+        struct shape shape = call_result_shape(&least, output);
+        for (enum operand other = 0; shape.is_output && other < OPERAND_COUNT; other++)
             if (other != output && !output_replaces(call, output, other) &&
-                stripes_meet(stripes_of(call, output), stripes_of(call, other)))
+                output_meets(&least, footprint_of(call, output, shape), other))
                 return true;
     }
     return false;

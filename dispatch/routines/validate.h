@@ -17,5 +17,5 @@ int call_invalid_argument(const struct call *call);
 bool call_is_trivial(const struct call *call);
 
 /* Whether an output shares a byte with another operand. Blocks of one array whose columns
- * interleave do not. A triangle counts as its whole square. */
+ * interleave do not, and nor do the two triangles of one square. */
 bool call_overlaps(const struct call *call);

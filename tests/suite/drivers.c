@@ -1,4 +1,5 @@
 /* LAPACK's drivers on hard matrices, with every letter, and at the edges of their contracts. */
+#include <math.h>
 #include <signal.h>
 
 #include "base/sizes.h"
@@ -12,6 +13,7 @@ void dgesdd_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 void dgeev_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 void dgelsd_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 void dgelss_(p, p, p, p, p, p, p, p, p, p, p, p, p);
+void dsyevx_(p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 
 static void gpu_expect(struct solve_spec spec)
 {
@@ -176,6 +178,24 @@ Test(drivers, those_with_signs_or_an_order_ignore_the_load)
         EXPECT_TEXT(shell("blasmux explain --json %s 500", routines[i]), "\"route\": \"gpu\"");
     kill((pid_t)server_number("pid"), SIGKILL);
     spawned_must_succeed(ahead);
+}
+
+/* Z has room for the three vectors that are found, and A follows it at once. */
+Test(drivers, few_vectors_between_two_bounds_do_not_overlap_what_follows_them)
+{
+    enum { N = 30, FOUND = 3 };
+    static double arena[N * (FOUND + N)], values[N], work[64 * N];
+    static int integers[5 * N], failures[N];
+    double *a = arena + (size_t)N * FOUND;
+    for (int i = 0; i < N; i++)
+        a[(size_t)i * (N + 1)] = i + 1;
+    int n = N;
+    int found = 0;
+    int info = 1;
+    dsyevx_("V", "V", "L", &n, a, &n, &(double){0.5}, &(double){3.5}, &n, &n, &(double){0}, &found,
+            values, arena, &n, work, &(int){LENGTH(work)}, integers, failures, &info);
+    expect_route(NULL, "gpu");
+    cr_assert(info == 0 && found == FOUND && fabs(arena[2 * N + 2]) > 0.999);
 }
 
 Test(drivers, each_is_known_by_its_own_name)

@@ -1,4 +1,5 @@
 /* Every level-3 routine gives the right answer on the device. */
+#include <dlfcn.h>
 #include <math.h>
 #include <sys/mman.h>
 
@@ -303,4 +304,27 @@ Test(level3, cublas_never_gets_one_row_for_a_triangle_on_the_right)
                      "gpu");
     spawned_kill(server);
     cr_assert_geq(occurrences(shell("cat log"), "with 2 rows"), gpu_is_real() ? 3 : 0);
+}
+
+Test(level3, what_lies_in_a_triangles_other_half_does_not_overlap_it)
+{
+    enum { N = 20 };
+    static double ours[(N + 1) * N];
+    static double theirs[(N + 1) * N];
+    typedef void routine(const char *, const char *, const char *, const char *, const int *,
+                         const int *, const double *, const double *, const int *, double *,
+                         const int *);
+    for (int i = 0; i < (N + 1) * N; i++)
+        ours[i] = theirs[i] = i * 7 % 5 - 2;
+    /* A is a lower triangle, and B two rows above it. */
+    for (int turn = 0; turn < 2; turn++) {
+        double *a = turn ? ours : theirs;
+        routine *dtrmm = (routine *)reference_find("dtrmm_");
+        if (turn)
+            *(void **)&dtrmm = dlsym(RTLD_DEFAULT, "dtrmm_");
+        dtrmm("R", "L", "N", "N", &(int){2}, &(int){N - 2}, &(double){1}, a, &(int){N + 1},
+              a + (size_t)2 * (N + 1), &(int){N + 1});
+    }
+    expect_route(NULL, "gpu");
+    cr_assert_arr_eq(ours, theirs, sizeof ours);
 }
