@@ -275,7 +275,7 @@ void calls_watch(int64_t elapsed_ns)
 void calls_publish(int64_t now_ns)
 {
     struct status_page *status_page = server.status_page;
-    int64_t limit = status_page->memory_limit_bytes;
+    int64_t limit = memory_room_bytes();
     int64_t available = limit;
     int64_t backlog_ns = 0;
     int64_t solver_backlog_ns = 0;

@@ -14,6 +14,9 @@ static struct loan spares[MAX_SPARES]; /* oldest first */
 static int spare_count;
 static int64_t limit, lent, held;
 static int64_t hoard; /* what the spares should come down to */
+/* The least total of loans that the device has refused, because other programs hold the rest. It is
+ * forgotten once no loan is out, since they may have let go. */
+static int64_t refused_bytes = INT64_MAX;
 static bool wants_lull;
 static bool (*is_lull)(void);
 
@@ -86,12 +89,20 @@ static int block_allocate(int64_t bytes, int64_t callers, struct loan *loan)
     if (!loan->base)
         *loan = (struct loan){device->allocate(bytes), bytes};
     held += loan->base ? loan->bytes : 0;
-    return loan->base ? 0 : -ENOMEM;
+    if (loan->base || !lent)
+        return loan->base ? 0 : -ENOMEM;
+    refused_bytes = lent + bytes;
+    return -EAGAIN;
+}
+
+int64_t memory_room_bytes(void)
+{
+    return min64(limit, refused_bytes - 1);
 }
 
 int memory_lend(int64_t bytes, int64_t callers, struct loan *loan)
 {
-    if (bytes > limit - lent)
+    if (bytes > memory_room_bytes() - lent)
         return bytes > limit ? -ENOMEM : -EAGAIN;
     int spare = spare_find(bytes, callers);
     struct loan found = spare >= 0 ? spare_take(spare) : (struct loan){0};
@@ -109,6 +120,7 @@ void memory_return(struct loan *loan)
         return;
     spares[spare_count++] = *loan;
     lent -= loan->bytes;
+    refused_bytes = lent ? refused_bytes : INT64_MAX;
     *loan = (struct loan){0};
 }
 

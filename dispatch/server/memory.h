@@ -15,8 +15,11 @@ struct loan {
 
 void memory_start(int64_t limit_bytes, bool (*device_is_idle)(void));
 
-/* -EAGAIN while other loans leave too little of the limit, or until a lull; -ENOMEM if the device
- * is out. `callers` is how many share the limit now. */
+/* What all loans together may take now: the limit, or less beside other programs. */
+int64_t memory_room_bytes(void);
+
+/* -EAGAIN while other loans leave too little room, or until a lull; -ENOMEM if the device has too
+ * little even with no loan out. `callers` is how many share the limit now. */
 int memory_lend(int64_t bytes, int64_t callers, struct loan *loan);
 
 /* Does nothing with an empty loan, and leaves the loan empty. */

@@ -203,6 +203,14 @@ Test(lapack, eigenproblems_wait_for_their_workspace)
                 "\"dsyevd\", \"size\": 128, \"where\": \"gpu\", \"reason\": \"\", \"calls\": 24,");
 }
 
+/* Another program has left room for one call, but not for two. */
+Test(lapack, calls_take_turns_at_the_memory_that_is_left)
+{
+    use_simulator("free=2M,f64=500", "STREAMS=1");
+    cr_assert_eq(occurrences(shell("calls --threads 4 --count 2 dsyevd 200"), "gpu\n"), 4);
+    cr_assert_eq(report_number("no_memory"), 0);
+}
+
 Test(lapack, a_workspace_beyond_the_limit_is_refused_before_any_upload)
 {
     use_settings("GPU_MEMORY=1M MODE=auto MIN_SIZE=100000,syevd=0");
