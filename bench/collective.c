@@ -145,8 +145,9 @@ static void row_measure(const struct routine *routine, int n)
     double later_seconds = 0;
     for (int call = 0; call < LEAST_CALLS || (later_seconds < ENOUGH_SECONDS && call < MOST_CALLS);
          call++) {
-        memcpy(p.a, p.b, (size_t)(p.rows * p.cols) * sizeof *p.a);
-        memcpy(p.c, p.b, (size_t)(p.rows * p.cols) * sizeof *p.c);
+        /* Every element changes, as in a program, but by too little to show in the norm. */
+        for (int64_t at = 0; at < p.rows * p.cols; at++)
+            p.a[at] = p.c[at] = p.b[at] * (1 + call * 0x1p-40);
         Cblacs_barrier(context, "A");
         int64_t start_ns = clock_now_ns();
         routine->run(&p);

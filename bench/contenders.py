@@ -104,7 +104,7 @@ class Team(contextlib.AbstractContextManager):
             self.connect(shape, env)
 
     def connect(self, shape, env):
-        """By default a process connects in the background, once its calls are worth it."""
+        """Rows of small calls would connect only in the background, and so be measured partly on the CPU."""
         self.ask("row dgemm NN 1024 1024 1024 0")
         for _ in range(30):
             self.ask("go 0.15")

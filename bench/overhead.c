@@ -17,7 +17,7 @@ static void dot_run(const struct task *task, struct operands *operands, bool che
 {
     typedef const void *in;
     const int one = 1;
-    const double *x = operands->data[0];
+    const double *x = operands->starts[0];
     double dot = ((double (*)(in, in, in, in, in))task->routine)(&task->n, x, &one, x, &one);
     if (check && !(dot >= x[0] * x[0])) {
         fputs("overhead: a dot product is wrong\n", stderr);

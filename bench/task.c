@@ -11,6 +11,10 @@
 
 enum { A, B, C };
 
+/* How many places A and B slide through. The two have no common factor, so a pair seldom repeats.
+ */
+enum { SLIDE_BYTES = 64, A_PLACES = 4093, B_PLACES = 4091 };
+
 static void letter_swap(char *letter, char one, char other)
 {
     *letter = (char)(*letter == one ? other : one);
@@ -101,7 +105,8 @@ static void operand_allocate(struct operands *operands, int operand, size_t byte
         fputs("load: out of memory\n", stderr);
         exit(EXIT_FAILURE);
     }
-    operands->data[operand] = block + (offset - (uintptr_t)block) % PAGE_BYTES;
+    operands->data[operand] = operands->starts[operand] =
+        block + (offset - (uintptr_t)block) % PAGE_BYTES;
     operands->bytes[operand] = bytes;
 }
 
@@ -132,7 +137,7 @@ static void operand_fill(struct operands *operands, int operand, bool single)
         int count = 0;
         for (; count < MOST_THREADS && at < bytes; count++, at += STRETCH_BYTES) {
             struct stretch *next = &stretches[count];
-            *next = (struct stretch){(char *)operands->data[operand] + at,
+            *next = (struct stretch){(char *)operands->starts[operand] + at,
                                      bytes - at < STRETCH_BYTES ? bytes - at : STRETCH_BYTES,
                                      single, random_next(&operands->seed)};
             if (count && pthread_create(&next->thread, NULL, stretch_fill, next) != 0)
@@ -153,7 +158,7 @@ void task_prepare(const struct task *task, struct operands *operands)
     size_t counts[] = {square_a ? k * k : m * k, task->family == SYMM ? m * n : k * n, m * n};
     bool single = task->type == 's';
     for (int i = A; i <= C; i++) {
-        size_t bytes = (counts[i] + 1) * element_bytes(task);
+        size_t bytes = (counts[i] + 1) * element_bytes(task) + (size_t)A_PLACES * SLIDE_BYTES;
         if (bytes <= operands->bytes[i] && single == operands->single)
             continue;
         if (bytes > operands->bytes[i])
@@ -256,22 +261,31 @@ static void routine_call(const struct task *t, struct operands *operands, double
         call(&t->side, &t->uplo, &t->trans_a, "N", &t->m, &t->n, al, a, &lda, c, &ldc, NULL, NULL);
 }
 
+/* A program's next call has other elements throughout, and blasmux weighs only such a call anew.
+ * Writing them all would take longer than the call. So each input starts a cache line further on in
+ * its random numbers. */
+static void inputs_slide(struct operands *operands)
+{
+    for (int i = A; i <= B; i++) {
+        size_t *place = &operands->slides[i];
+        *place = *place + 1 < (i == A ? A_PLACES : B_PLACES) ? *place + 1 : 0;
+        operands->data[i] = (char *)operands->starts[i] + *place * SLIDE_BYTES;
+    }
+}
+
 void task_run(const struct task *task, struct operands *operands, bool check)
 {
     double weight = triangular_weight(task);
     double alpha = task->family == TRSM ? weight : task->family == TRMM ? 1 / weight : 1;
-    real_set(task, operands->data[A], 0, (int)random_next(&operands->seed) * 0x1p-31);
+    inputs_slide(operands);
     diagonal_set(task, operands, weight);
     if (!check || task_flops(task) == 0) {
         routine_call(task, operands, alpha);
         diagonal_set(task, operands, 0.25);
         return;
     }
-    /* Row 0 depends on the element that was changed. */
     int j = (int)(random_next(&operands->seed) % (uint64_t)task->n);
-    int i = random_next(&operands->seed) % 2
-                ? 0
-                : (int)(random_next(&operands->seed) % (uint64_t)task->m);
+    int i = (int)(random_next(&operands->seed) % (uint64_t)task->m);
     if ((task->family == SYRK || task->family == SYR2K) && (task->uplo == 'L') != (i >= j))
         j = i;
     double complex before = element(task, operands, C, i, j);

@@ -19,8 +19,9 @@ struct task {
 struct operands {
     void *(*allocate)(size_t);
     void (*release)(void *);
-    void *blocks[3], *data[3];
-    size_t bytes[3];
+    void *blocks[3], *starts[3];
+    void *data[3]; /* for the present call: see inputs_slide */
+    size_t bytes[3], slides[2];
     bool single;
     uint64_t seed;
 };
@@ -35,6 +36,6 @@ double task_flops(const struct task *task);
 /* Makes the operands large enough, and fills what is new with random numbers. */
 void task_prepare(const struct task *task, struct operands *operands);
 
-/* Changes the inputs, and makes the call. With `check`, ends the process if a sampled element of
- * the result is wrong. */
+/* Changes every element of the inputs, and makes the call. With `check`, ends the process if a
+ * sampled element of the result is wrong. */
 void task_run(const struct task *task, struct operands *operands, bool check);
