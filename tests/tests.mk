@@ -42,7 +42,8 @@ soak: test-programs
 $(BUILD)/obj/tests/suite/%.o $(BUILD)/obj/tests/support/fixture.o: OWN_FLAGS = $(TEST_FLAGS)
 
 $(BUILD)/tests/suite: $(call objects,$(wildcard tests/suite/*.c) tests/support/fixture.c dispatch/server/check.c dispatch/server/calibrate.c \
-		$(patsubst %,dispatch/client/%.c,copy/column copy/cores copy/pool copy/job $(addprefix route/,estimate router connecting)) \
+		$(patsubst %,dispatch/client/%.c,copy/column copy/cores copy/pool copy/job $(addprefix route/,estimate router) connect/gpus connect/launch \
+			job/table job/segment job/fingerprint) \
 		blas/forward/supplied.c $(call sources,dispatch/client/plan dispatch/client/host)) $(PROBLEMS) $(CORE) | $(LIBRARIES)
 	$(call making,LD) $(LINK) -Wl,--no-gc-sections $^ $(WITH_BLASMUX) $(shell pkg-config --libs criterion) -lm -ldl -o $@
 

@@ -73,7 +73,7 @@ static bool lapack_offer(const struct binding *binding, void *const *given, stru
     objection = objection ? objection : sizes_judge(&lapack);
 
     struct workspace_answers answers = {0};
-    bool screened = !objection && route_screen(call, caller_prepare()) == REASON_NONE;
+    bool screened = !objection && decision_screen(call, caller_prepare()) == REASON_NONE;
     if (screened)
         objection = workspaces_judge(&lapack, binding->target, &answers);
     enum operand pivots = pivots_find(call);
@@ -126,9 +126,13 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
         return NULL;
     if (!ticket.open)
         return binding->target;
+    /* Not for a call that the screen has declined: the program's xerbla_ may never return. */
+    bool was_in_eigenproblem = caller.is_in_eigenproblem;
+    caller.is_in_eigenproblem |= call_operation(&ticket.call)->fixed_route && ticket.declined_ns;
     input_is_suspect = reason_suspects_input(ticket.reason);
     fortran_call(binding->target, (const void *const *)given, entry->count);
     input_is_suspect = false;
+    caller.is_in_eigenproblem = was_in_eigenproblem;
     route_close(&ticket);
     return NULL;
 }

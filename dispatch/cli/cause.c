@@ -1,12 +1,13 @@
 /* One reason can have several causes. They are told apart in the router's own order. */
 #include "cli/cause.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/parse.h"
 #include "cli/commands.h"
 #include "client/plan/planner.h"
 #include "client/route/caller.h"
-#include "client/route/router.h"
 #include "routines/names.h"
 
 static struct cause cause_make(char *text, const char *remedy)
@@ -27,10 +28,8 @@ static int edge_of(double multiply_adds)
 
 static const char *threshold_source(const struct call *call, enum mode mode)
 {
-    if (route_size_is_given(call))
+    if (call_size_is_given(call))
         return "that BLASMUX_MIN_SIZE sets";
-    if (call_operation(call)->fixed_route)
-        return "that is fixed for this routine, so that all ranks get the same result";
     return mode == MODE_REPEATABLE ? "of repeatable mode" : "from which calls are estimated at all";
 }
 
@@ -51,12 +50,33 @@ static struct cause small_cause(const struct call *call, enum mode mode)
                           remedy};
 }
 
-static struct cause gpu_cause(const struct call *call, enum mode mode)
+/* With the text of a comparison, says who made it. */
+static char *weighing_text(const struct decision *decision, const char *text)
 {
+    if (decision->method != METHOD_RULE)
+        return text_make("%s", text);
+    return text_make("by the rule, which goes by nominal rates and never by the load, %s", text);
+}
+
+static struct cause slower_cause(const struct decision *decision)
+{
+    const struct estimate *estimate = &decision->estimate;
+    char text[80] = "the GPU is expected to gain under a millisecond";
+    if (estimate->total_ns[SIDE_GPU] >= ROUTER_MARGIN * estimate->total_ns[SIDE_CPU])
+        snprintf(text, sizeof text,
+                 "the GPU is not expected to take under %.0f%% of the CPU's time",
+                 100 * ROUTER_MARGIN);
+    return cause_make(weighing_text(decision, text), reason_texts[REASON_SLOWER].remedy);
+}
+
+static struct cause gpu_cause(const struct decision *decision)
+{
+    const struct call *call = decision->call;
+    enum mode mode = decision->mode;
     if (mode == MODE_GPU)
         return cause_make(text_make("BLASMUX_MODE is gpu, so the estimates play no part"), "");
-    if (!route_is_fixed(call, mode) && !route_size_is_given(call))
-        return cause_make(text_make("the GPU is expected to finish first"), "");
+    if (decision->method != METHOD_FORCED)
+        return cause_make(weighing_text(decision, "the GPU is expected to finish first"), "");
     return cause_make(
         text_make("its size, %d, reaches the threshold of %d %s. The estimates play no part",
                   edge_of(call_multiply_adds(call)),
@@ -70,7 +90,7 @@ static struct cause too_large_cause(const struct call *call, int64_t limit_bytes
     struct plan plan;
     char limit[QUANTITY_TEXT_BYTES];
     char needed[QUANTITY_TEXT_BYTES];
-    if (plan_make(&plan, call, FOREVER, false))
+    if (plan_tile(&plan, call, FOREVER))
         return cause_make(
             call_is_whole(call) ? text_make("its operands take %s, and the server lends %s",
                                             format_bytes(plan.device_bytes, needed),
@@ -88,12 +108,14 @@ static struct cause too_large_cause(const struct call *call, int64_t limit_bytes
         "");
 }
 
-struct cause cause_find(const struct call *call, enum mode mode, enum reason reason,
+struct cause cause_find(const struct decision *decision, enum reason reason,
                         const struct status_page *status_page)
 {
+    const struct call *call = decision->call;
+    enum mode mode = decision->mode;
     const struct settings *settings = settings_get();
     if (reason == REASON_NONE)
-        return gpu_cause(call, mode);
+        return gpu_cause(decision);
     if (reason == REASON_SMALL)
         return small_cause(call, mode);
     if (reason == REASON_TOO_LARGE && status_page)
@@ -103,10 +125,7 @@ struct cause cause_find(const struct call *call, enum mode mode, enum reason rea
             text_make("%s", mode == MODE_CPU ? "BLASMUX_MODE is cpu" : "BLASMUX_LAPACK is off"),
             "unset it");
     if (reason == REASON_SLOWER)
-        return cause_make(
-            text_make("the GPU is not expected to take under %.0f%% of the CPU's time",
-                      100 * ROUTER_MARGIN),
-            reason_texts[reason].remedy);
+        return slower_cause(decision);
     if (reason == REASON_BUSY && settings->max_wait_ns != AUTO)
         return cause_make(text_make("the wait for the GPU is longer than BLASMUX_MAX_WAIT"),
                           "raise it");

@@ -1,7 +1,7 @@
 /* Names the rule, setting or limit that decides a call's route. */
 #pragma once
 
-#include "client/route/route.h"
+#include "client/route/decision.h"
 
 /* Both are new strings. The remedy may be empty. */
 struct cause {
@@ -9,5 +9,5 @@ struct cause {
 };
 
 /* `reason` is the router's verdict. The status page is NULL if no server was asked. */
-struct cause cause_find(const struct call *call, enum mode mode, enum reason reason,
+struct cause cause_find(const struct decision *decision, enum reason reason,
                         const struct status_page *status_page);

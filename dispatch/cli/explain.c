@@ -10,12 +10,9 @@
 #include "cli/commands.h"
 #include "cli/sample.h"
 #include "client/collective/names.h"
-#include "client/connect/gpus.h"
-#include "client/offload/context.h"
+#include "client/offload/context_wait.h"
 #include "client/plan/planner.h"
 #include "client/route/caller.h"
-#include "client/route/model.h"
-#include "client/route/route.h"
 #include "cpu/run.h"
 #include "routines/validate.h"
 
@@ -79,10 +76,12 @@ static void cpu_measure(void)
     struct call sample = sample_make();
     cpu_run(ABI_LP64, &sample);
     for (int i = 0; i < 3; i++) {
-        struct estimate estimate = model_estimate(&sample, cpu_provider(ABI_LP64), NULL);
+        struct decision decision = {&sample, MODE_AUTO, cpu_provider(ABI_LP64),
+                                    .method = METHOD_ESTIMATES};
+        decision.estimate = decision_estimate(&decision, NULL);
         int64_t start_ns = clock_now_ns();
         cpu_run(ABI_LP64, &sample);
-        model_observe(&estimate, SIDE_CPU, clock_now_ns() - start_ns);
+        decision_learn(&decision, SIDE_CPU, clock_now_ns() - start_ns);
     }
     free(sample.matrix[OPERAND_A].data);
 }
@@ -137,20 +136,18 @@ int command_explain(const struct options *options)
     if (status)
         return status;
     cpu_measure();
-    enum mode mode = caller_prepare();
+    struct decision decision = {&call, caller_prepare(), cpu_provider(ABI_LP64)};
     struct client_context *context = NULL;
-    enum reason reason = route_screen(&call, mode);
+    enum reason reason = decision_screen(&call, decision.mode);
     reason = reason ? reason : context_demand(&context);
+    enum reason verdict = decision_explain(&decision, context);
+    reason = reason ? reason : verdict;
     const struct status_page *status_page = context ? context->connection.status_page : NULL;
-    struct estimate estimate = model_estimate(&call, cpu_provider(ABI_LP64), status_page);
-    if (context && !route_is_fixed(&call, mode))
-        reason = route_weigh(&call, &estimate, false);
     struct plan plan;
-    if (context && !reason && !plan_make(&plan, &call, status_page->memory_limit_bytes, false))
+    if (context && !reason && !plan_tile(&plan, &call, status_page->memory_limit_bytes))
         reason = REASON_TOO_LARGE;
-    struct cause cause = cause_find(&call, mode, reason, status_page);
-    explanation_print(&estimate, reason, cause,
-                      context ? gpus_known()->gpus[context->connection.gpu].name : "",
+    struct cause cause = cause_find(&decision, reason, status_page);
+    explanation_print(&decision.estimate, reason, cause, context ? context_gpu(context)->name : "",
                       options->json);
     free(cause.text);
     free(cause.remedy);

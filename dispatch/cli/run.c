@@ -17,8 +17,8 @@
 #include "cli/preload.h"
 #include "cli/report.h"
 #include "cli/report_dir.h"
-#include "client/host/job_identity.h"
-#include "client/offload/crashes.h"
+#include "client/job/identity.h"
+#include "client/job/shared.h"
 #include "settings/settings.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
@@ -39,16 +39,16 @@ static bool scalapack_preload(const struct options *options)
     return preload_add("libblasmux_scalapack.so.0");
 }
 
-/* Names the job for the program's processes, and returns its id. Gives 0 if we are only a part of a
- * job: one rank of a launch, or under another `blasmux run`. */
-static uint64_t job_name_export(void)
+/* Names the job for the program's processes, unless we are only a part of one: a rank of a launch,
+ * or under another `blasmux run`. Either way we hold the memory that they share. */
+static void job_open(void)
 {
-    if (job_identify().kind != IDENTITY_FORKED)
-        return 0;
     char name[SCOPE_BYTES];
     snprintf(name, sizeof name, "run-%016" PRIx64, job_identify().id);
-    setenv("BLASMUX_JOB", name, true);
-    return job_id_of(name);
+    bool is_whole = job_identify().kind == IDENTITY_FORKED;
+    if (is_whole)
+        setenv("BLASMUX_JOB", name, true);
+    job_shared_hold(is_whole ? name : NULL);
 }
 
 /* Returns the status as waitpid gives it, or -errno. */
@@ -90,12 +90,10 @@ int command_run(const struct options *options)
     if (!preload_set() || !scalapack_preload(options) || !report_dir_open(&dir))
         return EXIT_CANNOT_RUN;
     setenv("BLASMUX_REPORT", dir.directory, true);
-    uint64_t job_id = job_name_export();
+    job_open();
     char **line = exports_arrange(options->arguments, options->count);
     int status = program_run(line);
     exports_free(line);
-    if (job_id)
-        crashes_forget(job_id);
     bool speaks = report_dir_conclude(&dir, status != 0);
     if (speaks && status >= 0)
         reports_print(dir.directory, options->form, true, stderr);

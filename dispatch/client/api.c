@@ -5,7 +5,7 @@
 
 #include "blasmux.h"
 #include "client/host/state.h"
-#include "client/offload/context.h"
+#include "client/offload/contexts.h"
 #include "client/report/tally.h"
 #include "client/route/caller.h"
 

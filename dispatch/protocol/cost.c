@@ -7,8 +7,7 @@
 double cost_kernel_ns(const struct rates *rates, const struct call *call)
 {
     return call_flops(call) / (rates->flops[call->type] * call_operation(call)->efficiency) +
-           (double)(call_operation(call)->columns ? call_operation(call)->columns(call) : call->k) *
-               call_operation(call)->column_ns +
+           (double)call_columns(call) * call_operation(call)->column_ns +
            (call_is_whole(call) ? CHECK_NS : 0);
 }
 

@@ -3,10 +3,11 @@
 
 #include <sched.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "settings/settings.h"
 
-enum { UUID_BYTES = 48 };
+enum { UUID_BYTES = 48, GPU_HIDDEN = -1 };
 
 enum compute_mode { COMPUTE_SHARED, COMPUTE_EXCLUSIVE, COMPUTE_PROHIBITED };
 
@@ -14,12 +15,13 @@ struct gpu {
     char uuid[UUID_BYTES];
     char name[64];
     char pci[16];
-    int32_t index; /* within CUDA_VISIBLE_DEVICES */
+    int32_t index; /* within CUDA_VISIBLE_DEVICES; GPU_HIDDEN if that leaves it out */
     int32_t compute_mode;
     int32_t numa_node; /* -1 if it is equally near to several */
     int32_t simulated;
     int64_t memory_bytes;
-    cpu_set_t near, package; /* the processors of its NUMA node, and of its socket */
+    double single_flops, double_flops; /* per ns, as its model promises; never measured */
+    cpu_set_t near, package;           /* the processors of its NUMA node, and of its socket */
 };
 
 /* The GPUs that CUDA_VISIBLE_DEVICES and BLASMUX_DEVICE leave. */
@@ -30,6 +32,12 @@ struct survey {
     cpu_set_t machine;      /* the processors of the job's cpuset */
     struct gpu gpus[MAX_GPUS];
 };
+
+/* Whether they give the same bits. A MIG instance has its profile in its name. */
+static inline bool gpus_are_alike(const struct gpu *one, const struct gpu *other)
+{
+    return one->memory_bytes == other->memory_bytes && strcmp(one->name, other->name) == 0;
+}
 
 enum { GPU_FARTHEST = 2 };
 

@@ -54,6 +54,20 @@ static inline bool reason_suspects_input(enum reason reason)
            reason == REASON_SOLVER_ERROR;
 }
 
+/* Whether the call's arguments decide it, so that every equal call on such a GPU meets it too. */
+static inline bool reason_is_inherent(enum reason reason)
+{
+    return reason == REASON_TOO_LARGE || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE ||
+           reason == REASON_INACCURATE || reason == REASON_UNSUPPORTED || reason == REASON_INVALID;
+}
+
+/* Whether the server can no longer be trusted with a call. */
+static inline bool reason_loses_server(enum reason reason)
+{
+    return reason == REASON_SERVER_DIED || reason == REASON_TIMEOUT ||
+           reason == REASON_DEVICE_ERROR;
+}
+
 static inline bool reason_is_fault(enum reason reason)
 {
     return reason >= REASON_NO_SERVER;

@@ -169,6 +169,13 @@ struct block {
     int64_t row, col, rows, cols;
 };
 
+/* Its rows, or else its columns, from `first` to `end` - 1, counted within the block. */
+static inline struct block block_lines(struct block block, bool rows, int64_t first, int64_t end)
+{
+    return rows ? (struct block){block.row + first, block.col, end - first, block.cols}
+                : (struct block){block.row, block.col + first, block.rows, end - first};
+}
+
 static inline int64_t type_bytes(enum type type)
 {
     return type == F32 ? 4 : type == C64 ? 16 : 8;

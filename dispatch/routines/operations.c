@@ -13,12 +13,12 @@ enum { A = OPERAND_A, B, C, D, E };
 #define GATE(both) GATES(both, both)
 /* Below these a core computes a call about as fast as it could copy it to the GPU and back. */
 #define LEVEL_3_GATE GATES(CUBE(160), CUBE(100))
-/* A fixed route also waits for a server to start, and for other ranks' calls. So it begins at an
- * order at which one call saves a twentieth of a second or more: see the bench's group `gates`. */
+#define SOLVER_GATE GATE(CUBE(200))
+/* In repeatable mode, these begin at an order at which any good GPU wins clearly. */
 #define EIGEN_ORDER 1024
 #define SVD_ORDER 512
 #define GENERAL_ORDER 512
-#define SOLVER_GATE GATE(CUBE(200))
+#define FIXED_ROUTE(least) .gate = SOLVER_GATE, .fixed_route = true, .repeatable_gate = (least)
 
 /* B gets the singular values, C the left vectors, and D the right ones as rows. */
 #define SVD_ROW                                                                                 \
@@ -29,7 +29,7 @@ enum { A = OPERAND_A, B, C, D, E };
                                  [C] = {ROLE_OUT, left_vectors, .replaces = true},              \
                                  [D] = {ROLE_OUT, right_vectors, .replaces = true}},            \
                     .complete = k_is_least, .density = 7, .work = svd_work, .efficiency = 0.06, \
-                    .column_ns = 30000, .gate = GATE(7 * CUBE(SVD_ORDER)), .fixed_route = true  \
+                    .column_ns = 30000, FIXED_ROUTE(7 * CUBE(SVD_ORDER))                        \
     }
 
 #define SVD_KERNEL_ROW                                         \
@@ -143,7 +143,7 @@ const struct operation operations[OP_COUNT] = {
                                       .hermitian = true, .scale_matters = true},
                                [B] = {ROLE_OUT, k_vector, ELEMENT_REAL}},
                   .complete = all_are_m, .density = 2, .efficiency = 0.08, .column_ns = 15000,
-                  .gate = GATE(2 * CUBE(EIGEN_ORDER)), .fixed_route = true},
+                  FIXED_ROUTE(2 * CUBE(EIGEN_ORDER))},
 
     /* A gets LAPACK's reflectors, and B their factors tau. */
     [OP_GEQRF] =
@@ -182,7 +182,7 @@ const struct operation operations[OP_COUNT] = {
                                [C] = {ROLE_OUT, range_vectors, .result = found_vectors}},
                   .complete = range_complete, .accepts = range_is_valid, .density = 2,
                   .work = eigen_work, .efficiency = 0.08, .column_ns = 15000,
-                  .gate = GATE(2 * CUBE(EIGEN_ORDER)), .fixed_route = true},
+                  FIXED_ROUTE(2 * CUBE(EIGEN_ORDER))},
     [OP_HEGVD] = {PLAN_WHOLE,
                   .letters = {[FLAG_UPLO] = "UL", [FLAG_JOB] = "NV", [FLAG_PROBLEM] = "123"},
                   .operands = {[A] = {ROLE_BOTH, k_triangle, .result = all_vectors,
@@ -191,7 +191,7 @@ const struct operation operations[OP_COUNT] = {
                                [D] = {ROLE_BOTH, k_triangle, .hermitian = true,
                                       .scale_matters = true}},
                   .complete = all_are_m, .density = 3, .efficiency = 0.1, .column_ns = 17000,
-                  .gate = GATE(3 * CUBE(EIGEN_ORDER)), .fixed_route = true},
+                  FIXED_ROUTE(3 * CUBE(EIGEN_ORDER))},
     [OP_HEGVX] =
         {PLAN_WHOLE,
          .letters =
@@ -202,7 +202,7 @@ const struct operation operations[OP_COUNT] = {
                       [D] = {ROLE_BOTH, k_triangle, .hermitian = true, .scale_matters = true}},
          .complete = range_complete, .accepts = range_is_valid, .density = 3,
          .work = generalised_work, .efficiency = 0.1, .column_ns = 17000,
-         .gate = GATE(3 * CUBE(EIGEN_ORDER)), .fixed_route = true},
+         FIXED_ROUTE(3 * CUBE(EIGEN_ORDER))},
     /* Here D is that factor already. */
     [OP_HEGST] = {PLAN_WHOLE, .letters = {[FLAG_UPLO] = "UL", [FLAG_PROBLEM] = "123"},
                   .operands = {[A] = {ROLE_BOTH, k_triangle, .hermitian = true},
@@ -245,7 +245,7 @@ const struct operation operations[OP_COUNT] = {
                                [E] = {ROLE_OUT, right_vectors, .replaces = true}},
                   .complete = count_is_rank, .density = 26.0 / 3, .work = minimum_norm_work,
                   .efficiency = 0.06, .column_ns = 30000, .columns = least_of_m_and_n,
-                  .gate = GATE(20.0 / 3 * CUBE(SVD_ORDER)), .fixed_route = true},
+                  FIXED_ROUTE(20.0 / 3 * CUBE(SVD_ORDER))},
 
     /* B and D get the eigenvalues, and C the right vectors. */
     [OP_GEEV] = {PLAN_WHOLE, .letters = {[FLAG_JOB] = "NV"},
@@ -254,7 +254,7 @@ const struct operation operations[OP_COUNT] = {
                               [C] = {ROLE_OUT, all_vectors},
                               [D] = {ROLE_OUT, imaginary_parts}},
                  .complete = all_are_m, .density = 12, .efficiency = 0.01, .column_ns = 200000,
-                 .gate = GATE(12 * CUBE(GENERAL_ORDER)), .fixed_route = true},
+                 FIXED_ROUTE(12 * CUBE(GENERAL_ORDER))},
 
     /* Of the kernels that only drivers launch, those that compute say what they write. */
     [OP_ADD] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
@@ -274,6 +274,11 @@ double call_multiply_adds(const struct call *call)
     const struct operation *row = call_operation(call);
     return row->work ? row->work(call)
                      : row->density * (double)call->m * (double)call->n * (double)call->k;
+}
+
+int64_t call_columns(const struct call *call)
+{
+    return call_operation(call)->columns ? call_operation(call)->columns(call) : call->k;
 }
 
 double call_flops(const struct call *call)

@@ -60,9 +60,10 @@ struct operation {
     int64_t (*columns)(const struct call *call); /* their number, if that is not k */
 
     double gate[2]; /* real and complex: the multiply-adds below which the GPU is not considered */
-    /* Its signs or its order depend on the processor, and ranks that repeat a call must agree. So
-     * arguments and settings alone route it, never the load. */
+    /* An eigenproblem or an SVD. Its signs or its order depend on the processor, and should repeat
+     * between runs. So the load never routes it. */
     bool fixed_route;
+    double repeatable_gate; /* such an operation's gate in repeatable mode */
 };
 
 extern const struct operation operations[OP_COUNT];
@@ -93,6 +94,9 @@ void call_complete_sizes(struct call *call);
 
 /* In the call's own type, so a complex one counts once. */
 double call_multiply_adds(const struct call *call);
+
+/* How many columns are worked on one after another. */
+int64_t call_columns(const struct call *call);
 
 /* Real floating-point operations. */
 double call_flops(const struct call *call);

@@ -5,9 +5,6 @@
 #include "routines/names.h"
 #include "routines/product.h"
 
-/* Threads that write neighbouring panels of rows then share no cache line. */
-enum { PANEL_ALIGNMENT = 16 };
-
 static struct matrix matrix_at(const struct call *call, enum operand operand, struct block block)
 {
     return (struct matrix){call_element(call, operand, block.row, block.col),
@@ -114,37 +111,7 @@ void parts_of_block(struct parts *parts, const struct call *call, struct block b
     }
 }
 
-/* Every panel reads the whole of one operand. That is A if it has a side, and otherwise the
- * smaller.
- */
-static bool panels_are_columns(const struct call *call)
+bool call_splits_into_columns(const struct call *call)
 {
     return call_operation(call)->letters[FLAG_SIDE] ? call->side == 'L' : call->n >= call->m;
-}
-
-int64_t panels_length(const struct call *call)
-{
-    return panels_are_columns(call) ? call->n : call->m;
-}
-
-static int64_t panel_start(const struct call *call, int index, int count)
-{
-    int64_t length = panels_length(call);
-    char part = call_shape(call, OPERAND_C).part;
-    double wanted = (double)index / count;
-    int64_t start = 0;
-    for (int64_t step = INT64_C(1) << log2_floor(length); step >= PANEL_ALIGNMENT; step /= 2) {
-        double x = (double)(start + step) / (double)length;
-        double share = part == 'U' ? x * x : part == 'L' ? x * (2 - x) : x;
-        start += x <= 1 && share <= wanted ? step : 0;
-    }
-    return index == count ? length : start;
-}
-
-struct block panels_block(const struct call *call, int first, int end, int count)
-{
-    int64_t start = panel_start(call, first, count);
-    int64_t width = panel_start(call, end, count) - start;
-    return panels_are_columns(call) ? (struct block){0, start, call->m, width}
-                                    : (struct block){start, 0, width, call->n};
 }

@@ -1,5 +1,5 @@
-/* Cuts a level-3 call into calls on blocks of its C. The CPU finishes a failed offload by them, and
- * several processors share one call by them. */
+/* Cuts a level-3 call into calls on blocks of its C. The CPU finishes a failed offload by them.
+ */
 #pragma once
 
 #include "routines/call.h"
@@ -16,9 +16,6 @@ struct parts {
  * nothing else of C. For trmm and trsm the block must span the order of A. */
 void parts_of_block(struct parts *parts, const struct call *call, struct block block);
 
-/* A call's C is cut into panels that need nothing of each other, along this many rows or columns.
- */
-int64_t panels_length(const struct call *call);
-
-/* Panels first to end - 1, out of `count` that hold about equal work. It may be empty. */
-struct block panels_block(const struct call *call, int first, int end, int count);
+/* Whether C is better shared out by columns than by rows. Each share then needs the whole of A, and
+ * otherwise the whole of B, or of an A that is on the right. */
+bool call_splits_into_columns(const struct call *call);

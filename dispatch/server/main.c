@@ -42,20 +42,19 @@ static const char usage[] =
 struct options {
     const char *gpu;
     int place;
-    bool detach, survey;
+    bool detach, survey, hidden;
 };
 
 static struct options options_read(int argc, char **argv)
 {
-    /* Two are for the library. --survey writes a struct survey to standard output. --detach takes a
-     * place, needs a whole UUID, and closes standard output once the server's address is taken. */
-    static const struct option known[] = {{"gpu", required_argument, NULL, 'g'},
-                                          {"scope", required_argument, NULL, 's'},
-                                          {"detach", required_argument, NULL, 'd'},
-                                          {"survey", no_argument, NULL, 'u'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'v'},
-                                          {0}};
+    /* Three are for the library. --survey writes a struct survey to standard output. --detach takes
+     * a place, needs a whole UUID, and closes standard output once the server's address is taken.
+     * --hidden says that the library's own CUDA_VISIBLE_DEVICES leaves that GPU out. */
+    static const struct option known[] = {
+        {"gpu", required_argument, NULL, 'g'},    {"scope", required_argument, NULL, 's'},
+        {"detach", required_argument, NULL, 'd'}, {"survey", no_argument, NULL, 'u'},
+        {"hidden", no_argument, NULL, 'i'},       {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},      {0}};
     struct options options = {0};
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'h' || letter == 'v') {
@@ -70,6 +69,7 @@ static struct options options_read(int argc, char **argv)
         options.place = letter == 'd' ? (int)strtol(optarg, NULL, 10) : options.place;
         options.detach |= letter == 'd';
         options.survey |= letter == 'u';
+        options.hidden |= letter == 'i';
     }
     if (optind < argc) {
         fputs(usage, stderr);
@@ -218,6 +218,8 @@ int main(int argc, char **argv)
     bool for_library = options.detach || options.survey;
     inheritance_drop(for_library);
     environment_prepare();
+    if (options.hidden && options.gpu)
+        setenv("CUDA_VISIBLE_DEVICES", options.gpu, true);
     if (for_library)
         settings_hush();
     server.settings = settings_get();

@@ -89,15 +89,24 @@ struct launcher launcher_read(char *const *environment)
         .rank = COUNT("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"),
         .ranks = COUNT("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"),
         .local_ranks = COUNT("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"),
+        .nodes = COUNT("OMPI_MCA_orte_num_nodes"),
         .proxy_fd = COUNT("PMI_FD"),
         .task_pid = COUNT("SLURM_TASK_PID"),
         .job_cpus = count_least(environment_value(environment, "SLURM_JOB_CPUS_PER_NODE")),
         .step_cpus = COUNT("SLURM_CPUS_ON_NODE"),
         .task_cores = task_cores_read(environment)};
     /* A step of another size has started a launcher's daemons, not our ranks. */
-    if (job.local_ranks == AUTO && job.ranks == COUNT("SLURM_STEP_NUM_TASKS"))
+    if (job.local_ranks == AUTO && job.ranks == COUNT("SLURM_STEP_NUM_TASKS")) {
         job.local_ranks = count_on_node(environment_value(environment, "SLURM_STEP_TASKS_PER_NODE"),
                                         COUNT("SLURM_NODEID"));
+        job.nodes = COUNT("SLURM_STEP_NUM_NODES");
+    }
+    /* Open MPI gives a program that runs without a launcher a rank too, and says so. */
+    const char *start = environment_value(environment, "OMPI_MCA_ess");
+    if (job.ranks == AUTO && start && strcmp(start, "singleton") == 0)
+        job.ranks = 1;
+    job.is_unknown = job.ranks == AUTO && COUNT("PMIX_RANK", "PMI_RANK", "PMI_ID", "ALPS_APP_PE",
+                                                "PALS_RANKID", "FLUX_TASK_RANK") != AUTO;
     for (int i = 0; i < LENGTH(launch_variables); i++)
         job.identity =
             text_hash(job.identity, environment_entry(environment, "", launch_variables[i]));

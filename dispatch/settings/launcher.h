@@ -2,13 +2,15 @@
 #pragma once
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "settings/auto.h"
 
 /* Each count is AUTO if it says nothing. */
 struct launcher {
-    int64_t rank, ranks, local_ranks;
+    int64_t rank, ranks, local_ranks, nodes;
+    bool is_unknown;   /* another launcher has started it, which does not give those counts */
     int64_t proxy_fd;  /* a socket to the launcher's daemon on this node */
     uint64_t identity; /* the same on all ranks of one launch */
 

@@ -55,6 +55,9 @@ int main(int argc, char **argv)
     problem_call(&first);
     int abandoned = 0;
     for (int reading = 1; reading <= READINGS; reading++) {
+        /* A call that has run on the GPU before would not be given up. */
+        problem_free(&first);
+        problem_make(&first, (struct spec){"dgemm", 128, 128, 128, .seed = (unsigned)reading});
         fclose(fopen("load", "w"));
         kill(server, SIGSTOP);
         usleep(3000);

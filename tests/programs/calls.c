@@ -1,9 +1,12 @@
 /* Makes checked calls, and prints where the last one of each thread ran.
  *
- *   calls [--count N | --forever] [--threads N] [--seed N] [--vary] [--hold] [--hash]
- *          [--until ROUTE] [--flaw N] ROUTINE SIZE
+ *   calls [--count N | --forever] [--threads N] [--seed N] [--vary | --fresh] [--right] [--hold]
+ *          [--hash] [--each] [--pause MS] [--until ROUTE] [--flaw N] ROUTINE SIZE
  *
  * ROUTINE may be `any` (level 3) or `mixed` (LAPACK too). --vary draws flags and sizes up to SIZE.
+ * A level-3 routine otherwise repeats one call, or with --fresh gets new elements each time, and
+ * with --right has A on that side. --hash adds a digest of its result, and --each prints every
+ * call.
  * --hold waits at the end for a file called `release`. --until stops at the first call that goes
  * that way. --flaw takes an enum flaw. SIGTERM ends the calls in good order. A wrong result gives
  * status 1. */
@@ -21,8 +24,8 @@
 
 enum { MAX_THREADS = 256, SMALL_STACK_BYTES = 256 << 10 };
 
-static long count = 1, threads = 1, first_seed = 1, flaw, size;
-static int vary, hold, hash, forever;
+static long count = 1, threads = 1, first_seed = 1, flaw, pause_ms, size;
+static int vary, fresh, right, hold, hash, each, forever;
 static const char *routine, *until;
 static atomic_bool ending;
 static pthread_barrier_t start;
@@ -55,33 +58,50 @@ static void call_draw(unsigned *seed)
         must_be_right(spec_run(spec_draw(name, (int)size, seed)));
 }
 
+static void problem_prepare(struct problem *problem, unsigned seed)
+{
+    problem_make(problem, (struct spec){routine, (int)size, (int)size, (int)size, 0.5, 1.25,
+                                        .side = right ? 'R' : 0, .padding = 1, .seed = seed});
+}
+
+static void route_print(const struct problem *problem)
+{
+    printf(hash ? "%s %lx\n" : "%s\n", blasmux_last_route(),
+           problem && hash ? problem_digest(problem) : 0);
+}
+
 static void *thread_run(void *argument)
 {
     unsigned seed = *(const unsigned *)argument;
-    bool same = false;
-    for (int i = 0; i < LEVEL_3_ROUTINES; i++)
-        same |= !vary && strcmp(routine, level_3_routines[i]) == 0;
-    struct problem problem;
-    if (same)
-        problem_make(&problem, (struct spec){routine, (int)size, (int)size, (int)size, 0.5, 1.25,
-                                             .padding = 1});
+    struct problem own;
+    struct problem *problem = NULL;
+    for (int i = 0; i < LEVEL_3_ROUTINES && !vary; i++)
+        problem = strcmp(routine, level_3_routines[i]) == 0 ? &own : problem;
+    if (problem)
+        problem_prepare(problem, fresh ? seed << 16 : 0);
     pthread_barrier_wait(&start);
     for (long i = 0; (forever || i < count) && !ending; i++) {
-        if (same) {
-            problem_call(&problem);
-            must_be_right(problem_check(&problem));
+        if (problem && fresh && i) {
+            problem_free(problem);
+            problem_prepare(problem, (seed << 16) + (unsigned)i);
+        }
+        if (problem) {
+            problem_call(problem);
+            must_be_right(problem_check(problem));
         } else {
             call_draw(&seed);
         }
+        if (each)
+            route_print(problem);
         if (until && strcmp(blasmux_last_route(), until) == 0)
             break;
+        if (pause_ms)
+            usleep((useconds_t)(1000 * pause_ms));
     }
-    unsigned long digest = 0;
-    for (size_t i = 0; same && hash && i < problem.operands[2].bytes; i++)
-        digest = digest * 1000003 + (unsigned char)problem.operands[2].data[i];
-    printf(hash ? "%s %lx\n" : "%s\n", blasmux_last_route(), digest);
-    if (same)
-        problem_free(&problem);
+    if (!each)
+        route_print(problem);
+    if (problem)
+        problem_free(problem);
     return NULL;
 }
 
@@ -92,7 +112,9 @@ static void options_read(int argc, char **argv)
         {"seed", required_argument, NULL, 's'},  {"flaw", required_argument, NULL, 'f'},
         {"until", required_argument, NULL, 'u'}, {"vary", no_argument, &vary, 1},
         {"hold", no_argument, &hold, 1},         {"hash", no_argument, &hash, 1},
-        {"forever", no_argument, &forever, 1},   {0}};
+        {"forever", no_argument, &forever, 1},   {"fresh", no_argument, &fresh, 1},
+        {"right", no_argument, &right, 1},       {"each", no_argument, &each, 1},
+        {"pause", required_argument, NULL, 'p'}, {0}};
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (letter == '?')
             exit(2);
@@ -102,6 +124,7 @@ static void options_read(int argc, char **argv)
             *(letter == 'c'   ? &count
               : letter == 't' ? &threads
               : letter == 'f' ? &flaw
+              : letter == 'p' ? &pause_ms
                               : &first_seed) = strtol(optarg, NULL, 10);
     }
     if (argc - optind != 2 || threads < 1 || threads > MAX_THREADS)

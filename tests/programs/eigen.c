@@ -1,26 +1,30 @@
-/* Prints where a fixed eigenproblem ran, and a digest of its eigenvectors' bits. */
+/* eigen [ORDER]: prints where a fixed eigenproblem ran, and a digest of its eigenvectors' bits. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "blasmux.h"
 
 void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
              const int *, int *, const int *, int *);
 
-enum { N = 200, LENGTH = 1 + 6 * N + 2 * N * N };
+enum { LARGEST = 800, LENGTH = 1 + 6 * LARGEST + 2 * LARGEST * LARGEST };
 
-int main(void)
+int main(int argc, char **argv)
 {
-    static double a[N * N];
-    static double eigenvalues[N];
+    static double a[LARGEST * LARGEST];
+    static double eigenvalues[LARGEST];
     static double work[LENGTH];
     static int integer_work[LENGTH];
+    const int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 200;
+    if (n < 1 || n > LARGEST)
+        return 2;
     int info = 0;
-    for (int i = 0; i < N * N; i++)
-        a[i] = i * 31 % 101;
-    dsyevd_("V", "L", &(int){N}, a, &(int){N}, eigenvalues, work, &(int){LENGTH}, integer_work,
-            &(int){LENGTH}, &info);
+    for (int i = 0; i < n * n; i++)
+        a[i] = drand48();
+    dsyevd_("V", "L", &n, a, &n, eigenvalues, work, &(int){LENGTH}, integer_work, &(int){LENGTH},
+            &info);
     unsigned long digest = 0;
-    for (size_t i = 0; i < sizeof a; i++)
+    for (size_t i = 0; i < (size_t)n * (size_t)n * sizeof *a; i++)
         digest = digest * 1000003 + ((const unsigned char *)a)[i];
     printf("%s %lx\n", blasmux_last_route(), digest);
     return info != 0;

@@ -29,7 +29,8 @@ static void servers_heal(void)
 
 static bool is_offloaded(const char *routine)
 {
-    cr_assert_null(solve_run((struct solve_spec){routine, 30}));
+    static unsigned seed; /* a call that has run on the CPU would be followed there */
+    cr_assert_null(solve_run((struct solve_spec){routine, 30, .seed = ++seed}));
     return strcmp(blasmux_last_route(), "gpu") == 0;
 }
 
@@ -91,20 +92,16 @@ Test(crashes, a_parent_hears_of_its_childs_crash)
     expect_route(solve_run((struct solve_spec){"zgeev", 30}), "solver_error");
 }
 
-/* In a /dev/shm of the test's own, where the record is seen to come and go. */
 static const char *job_run(const char *script)
 {
     servers_doom("poison", 1);
-    return shell("BLASMUX_LOG=off unshare --mount --map-root-user bash -c 'mount -t tmpfs none "
-                 "/dev/shm; %s; ls /dev/shm; blasmux stop >/dev/null'",
-                 script);
+    return shell("export BLASMUX_LOG=off; %s", script);
 }
 
 Test(crashes, all_under_blasmux_run_are_one_job)
 {
-    const char *output = job_run(
-        "blasmux run -- sh -c \"calls zgeev 30; ls /dev/shm | wc -l; calls zgeev 30\" 2>summary");
-    cr_assert_str_eq(output, "device_error\n1\nsolver_error\n", "%s", output);
+    const char *output = job_run("blasmux run -- sh -c 'calls zgeev 30; calls zgeev 31' 2>summary");
+    cr_assert_str_eq(output, "device_error\nsolver_error\n", "%s", output);
 }
 
 Test(crashes, the_ranks_of_a_launch_are_one_job)

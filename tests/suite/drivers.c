@@ -171,12 +171,13 @@ Test(drivers, those_with_signs_or_an_order_ignore_the_load)
                                            "dsygvd", "dsygvx", "dgesvd", "dgesdd",
                                            "dgelss", "dgelsd", "dgeev"};
     use_simulator("f64=10", "MODE=auto MIN_SIZE=0 MAX_WAIT=0");
+    pid_t server = server_start_last();
     pid_t ahead = spawn("BLASMUX_MODE=gpu calls dgetrf 900 >/dev/null");
     EVENTUALLY(server_number("flops") > 0);
     EXPECT_TEXT(shell("blasmux explain --json dgetri 500"), "\"reason\": \"busy\"");
     for (int i = 0; i < LENGTH(routines); i++)
         EXPECT_TEXT(shell("blasmux explain --json %s 500", routines[i]), "\"route\": \"gpu\"");
-    kill((pid_t)server_number("pid"), SIGKILL);
+    kill(server, SIGKILL);
     spawned_must_succeed(ahead);
 }
 

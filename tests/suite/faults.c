@@ -8,7 +8,7 @@
 SUITE(faults);
 
 /* Strikes at one step after another until the call ends before the fault comes. A stride above 1
- * grows as it goes. */
+ * grows as it goes. No second server may be started, so the CPU has to finish. */
 static void steps_strike(const char *fault, const char *routine, int size, const char *reason,
                          int stride)
 {
@@ -16,8 +16,9 @@ static void steps_strike(const char *fault, const char *routine, int size, const
     int struck = 0;
     int rescued = 0;
     for (int step = 1;; step += stride == 1 ? 1 : stride + step / 2, struck++) {
-        const char *output = shell("rm -rf reports; BLASMUX_SCOPE=$BLASMUX_SCOPE-%d "
+        const char *output = shell("rm -rf reports; export BLASMUX_SCOPE=$BLASMUX_SCOPE-%d; "
                                    "BLASMUX_IDLE_EXIT=1s BLASMUX_SIM=$BLASMUX_SIM,fault=%s@%d "
+                                   "blasmux explain dgemm 1 >/dev/null && BLASMUX_AUTOSTART=off "
                                    "calls %s %d >/dev/null && blasmux report --json reports",
                                    step, fault, step, routine, size);
         if (report_calls(output, reason) == 0) {
@@ -71,10 +72,22 @@ Test(faults, recovery_with_any_flags)
     cr_assert_gt(blasmux_counter("server_died"), 20);
 }
 
-Test(faults, a_poisoned_context_and_a_refused_step)
+Test(faults, a_poisoned_context)
 {
     steps_strike("poison", "dgemm", 260, "device_error", 5);
-    steps_strike("refuse", "dtrmm", 330, "device_error", 3);
+}
+
+Test(faults, a_refused_step_is_tried_again)
+{
+    use_simulator("", "GPU_MEMORY=1M PINNED_MEMORY=4M STREAMS=1 LOG=info,log");
+    for (int step = 1; step < 30; step += 3 + step) {
+        cr_assert_str_eq(
+            shell("rm -f log; BLASMUX_SIM=$BLASMUX_SIM,fault=refuse@%d calls dtrmm 330 "
+                  "&& blasmux stop >/dev/null",
+                  step),
+            "gpu\n");
+        EXPECT_TEXT(shell("cat log"), "again after device_error");
+    }
 }
 
 Test(faults, a_hung_kernel_is_noticed_and_a_fresh_server_follows)
@@ -95,9 +108,7 @@ Test(faults, a_long_kernel_is_not_a_hang)
 Test(faults, a_late_reply_from_a_stopped_server_changes_nothing)
 {
     use_simulator("fault=stop@22", "TIMEOUT=300ms GPU_MEMORY=1M");
-    shell("blasmux explain dgemm 999");
-    pid_t server = (pid_t)server_number("pid");
-    cr_assert_gt(server, 0);
+    pid_t server = server_start_last();
     struct problem problem;
     problem_make(&problem, (struct spec){"dtrsm", 400, 400});
     problem_call(&problem);
@@ -141,7 +152,7 @@ Test(faults, a_fallback_warns_where_bits_were_promised)
 
 Test(faults, short_memory_shrinks_the_plan_or_falls_back)
 {
-    use_simulator("free=1M", "STREAMS=1");
+    use_simulator("free=1M", "STREAMS=1 GPU_MEMORY=16M");
     expect_route(spec_run((struct spec){"dgemm", 700, 700, 700, 1}), "gpu");
     shell("blasmux stop; BLASMUX_SIM=free=1K calls dgemm 300 && blasmux stop; "
           "BLASMUX_SIM=$BLASMUX_SIM,pinnable=1K calls dgemm 300 && "
@@ -190,7 +201,7 @@ Test(faults, a_killed_clients_memory_comes_back)
 
 Test(faults, a_stopped_client_stalls_nobody_and_resumes_right)
 {
-    use_simulator("f64=300", "GPU_MEMORY=8M PINNED_MEMORY=4M TIMEOUT=5s");
+    use_simulator("f64=300", "GPU_MEMORY=8M PINNED_MEMORY=4M TIMEOUT=5s LOG=info,log");
     pid_t client = client_catch_in_a_call();
     kill(client, SIGSTOP);
     expect_route(spec_run((struct spec){"sgemm", 600, 600, 600}), "gpu");
@@ -198,5 +209,6 @@ Test(faults, a_stopped_client_stalls_nobody_and_resumes_right)
     EVENTUALLY(server_number("channels") == 1 && server_number("device_bytes") == 0);
     kill(client, SIGCONT);
     spawned_must_succeed(client);
-    cr_assert_eq(report_number("reclaimed"), 1);
+    EXPECT_TEXT(shell("cat log"), "again after reclaimed");
+    cr_assert(report_number("gpu_calls") == 1 && report_number("cpu_calls") == 0);
 }

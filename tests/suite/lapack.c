@@ -155,12 +155,13 @@ Test(lapack, a_factorisation_does_not_hold_up_a_product)
 {
     /* The factorisation never ends, and the server is not yet tired of it. */
     use_simulator("fault=hang@2", "TIMEOUT=60s");
+    pid_t server = server_start_last();
     pid_t solver = spawn("calls dgetrf 40 >/dev/null");
     EVENTUALLY(server_number("flops") > 0);
     usleep(100000);
     expect_route(spec_run((struct spec){"dgemm", 700, 700, 700}), "gpu");
     cr_assert_eq(server_number("active"), 1);
-    kill((pid_t)server_number("pid"), SIGKILL);
+    kill(server, SIGKILL);
     spawned_must_succeed(solver);
 }
 
@@ -222,22 +223,24 @@ Test(lapack, a_workspace_beyond_the_limit_is_refused_before_any_upload)
 Test(lapack, max_wait_covers_the_solvers_queue)
 {
     use_simulator("fault=hang@2", "TIMEOUT=never MODE=auto MIN_SIZE=100000,potrf=0 MAX_WAIT=100ms");
+    pid_t server = server_start_last();
     pid_t ahead = spawn("BLASMUX_MODE=gpu calls dgetrf 40 >/dev/null");
     EVENTUALLY(server_number("flops") > 0);
     expect_route(solve_run((struct solve_spec){"dpotrf", 60}), "busy");
-    kill((pid_t)server_number("pid"), SIGKILL);
+    kill(server, SIGKILL);
     spawned_must_succeed(ahead);
 }
 
 Test(lapack, a_long_step_ahead_is_seen_before_any_upload)
 {
     use_simulator("f64=10", "MODE=auto MIN_SIZE=100000,potrf=0 MAX_WAIT=1s");
+    pid_t server = server_start_last();
     pid_t ahead = spawn("BLASMUX_MODE=gpu calls dgetrf 900 >/dev/null");
     EVENTUALLY(server_number("flops") > 0);
     double uploaded = server_number("upload_bytes");
     expect_route(solve_run((struct solve_spec){"dpotrf", 20}), "busy");
     cr_assert_eq(server_number("upload_bytes"), uploaded);
-    kill((pid_t)server_number("pid"), SIGKILL);
+    kill(server, SIGKILL);
     spawned_must_succeed(ahead);
 }
 

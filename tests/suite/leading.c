@@ -56,7 +56,8 @@ Test(leading, the_cpu_finishes_what_a_dead_server_has_left)
     /* The call has 15 uploads, 27 runs and 9 downloads. */
     for (int step = 11; step <= 50; step += 13) {
         const char *report =
-            shell("rm -rf reports; BLASMUX_SIM=$BLASMUX_SIM,fault=kill@%d calls dsymm 1100 "
+            shell("rm -rf reports; BLASMUX_SIM=$BLASMUX_SIM,fault=kill@%d blasmux explain dgemm 1 "
+                  ">/dev/null && BLASMUX_AUTOSTART=off calls dsymm 1100 "
                   ">/dev/null && blasmux report --json reports",
                   step);
         cr_assert_eq(report_calls(report, "server_died"), 1, "step %d:\n%s", step, report);

@@ -18,6 +18,7 @@ static struct audit {
     struct bounds bounds;
     const struct plan *plan;
     double elements[QUEUE_COUNT];
+    uint64_t kernels; /* the sum of a hash of each run, without its operands' places */
     uint32_t chain_start;
     uint32_t last_writers[PLAN_MAX_SLOTS];
 } audit;
@@ -40,10 +41,21 @@ static void step_schedule(enum queue queue, uint32_t number, const uint32_t afte
     ends_ns[queue][number] = start_ns + taken_ns;
 }
 
+/* The output slots come last in the grant. */
+static uint32_t *last_writer_at(int64_t offset)
+{
+    return &audit.last_writers[(audit.plan->device_bytes - 1 - offset) /
+                               audit.plan->slot_bytes[POOL_OUTPUT]];
+}
+
 static void piece_audit(struct sink *sink, enum queue queue, const struct piece *piece)
 {
     double elements = (double)(piece->block.rows * piece->block.cols);
     audit.elements[queue] += elements;
+    /* A panel's runs wait for its upload, and so for all that the upload waits for. */
+    if (queue == QUEUE_UPLOAD && piece->operand == OPERAND_C &&
+        piece->after[QUEUE_RUN] >= *last_writer_at(piece->device_offset))
+        *last_writer_at(piece->device_offset) = 0;
     step_schedule(queue, sink->count[queue] + 1, piece->after,
                   elements * (double)type_bytes(audit.plan->call->type) / h100.duplex);
 }
@@ -54,11 +66,17 @@ static void run_audit(struct sink *sink, const struct step *step)
     const char *fault = check_step(step, QUEUE_RUN, &audit.bounds, &work);
     if (fault)
         cr_assert_fail("%s", fault);
+    const struct wire_run *run = &step->run;
+    uint64_t hash =
+        (uint64_t)audit.plan->express + 2 * (uint64_t)run->op + (run->beta.re != 0 ? 64U : 0);
+    const int32_t sizes[] = {run->m, run->n, run->k, run->ld[0], run->ld[1], run->ld[2]};
+    for (int i = 0; i < LENGTH(sizes); i++)
+        hash = (hash ^ hash >> 29) * 1000003 + (uint64_t)sizes[i];
+    audit.kernels += hash;
     uint32_t number = sink->count[QUEUE_RUN];
     step_schedule(QUEUE_RUN, number, step->after, cost_kernel_ns(&h100, &work.call));
 
-    int64_t from_end = audit.plan->device_bytes - 1 - step->run.offset[OPERAND_C];
-    uint32_t *writer = &audit.last_writers[from_end / audit.plan->slot_bytes[POOL_OUTPUT]];
+    uint32_t *writer = last_writer_at(step->run.offset[OPERAND_C]);
     audit.chain_start = step->begins_chain ? number : audit.chain_start;
     bool follows = *writer >= audit.chain_start || *writer <= step->after[QUEUE_RUN];
     if (!follows)
@@ -67,8 +85,8 @@ static void run_audit(struct sink *sink, const struct step *step)
 }
 
 /* Returns the slices that lead. Without rates there are none. */
-static int64_t plan_audit(struct call call, int64_t memory_bytes, bool crowded,
-                          const struct rates *rates)
+static int64_t plan_audit(struct call call, int64_t limit_bytes, int64_t memory_bytes,
+                          const struct rates *rates, bool crowded)
 {
     static const struct region regions[MAX_REGIONS];
     static char places[OPERAND_COUNT];
@@ -76,13 +94,16 @@ static int64_t plan_audit(struct call call, int64_t memory_bytes, bool crowded,
     call_complete_sizes(&call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         call.matrix[operand] = (struct matrix){&places[operand], INT32_MAX};
-    cr_assert(plan_make(&plan, &call, memory_bytes, crowded));
+    cr_assert(plan_tile(&plan, &call, limit_bytes));
+    plan_arrange(&plan, memory_bytes);
     if (rates)
-        plan_lead(&plan, rates, memory_bytes);
-    cr_assert_leq(plan.device_bytes, memory_bytes);
+        plan_lead(&plan, rates, memory_bytes, crowded);
+    cr_assert_leq(plan.device_bytes, max64(memory_bytes, plan.least_bytes));
     audit = (struct audit){
         {piece_audit, run_audit, 4 * MIB}, {places, plan.device_bytes, regions}, &plan};
-    plan_emit(&plan, &audit.sink);
+    plan_rewind(&plan, &audit.sink);
+    while (plan_emit_part(&plan, &audit.sink))
+        continue;
     audit.plan = NULL;
     if (!call_shape(&call, OPERAND_C).part)
         cr_assert_eq(audit.elements[QUEUE_DOWNLOAD], (double)(call.m * call.n));
@@ -100,7 +121,7 @@ static double schedule_ns(void)
     return ends_ns[QUEUE_DOWNLOAD][audit.sink.count[QUEUE_DOWNLOAD]];
 }
 
-Test(plans, the_server_accepts_the_plans_of_huge_calls)
+Test(plans, huge_calls_get_valid_plans_with_the_same_kernels_in_any_memory)
 {
     unsigned seed = 1;
     int led = 0;
@@ -113,13 +134,16 @@ Test(plans, the_server_accepts_the_plans_of_huge_calls)
         for (int size = 0; size < 3; size++)
             *sizes[size] = 1 + random_below(&seed, 8U << random_below(&seed, 13));
         call.type = operations[call.op].conjugates ? C64 : random_below(&seed, TYPE_COUNT);
-        int64_t memory_bytes = (256 * MIB) << random_below(&seed, 9);
-        plan_audit(call, memory_bytes, i % 2, NULL);
+        int64_t limit_bytes = (2 * GIB) << random_below(&seed, 6);
+        plan_audit(call, limit_bytes, limit_bytes >> random_below(&seed, 12), NULL, false);
+        uint64_t kernels = audit.kernels;
+        plan_audit(call, limit_bytes, limit_bytes, NULL, false);
+        cr_assert_eq(audit.kernels, kernels, "call %d", i);
         double uploaded = audit.elements[QUEUE_UPLOAD];
         double downloaded = audit.elements[QUEUE_DOWNLOAD];
-        led += plan_audit(call, memory_bytes, i % 2, &slow_kernels) > 0;
+        led += plan_audit(call, limit_bytes, limit_bytes, &slow_kernels, false) > 0;
         cr_assert(audit.elements[QUEUE_UPLOAD] == uploaded &&
-                  audit.elements[QUEUE_DOWNLOAD] == downloaded);
+                  audit.elements[QUEUE_DOWNLOAD] == downloaded && audit.kernels == kernels);
     }
     cr_assert_gt(led, 0);
 }
@@ -127,7 +151,7 @@ Test(plans, the_server_accepts_the_plans_of_huge_calls)
 Test(plans, a_product_beyond_its_memory_resends_little)
 {
     const double matrix = 16384.0 * 16384;
-    plan_audit(cube(16384), 2 * GIB / 16 * 15, false, &h100);
+    plan_audit(cube(16384), 2 * GIB, 2 * GIB / 16 * 15, &h100, false);
     cr_assert_leq(audit.elements[QUEUE_UPLOAD], 2.75 * matrix);
 }
 
@@ -135,9 +159,9 @@ Test(plans, leading_slices_shorten_the_kernels_wait_and_never_the_reverse)
 {
     for (int64_t edge = 2048; edge <= 32768; edge += 2048) {
         double kernels_ns = cost_kernel_ns(&h100, (struct call[]){cube(edge)});
-        plan_audit(cube(edge), 60 * GIB, false, NULL);
+        plan_audit(cube(edge), 60 * GIB, 60 * GIB, NULL, false);
         double plain_idle_ns = schedule_ns() - kernels_ns;
-        plan_audit(cube(edge), 60 * GIB, false, &h100);
+        plan_audit(cube(edge), 60 * GIB, 60 * GIB, &h100, false);
         cr_assert_leq(schedule_ns() - kernels_ns, plain_idle_ns / (edge >= 16384 ? 2 : 1), "%d",
                       (int)edge);
     }
@@ -145,7 +169,15 @@ Test(plans, leading_slices_shorten_the_kernels_wait_and_never_the_reverse)
 
 Test(plans, no_slice_leads_in_a_crowd_or_without_room_for_all_of_c)
 {
-    cr_assert_gt(plan_audit(cube(16384), 6 * GIB, false, &h100), 0);
-    cr_assert_eq(plan_audit(cube(16384), 6 * GIB - 1, false, &h100), 0);
-    cr_assert_eq(plan_audit(cube(16384), 60 * GIB, true, &h100), 0);
+    cr_assert_gt(plan_audit(cube(16384), 60 * GIB, 6 * GIB, &h100, false), 0);
+    cr_assert_eq(plan_audit(cube(16384), 60 * GIB, 6 * GIB - 1, &h100, false), 0);
+    cr_assert_eq(plan_audit(cube(16384), 60 * GIB, 60 * GIB, &h100, true), 0);
+}
+
+Test(plans, a_triangle_beyond_its_memory_passes_once_for_many_panels)
+{
+    struct call call = {OP_TRSM,        F64,         .side = 'L', .uplo = 'L',
+                        .trans_a = 'N', .diag = 'N', .m = 24000,  .n = 24000};
+    plan_audit(call, 2 * GIB, 2 * GIB / 16 * 15, NULL, false);
+    cr_assert_leq(audit.elements[QUEUE_UPLOAD], 4.5 * 24000 * 24000);
 }

@@ -1,7 +1,6 @@
 /* The router alone. It is told how long each call took, so no test here reads a clock. */
 #include "client/route/router.h"
 #include "base/clock.h"
-#include "client/route/connecting.h"
 #include "tests/support/fixture.h"
 
 TestSuite(router, .timeout = 300);
@@ -247,57 +246,84 @@ Test(router, ranks_that_fill_the_cores_take_a_large_gain)
     cr_expect_gt(history.on_gpu, history.calls * 99 / 100, "%d on the GPU", history.on_gpu);
 }
 
-/* Each call takes `cpu_ns` on the CPU. The first only shows the router that. */
-static int calls_until_connecting(enum type type, int64_t m, int64_t n, int64_t k, int64_t cpu_ns)
+/* What a process without a channel does with its first call of a shape. */
+static enum reason first_call_route(enum type type, int64_t m, int64_t n, int64_t k, bool under_run)
 {
     struct call call = product_make(type, m, n, k);
+    struct estimate estimate = router_estimate(&router, &call, &conditions);
+    bool should_start = false;
+    cr_assert_eq(router_verdict(&estimate), REASON_NONE);
+    return router_choose_cold(&router, &estimate, under_run, &should_start);
+}
+
+Test(router, a_first_call_waits_for_the_server_unless_it_would_gain_next_to_nothing)
+{
+    cr_expect_eq(first_call_route(F64, 500, 500, 500, false), REASON_NONE);
+    cr_expect_eq(first_call_route(F64, 200, 200, 200, false), REASON_STARTING);
+    cr_expect_eq(first_call_route(F64, 200, 200, 200, true), REASON_NONE);
+    conditions.cpu_threads = conditions.copy_threads = 16;
+    cr_expect_eq(first_call_route(F64, 1024, 1024, 1024, false), REASON_NONE);
+}
+
+/* Sixteen of the first kind at once keep the link for as long as the CPU takes. */
+Test(router, ranks_that_fill_the_cores_wait_only_for_what_they_gain_together)
+{
+    conditions.packed_ranks = 16;
+    cr_expect_eq(first_call_route(F64, 4000, 4000, 40, true), REASON_SLOWER);
+    cr_expect_eq(first_call_route(F64, 700, 700, 700, false), REASON_NONE);
+    conditions.packed_ranks = 128; /* which are not all taken to share one GPU */
+    cr_expect_eq(first_call_route(F64, 700, 700, 700, false), REASON_NONE);
+}
+
+/* Each call takes `cpu_ns` on the CPU, which the router has learned. */
+static int calls_until_starting(int64_t edge, int64_t cpu_ns)
+{
+    struct call call = product_make(F64, edge, edge, edge);
+    struct estimate estimate = router_estimate(&router, &call, &conditions);
+    router_learn(&router, &estimate, SIDE_CPU, cpu_ns);
+    estimate = router_estimate(&router, &call, &conditions);
     int calls = 0;
-    for (; calls < MOST_CALLS; calls++) {
-        struct estimate estimate = router_estimate(&router, &call, &conditions);
-        cr_assert_eq(router_verdict(&estimate), REASON_NONE);
-        if (calls && model_favours_connecting(&estimate))
-            break;
-        router_learn(&router, &estimate, SIDE_CPU, cpu_ns);
-    }
+    for (bool should_start = false; !should_start && calls < MOST_CALLS; calls++)
+        cr_assert_neq(router_choose_cold(&router, &estimate, false, &should_start), REASON_NONE);
     return calls;
 }
 
-Test(router, a_lone_process_connects_once_it_has_missed_ten_milliseconds)
+Test(router, a_lone_process_starts_a_server_once_it_has_missed_ten_milliseconds)
 {
-    cr_expect_eq(calls_until_connecting(C64, 1165, 128, 256, 5000000), 3);
+    int calls = calls_until_starting(256, 800000);
+    cr_expect(calls > 15 && calls < 25, "after %d calls", calls);
 }
 
-/* Sixteen such calls at once keep the link for as long as the CPU takes. */
-Test(router, ranks_that_would_queue_for_the_link_connect_only_in_a_long_job)
+Test(router, ranks_that_would_queue_for_the_link_start_one_only_in_a_long_job)
 {
     conditions.packed_ranks = 16;
-    int calls = calls_until_connecting(C64, 1165, 128, 256, 5000000);
-    cr_expect(calls > 1000 && calls < 2000, "after %d calls", calls);
+    int calls = calls_until_starting(256, 1000000);
+    cr_expect(calls > 400 && calls < 800, "after %d calls", calls);
 }
 
-Test(router, ranks_that_would_gain_together_connect_once_that_pays_for_all_channels)
+static bool rule_offloads(enum op op, enum type type, int64_t order, const struct gpu *gpu,
+                          int threads, int ranks)
 {
-    conditions.packed_ranks = 16;
-    int calls = calls_until_connecting(F64, 700, 700, 700, 17000000);
-    cr_expect(calls > 25 && calls < 40, "after %d calls", calls);
+    struct call call = {op,         type,       .uplo = 'L', .trans_a = 'N', .trans_b = 'N',
+                        .job = 'V', .m = order, .n = order,  .k = order};
+    struct conditions nominal = conditions_nominal(gpu, threads, ranks, NULL);
+    struct estimate estimate = estimate_make(&call, &nominal);
+    return router_rule(&estimate) == REASON_NONE;
 }
 
-Test(router, ranks_that_fill_the_cores_connect_at_once_for_a_large_call)
+Test(router, the_rule_weighs_the_threads_the_ranks_and_the_model)
 {
-    conditions.packed_ranks = 16;
-    cr_expect_eq(calls_until_connecting(F64, 3000, 3000, 256, 100000000), 1);
-}
-
-Test(router, the_ranks_of_a_large_node_are_not_all_taken_to_share_one_gpu)
-{
-    conditions.packed_ranks = 128;
-    cr_expect_eq(calls_until_connecting(F64, 3000, 3000, 256, 100000000), 1);
-}
-
-/* On a crowded node a call of 8 ms by arithmetic may take 100. */
-Test(router, stalls_do_not_make_packed_ranks_connect_at_once)
-{
-    conditions.packed_ranks = 16;
-    int calls = calls_until_connecting(C64, 1165, 128, 256, 100000000);
-    cr_expect(calls > 40 && calls < 70, "after %d calls", calls);
+    const struct gpu h100 = {.single_flops = 25000, .double_flops = 25000};
+    const struct gpu geforce = {.single_flops = 9000, .double_flops = 280};
+    cr_expect(rule_offloads(OP_HEGVD, C64, 900, &h100, 1, 16));
+    cr_expect(rule_offloads(OP_HEGVD, C64, 500, &h100, 1, 16));
+    cr_expect(!rule_offloads(OP_HEEVD, F64, 200, &h100, 1, 1));
+    cr_expect(rule_offloads(OP_HEEVD, F64, 600, &h100, 1, 1));
+    cr_expect(!rule_offloads(OP_HEEVD, F64, 600, &h100, 1, 16));
+    cr_expect(rule_offloads(OP_GEEV, F64, 400, &h100, 1, 1));
+    cr_expect(!rule_offloads(OP_GEEV, F64, 400, &h100, 16, 1));
+    cr_expect(rule_offloads(OP_GEMM, F64, 4000, &h100, 16, 1));
+    cr_expect(!rule_offloads(OP_GEMM, F64, 4000, &geforce, 16, 1));
+    cr_expect(rule_offloads(OP_GEMM, F32, 4000, &geforce, 16, 1));
+    cr_expect(!rule_offloads(OP_HEEVD, F64, 4000, &geforce, 16, 1));
 }

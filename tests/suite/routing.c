@@ -5,13 +5,19 @@ SUITE(routing);
 
 #define SLOW_CPU "MODE=auto CPU_BLAS=%s", netlib_blas()
 
-static void route_await(struct problem *problem, const char *route)
+/* Each call has new elements, or it would follow the one before. */
+static void call_make(void)
+{
+    static unsigned seed;
+    cr_assert_null(spec_run((struct spec){"zgemm", 160, 160, 160, .seed = ++seed}));
+}
+
+static void route_await(const char *route)
 {
     int calls = 0;
-    do {
-        problem_call(problem);
-        cr_assert_null(problem_check(problem));
-    } while (strcmp(blasmux_last_route(), route) != 0 && ++calls < 5000);
+    do
+        call_make();
+    while (strcmp(blasmux_last_route(), route) != 0 && ++calls < 5000);
     cr_assert_lt(calls, 5000, "never \"%s\", last \"%s\"", route, blasmux_last_route());
 }
 
@@ -38,7 +44,7 @@ Test(routing, weak_double_precision_is_judged_rightly)
     use_simulator("f64=200", SLOW_CPU);
     EXPECT_TEXT(shell("blasmux explain --json sgemm 2000"), "\"route\": \"gpu\"");
     EXPECT_TEXT(shell("blasmux explain --json dgemm 2000 2000 256"), "\"reason\": \"slower\"");
-    shell("calls --count 20 dgemm 200");
+    shell("calls --fresh --count 20 dgemm 200");
     cr_assert_leq(report_number("gpu_calls"), 3);
 }
 
@@ -46,19 +52,16 @@ Test(routing, it_leaves_a_loaded_gpu_and_comes_back)
 {
     use_simulator("", SLOW_CPU);
     setenv("BLASMUX_SIM", shell("printf machine=m%d,load=$PWD/load", getpid()), true);
-    struct problem problem;
-    problem_make(&problem, (struct spec){"zgemm", 160, 160, 160});
-    route_await(&problem, "starting");
-    route_await(&problem, "gpu");
+    route_await("starting");
+    route_await("gpu");
     shell("touch load");
-    route_await(&problem, "busy");
+    route_await("busy");
     int64_t before = blasmux_counter("gpu_calls");
     for (int i = 0; i < 50; i++)
-        problem_call(&problem);
+        call_make();
     cr_assert_leq(blasmux_counter("gpu_calls") - before, 10);
     shell("rm load");
-    route_await(&problem, "gpu");
-    problem_free(&problem);
+    route_await("gpu");
 }
 
 /* The smallest probe, behind a foreign kernel of 50 ms, would give less than 0.1 GF/s. */
@@ -82,13 +85,25 @@ Test(routing, ranks_that_fill_the_cores_pay_for_the_server)
 }
 
 /* A first call is weighed by arithmetic alone, so the machine's speed plays no part. */
-Test(routing, ranks_that_fill_the_cores_connect_only_for_a_larger_gain)
+Test(routing, only_a_first_call_that_is_worth_it_starts_the_server)
 {
     use_settings("MODE=auto");
-    const char *packed = "MPI_LOCALNRANKS=$(nproc --all)0";
-    cr_assert_str_eq(shell("%s calls dgemm 700", packed), "slower\n");
-    cr_assert_str_eq(shell("calls dgemm 700"), "starting\n");
-    cr_assert_str_eq(shell("%s calls dgemm 1100", packed), "starting\n");
+    cr_assert_str_eq(shell("MPI_LOCALNRANKS=$(nproc --all)00 calls dgemm 200"), "slower\n");
+    cr_assert_str_eq(shell("calls dgemm 200"), "starting\n");
+    cr_assert(!server_is_running());
+    cr_assert_str_neq(shell("blasmux run -- calls dgemm 200 2>summary"), "starting\n");
+    cr_assert(server_is_running());
+    cr_assert_str_neq(shell("blasmux stop >/dev/null; calls dgemm 500"), "starting\n");
+    cr_assert(server_is_running());
+}
+
+Test(routing, a_rank_with_one_thread_offloads_a_middling_eigenproblem)
+{
+    use_settings("MODE=auto");
+    cr_assert_str_eq(shell("calls dsyevd 200"), "slower\n");
+    cr_assert(!server_is_running());
+    cr_assert_str_eq(shell("calls zhegvd 200"), "gpu\n");
+    cr_assert_str_eq(shell("PMI_SIZE=16 calls zhegvd 200"), "slower\n");
 }
 
 Test(routing, a_busy_device_spills_to_the_cpu)
@@ -151,8 +166,10 @@ Test(routing, explain_names_what_decides)
         {"--min-size 2K dgemm 2000", "below the threshold of 2048 that BLASMUX_MIN_SIZE sets"},
         {"--min-size 8 dgemm 9",
          "GPU: its size, 9, reaches the threshold of 8 that BLASMUX_MIN_SIZE"},
-        {"dsyevd 1023", "that is fixed for this routine"},
-        {"dsyevd 1024", "The estimates play no part"},
+        {"dsyevd 200", "CPU: by the rule"},
+        {"dsyevd 900", "GPU: by the rule"},
+        {"--mode repeatable dsyevd 1023", "threshold of 1290 of repeatable mode"},
+        {"--mode repeatable dsyevd 1024", "The estimates play no part"},
         {"--mode gpu dgemm 2", "GPU: BLASMUX_MODE is gpu"},
         {"--mode cpu dgemm 999", "CPU: BLASMUX_MODE is cpu"},
         {"--lapack off dgesv 999", "CPU: BLASMUX_LAPACK is off"},
@@ -165,8 +182,8 @@ Test(routing, explain_names_what_decides)
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         EXPECT_TEXT(shell("blasmux explain %s", rows[i][0]), rows[i][1]);
     cr_assert_null(strstr(shell("blasmux explain dsyevd 40000"), "To change it"));
-    EXPECT_TEXT(shell("blasmux explain dsyevd 1000 | grep -o 'BLASMUX_MIN_SIZE=.*[0-9]' >remedy && "
-                      "env $(cat remedy) blasmux explain --json dsyevd 1000"),
+    EXPECT_TEXT(shell("blasmux explain dsyevd 100 | grep -o 'BLASMUX_MIN_SIZE=.*[0-9]' >remedy && "
+                      "env $(cat remedy) blasmux explain --json dsyevd 100"),
                 "\"route\": \"gpu\"");
     EXPECT_TEXT(shell_expecting(2, "blasmux explain pdgemm 4096"), "depends on the job's grid");
 }

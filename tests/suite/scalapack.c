@@ -28,7 +28,7 @@ TestSuite(scalapack, .init = job_open, .fini = fixture_close, .timeout = 300);
 static void job_run(int ranks, const char *options)
 {
     const char *output = shell("rm -rf reports; " MPIRUN " -n %d layouts %s", ranks, options);
-    cr_assert_eq(occurrences(output, "right"), ranks, "%s", output);
+    cr_assert_eq(occurrences(output, "right\n"), ranks, "%s", output);
 }
 
 /* One grid of four ranks, some of which have these variables too. */
@@ -40,7 +40,7 @@ static void mix_run(int before, int odd, const char *variables, const char *opti
                  "%s -n 1 env %s layouts grids=whole %s", rank ? " :" : "",
                  rank >= before && rank < before + odd ? variables : "", options);
     const char *output = shell("rm -rf reports; " MPIRUN "%s", line);
-    cr_assert_eq(occurrences(output, "right"), 4, "%s", output);
+    cr_assert_eq(occurrences(output, "right\n"), 4, "%s", output);
 }
 
 /* The ranks' calls of a routine that had this reason, or "" for those that were pooled. */
@@ -80,7 +80,8 @@ Test(scalapack, a_pool_that_cannot_be_pinned_is_staged)
 Test(scalapack, the_gate_is_256_and_the_leader_decides_above_it)
 {
     unsetenv("BLASMUX_SCALAPACK");
-    job_run(2, "grids=whole size=256 only=psgemm,pssyevd route=slower");
+    job_run(2, "grids=whole size=256 only=psgemm route=slower");
+    job_run(2, "grids=whole size=256 only=pssyevd");
     use_settings("MODE=gpu");
     job_run(2, "grids=whole size=246 only=psgemm,pspotrf route=any");
     cr_assert(calls_of("psgemm", "small") == 2 && calls_of("pspotrf", "small") == 2);
@@ -148,15 +149,33 @@ Test(scalapack, a_server_that_fails_in_mid_call_loses_nothing)
         use_simulator(cases[i][0], "TIMEOUT=1s GPU_MEMORY=2M SCOPE=fault-%d-%d", getpid(), i);
         snprintf(options, sizeof options, "grids=whole cornered=1 size=%d route=any only=%s",
                  i == 1 ? 400 : 60, cases[i][1]);
-        shell("blasmux explain dgemm 999");
-        pid_t server = (pid_t)server_number("pid");
-        cr_assert_gt(server, 0);
+        pid_t server = server_start_last();
         job_run(4, options);
         if (strstr(cases[i][0], "stop"))
             kill(server, SIGKILL);
         cr_assert_eq(calls_of(cases[i][1], cases[i][2]), 4, "%s: %s", cases[i][0],
                      shell("blasmux report reports"));
     }
+}
+
+/* The solve has by then overwritten some of its input in the pool. */
+Test(scalapack, after_a_servers_death_the_call_is_gathered_again_for_the_next)
+{
+    use_simulator("", "GPU_MEMORY=2M LOG=info,log");
+    shell("BLASMUX_SIM=$BLASMUX_SIM,fault=kill@50 blasmux explain dgemm 999");
+    job_run(4, "grids=whole cornered=1 size=400 only=pdtrsm");
+    cr_assert_eq(calls_of("pdtrsm", ""), 4);
+    EXPECT_TEXT(shell("cat log"), "again after server_died");
+}
+
+/* The second job is part of the same one, and its leader has no GPU of its own. */
+Test(scalapack, a_grid_that_repeats_a_call_follows_the_first)
+{
+    unsetenv("BLASMUX_SCALAPACK");
+    use_settings("MIN_SIZE=0");
+    const char *grid = MPIRUN " -n 2 layouts grids=whole size=256 only=psgemm";
+    shell("blasmux run -- sh -c \"%s && CUDA_VISIBLE_DEVICES= %s\"", grid, grid);
+    cr_assert_eq(calls_of("psgemm", ""), 4);
 }
 
 /* An eigenproblem's first output is its vectors, and a factorisation's second its factors. */

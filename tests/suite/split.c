@@ -1,4 +1,5 @@
-/* One call on several simulated GPUs. They are slow, so that small calls are worth splitting. */
+/* One call on several simulated GPUs. They are slow, so that small calls are worth splitting, and
+ * lend little memory, so that those have several tiles. */
 #include <fenv.h>
 #include <math.h>
 #include <signal.h>
@@ -8,7 +9,7 @@
 SUITE(split);
 
 #define SLOW "f32=300,f64=300"
-#define THREE_GPUS "DEVICE=sim:3 MODE=auto MIN_SIZE=0 MAX_WAIT=never"
+#define THREE_GPUS "DEVICE=sim:3 MODE=auto MIN_SIZE=0 MAX_WAIT=never GPU_MEMORY=16M"
 
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
             const double *, const int *, const double *, const int *, const double *, double *,
@@ -134,7 +135,9 @@ Test(split, the_cpu_finishes_when_every_gpu_has_failed)
         int rescued = 0;
         for (int step = 1; rescued < 2; step += 2 + step / 2) {
             server_start(0, "kill", step);
-            const char *report = shell("rm -rf reports; BLASMUX_SIM=$BLASMUX_SIM,fault=kill@2 "
+            server_start(1, "kill", 2);
+            server_start(2, "kill", 2);
+            const char *report = shell("rm -rf reports; BLASMUX_AUTOSTART=off "
                                        "calls %s 420 >/dev/null && blasmux report --json reports",
                                        routines[i]);
             if (report_calls(report, "server_died") == 0)

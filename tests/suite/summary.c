@@ -163,8 +163,9 @@ Test(summary, advice_that_would_not_help_is_not_given)
 Test(summary, without_a_gpu_no_call_was_waiting_for_a_server)
 {
     use_settings("MODE=auto DEVICE=auto CPU_BLAS=%s", netlib_blas());
-    cr_assert_str_eq(shell("CUDA_VISIBLE_DEVICES= calls --forever --until no_device dgemm 400"),
-                     "no_device\n");
+    cr_assert_str_eq(
+        shell("CUDA_VISIBLE_DEVICES= calls --fresh --forever --until no_device dgemm 200"),
+        "no_device\n");
     cr_assert(report_number("starting") == 0 && report_number("no_device") >= 2);
     const char *text = shell("blasmux report --full reports");
     EXPECT_NO_TEXT(text, "blasmuxd");

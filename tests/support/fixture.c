@@ -206,6 +206,15 @@ double server_number(const char *key)
     return strstr(status, "\"servers\": []") ? NAN : json_number(status, key);
 }
 
+pid_t server_start_last(void)
+{
+    shell("BLASMUX_AUTOSTART=on blasmux explain --mode gpu dgemm 1");
+    setenv("BLASMUX_AUTOSTART", "off", true);
+    double pid = server_number("pid");
+    cr_assert_gt(pid, 0);
+    return (pid_t)pid;
+}
+
 bool server_is_running(void)
 {
     return server_number("pid") >= 0;

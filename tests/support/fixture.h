@@ -28,6 +28,9 @@ __attribute__((format(printf, 1, 2))) void use_settings(const char *format, ...)
 __attribute__((format(printf, 2, 3))) void use_simulator(const char *properties, const char *format,
                                                          ...);
 
+/* Starts a server, and lets no command or call start another. So the GPU is lost with it. */
+pid_t server_start_last(void);
+
 bool gpu_is_real(void);
 
 /* The path of the reference libblas.so.3, in NETLIB_DIR if that is set. Without it the test fails.

@@ -301,6 +301,14 @@ const char *problem_check(struct problem *problem)
                                             : problem_blame(problem, "wrote outside C", 0, 0);
 }
 
+unsigned long problem_digest(const struct problem *problem)
+{
+    unsigned long digest = 0;
+    for (size_t i = 0; i < problem->operands[C].bytes; i++)
+        digest = digest * 1000003 + (unsigned char)problem->operands[C].data[i];
+    return digest;
+}
+
 void problem_free(struct problem *problem)
 {
     for (int i = A; i <= C; i++)

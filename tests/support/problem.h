@@ -79,6 +79,9 @@ void problem_call_through(struct problem *problem, void *library);
 /* NULL if the result is right and nothing else has changed. */
 const char *problem_check(struct problem *problem);
 
+/* Of the bits of C. */
+unsigned long problem_digest(const struct problem *problem);
+
 void problem_free(struct problem *problem);
 
 /* All four. The text lasts until this thread's next use. */

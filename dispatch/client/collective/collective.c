@@ -3,11 +3,11 @@
  *   vote, offer, copy in, meet, wait for the leader, verdict, copy out, meet
  *
  * After each meeting all ranks know the same, so they go on together or give up together. Nothing
- * of the caller's is written before the copy out, and until then ScaLAPACK can take the call. */
+ * of the caller's is written before the copy out, and until then ScaLAPACK can take the call.
+ * So can a further round, with a new pool, if the server has failed. */
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "client/collective/home_core.h"
 #include "client/collective/leader.h"
 #include "client/collective/transfer.h"
@@ -27,12 +27,13 @@ enum { WIDE_PANEL = 1024 };
 /* One rank's part in a call that is put to the vote. */
 struct round {
     struct collective *collective;
-    struct decision decision; /* on the leader */
+    struct leader *leader; /* of use only on that rank */
     struct offer offer;
     struct pool_header *pool; /* NULL on another node than the leader's */
     char *piece;              /* see transfer.h */
     struct workspace_query query;
     int64_t start_ns; /* when all ranks were there */
+    bool again;       /* it has failed, and another is to follow */
 };
 
 /* The ScaLAPACK routine that this thread is in, having been declined. */
@@ -104,12 +105,13 @@ static enum reason round_compute(struct round *round)
 {
     struct collective *collective = round->collective;
     struct {
-        int32_t reason, count;
+        int32_t reason, count, again;
     } verdict = {0};
     struct home_core home = home_core_note();
     if (grid_leads(&collective->grid)) {
         pool_announce(round->pool, POOL_WORKING);
-        verdict.reason = (int32_t)leader_offload(collective, &round->decision);
+        verdict.reason = (int32_t)leader_offload(round->leader, collective, &round->again);
+        verdict.again = round->again;
         verdict.count = (int32_t)collective->call.count;
         home_core_enter(&home);
         pool_announce(round->pool, POOL_DONE);
@@ -121,6 +123,7 @@ static enum reason round_compute(struct round *round)
     }
     grid_meet(&collective->grid, &verdict, sizeof verdict);
     home_core_leave(&home);
+    round->again = verdict.again;
     if (verdict.reason) {
         pool_detach_retired();
         return (enum reason)verdict.reason;
@@ -148,9 +151,8 @@ static enum reason round_play(struct round *round, enum reason objection)
         return vote.reason;
     round->start_ns = clock_now_ns();
     if (grid_leads(&collective->grid))
-        round->pool =
-            leader_offer(collective, vote.spread, operands_arrange(call, vote.shares_input, NULL),
-                         &round->decision, &round->offer);
+        round->pool = leader_offer(round->leader, collective, vote.spread,
+                                   operands_arrange(call, vote.shares_input, NULL), &round->offer);
     grid_meet(&collective->grid, &round->offer, sizeof round->offer);
     enum reason reason = (enum reason)round->offer.reason;
     reason = reason ? reason : round_join(round, vote.spread);
@@ -166,20 +168,6 @@ static enum reason round_play(struct round *round, enum reason objection)
     return reason;
 }
 
-/* The leader says so once, if the ranks were ready and the GPU let them down. */
-static void fault_mention(const struct collective *collective, enum reason reason)
-{
-    static _Atomic uint64_t mentioned;
-    uint64_t bit = UINT64_C(1) << reason;
-    if (!grid_leads(&collective->grid) || !(reason_is_fault(reason) || reason == REASON_POOL) ||
-        (atomic_fetch_or(&mentioned, bit) & bit))
-        return;
-    char name[ROUTINE_NAME_BYTES];
-    pooled_name(collective->entry->routine, collective->call.type, name);
-    log_write(call_operation(&collective->call)->fixed_route ? LOG_WARN : LOG_INFO,
-              "%s fell back to ScaLAPACK: %s.", name, reason_texts[reason].meaning);
-}
-
 static enum reason round_run(struct round *round)
 {
     static atomic_flag pool_is_held = ATOMIC_FLAG_INIT;
@@ -191,7 +179,8 @@ static enum reason round_run(struct round *round)
     if (!crowded_out)
         atomic_flag_clear(&pool_is_held);
     free(round->piece);
-    fault_mention(round->collective, reason);
+    if (reason && !round->again && grid_leads(&round->collective->grid))
+        leader_decline(round->leader, round->collective, reason);
     host_state_restore(saved);
     return reason;
 }
@@ -218,20 +207,33 @@ static void scalapack_call(const struct collective *collective, enum reason reas
     struct declined outer = declined;
     declined = (struct declined){true, reason_is_final(&collective->call, reason),
                                  panel_width(&collective->call, reason)};
+    bool was_in_eigenproblem = caller.is_in_eigenproblem;
+    caller.is_in_eigenproblem |= call_operation(&collective->call)->fixed_route;
     arguments_forward(collective, collective->given);
+    caller.is_in_eigenproblem = was_in_eigenproblem;
     declined = outer;
 }
 
 static enum reason vote_and_call(struct collective *collective)
 {
-    struct round round = {collective};
+    const struct collective unspoilt = *collective;
+    struct leader leader = {0};
+    struct round round = {collective, &leader};
     enum reason reason = round_run(&round);
-    int64_t declined_ns = clock_now_ns();
-    if (!reason && !round.offer.is_new)
-        decision_observe(&round.decision, SIDE_GPU, declined_ns - round.start_ns);
+    while (round.again) {
+        *collective = unspoilt;
+        round = (struct round){collective, &leader};
+        /* That no successor could be started says less than why one was needed. */
+        enum reason latest = round_run(&round);
+        reason = latest == REASON_NO_SERVER ? reason : latest;
+    }
+    int64_t ended_ns = clock_now_ns();
+    /* A new pool or server says nothing of what later calls will take. */
+    if (!reason && !round.offer.is_new && !leader.decision.has_waited)
+        decision_learn(&leader.decision, SIDE_GPU, ended_ns - round.start_ns);
     if (reason) {
         scalapack_call(collective, reason);
-        decision_observe(&round.decision, SIDE_CPU, clock_now_ns() - declined_ns);
+        decision_learn(&leader.decision, SIDE_CPU, clock_now_ns() - ended_ns);
     }
     return reason;
 }

@@ -1,51 +1,76 @@
 /* The server sees a plain call from one client, and knows nothing of grids. */
 #include "client/collective/leader.h"
 
-#include "client/offload/crashes.h"
-#include "client/offload/offload.h"
+#include "client/job/fingerprint.h"
+#include "client/offload/context_ahead.h"
+#include "client/offload/context_wait.h"
+#include "client/route/attempt.h"
 #include "client/route/caller.h"
-#include "client/route/rules.h"
+#include "client/route/route.h"
 
-/* A first call may wait this long while the server loads its kernels. */
-#define TOLERATED_WAIT_NS (2 * SECOND)
-
-enum { ATTEMPTS = 3 };
-
-/* Whether the user has asked for the GPU, whatever the estimate says. */
-static bool call_is_forced(const struct call *call, enum mode mode)
+/* Nothing is gathered yet, so the sample is of the leader's own blocks. */
+static uint64_t fingerprint_take(const struct collective *collective)
 {
-    return mode == MODE_GPU || settings_get()->scalapack == SCALAPACK_ALWAYS ||
-           route_size_is_given(call);
+    const struct position own = collective->grid.own;
+    uint64_t fingerprint = (uint64_t)arguments_hash(collective);
+    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const struct distributed *home = &collective->inputs[operand];
+        struct shape shape = call_shape(&collective->call, operand);
+        /* Pivots lie in the ranks' arrays in a way of their own. */
+        if (!shape.is_input || call_operation(&collective->call)->operands[operand].element)
+            continue;
+        struct block share = layout_share(home, &shape, own);
+        for (int i = 0; share.rows && share.cols && i < FINGERPRINT_SAMPLES; i++) {
+            struct sample local = fingerprint_sample(i, share.rows, share.cols);
+            local = (struct sample){share.row + local.row, share.col + local.col};
+            struct sample place = {axis_stretch(&home->rows, own.row, local.row).index,
+                                   axis_stretch(&home->cols, own.col, local.col).index};
+            fingerprint = fingerprint_add(fingerprint, &shape, place,
+                                          home->data + (local.row + local.col * home->ld) *
+                                                           shape.element_bytes);
+        }
+    }
+    return fingerprint;
+}
+
+static enum reason leader_decide(struct leader *leader, const struct collective *collective,
+                                 bool spread)
+{
+    leader->costs = (struct grid_costs){grid_ranks(&collective->grid), spread,
+                                        collective->row->efficiency, collective->row->column_ns};
+    leader->decision = (struct decision){
+        &collective->call,
+        settings_get()->scalapack == SCALAPACK_ALWAYS ? MODE_GPU : caller_prepare(),
+        cpu_provider(ABI_LP64), &leader->costs, fingerprint_take(collective)};
+    return decision_make(&leader->decision);
 }
 
 /* What is known against the GPU without waiting. The server starts while the ranks gather. */
-static enum reason server_sound_out(const struct call *call, int64_t bytes)
+static enum reason server_sound_out(const struct decision *decision, int64_t bytes)
 {
-    if (crashes_are_known(call))
-        return REASON_SOLVER_ERROR;
-    struct client_context *context = NULL;
-    enum reason reason = context_request(&context, 0);
-    if (reason)
-        return reason == REASON_STARTING ? REASON_NONE : reason;
-    bool fits =
-        !call_is_whole(call) || bytes <= context->connection.status_page->memory_limit_bytes;
+    struct client_context *context = context_take();
+    if (!context) {
+        enum reason obstacle = contexts_obstacle();
+        if (!obstacle)
+            context_open_ahead(AUTO);
+        return decision_is_bound(decision) ? REASON_NONE : obstacle;
+    }
+    bool fits = !call_is_whole(decision->call) ||
+                bytes <= context->connection.status_page->memory_limit_bytes;
     context_return(context, CONTEXT_SOUND);
     return fits ? REASON_NONE : REASON_TOO_LARGE;
 }
 
-struct pool_header *leader_offer(const struct collective *collective, bool spread, int64_t bytes,
-                                 struct decision *decision, struct offer *offer)
+struct pool_header *leader_offer(struct leader *leader, const struct collective *collective,
+                                 bool spread, int64_t bytes, struct offer *offer)
 {
-    const struct call *call = &collective->call;
-    enum mode mode = caller_prepare();
     int64_t growth_bytes = pool_growth_bytes(bytes);
-    enum reason reason = call_is_forced(call, mode)
-                             ? REASON_NONE
-                             : decision_make(decision, collective, mode, spread, growth_bytes);
+    enum reason reason =
+        leader->decision.call ? REASON_NONE : leader_decide(leader, collective, spread);
     int64_t limit_bytes =
         growth_bytes && !reason ? pool_limit_bytes(grid_ranks(&collective->grid)) : bytes;
     if (!reason)
-        reason = bytes > limit_bytes ? REASON_POOL : server_sound_out(call, bytes);
+        reason = bytes > limit_bytes ? REASON_POOL : server_sound_out(&leader->decision, bytes);
     struct pool_header *pool = reason ? NULL : pool_provide(bytes, limit_bytes, &offer->pool);
     if (pool)
         pool_announce(pool, POOL_GATHERING);
@@ -77,30 +102,23 @@ static bool pivots_shift(const struct collective *collective, bool inward)
     return true;
 }
 
-enum reason leader_offload(struct collective *collective, const struct decision *decision)
+enum reason leader_offload(struct leader *leader, struct collective *collective, bool *again)
 {
-    struct call *call = &collective->call;
-    struct offload_request request = {call, caller_prepare() == MODE_REPEATABLE, FOREVER, FOREVER,
-                                      call->matrix};
-    int64_t max_wait_ns = settings_get()->max_wait_ns;
-    if (decision->history)
-        request.queued_ns =
-            max64(max_wait_ns == AUTO ? (int64_t)decision->cpu_ns : max_wait_ns, TOLERATED_WAIT_NS);
     if (!pivots_shift(collective, true))
         return REASON_INVALID;
-    struct outcome outcome = {0};
-    for (int i = 0; i < ATTEMPTS; i++) {
-        struct client_context *context = NULL;
-        outcome = (struct outcome){context_demand(&context)};
-        if (outcome.reason)
-            break;
-        outcome = offload_run(context, &request, NULL, NULL);
-        context_conclude(context, outcome);
-        if (!outcome_is_missed(outcome))
-            break;
-    }
+    struct outcome outcome = attempt_pooled(&leader->decision, again);
     if (outcome.reason)
         return outcome.reason;
-    call->count = outcome.count;
+    collective->call.count = outcome.count;
     return pivots_shift(collective, false) ? REASON_NONE : REASON_SOLVER_ERROR;
+}
+
+void leader_decline(struct leader *leader, const struct collective *collective, enum reason reason)
+{
+    /* A rank may have objected before anything was decided. */
+    if (!leader->decision.call)
+        leader->decision = (struct decision){&collective->call, .pooled = &leader->costs};
+    if (!reason_is_inherent(reason))
+        decision_leave_gpu(&leader->decision, reason);
+    route_mention(&leader->decision, reason);
 }

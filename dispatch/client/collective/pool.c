@@ -11,7 +11,7 @@
 
 #include "base/pages.h"
 #include "client/collective/free_memory.h"
-#include "client/offload/context.h"
+#include "client/offload/contexts.h"
 #include "protocol/message.h"
 
 /* How long a leader may take to leave a meeting that another rank has left. */

@@ -2,7 +2,7 @@
 #include "client/collective/vote.h"
 
 #include "client/route/caller.h"
-#include "client/route/rules.h"
+#include "client/route/decision.h"
 
 /* A value and its complement. Their largest add up to INT32_MAX only if all ranks gave the same. */
 struct agreement {
@@ -39,7 +39,7 @@ static enum reason settings_object(const struct call *call, int64_t pool_bytes)
     if (mode == MODE_CPU || settings->scalapack == SCALAPACK_OFF ||
         (call_is_whole(call) && !settings->lapack))
         return REASON_DISABLED;
-    if (route_size_is_given(call) && settings->scalapack != SCALAPACK_ALWAYS &&
+    if (call_size_is_given(call) && settings->scalapack != SCALAPACK_ALWAYS &&
         call_multiply_adds(call) < caller_threshold(mode, call->routine, call->type))
         return REASON_SMALL;
     return settings->pool_memory_bytes != AUTO && pool_bytes > settings->pool_memory_bytes

@@ -38,7 +38,7 @@ static bool silence_is_over(struct approach *approach, struct stopwatch *silence
 static int place_connect(struct approach *approach, int fd)
 {
     struct address address =
-        address_of_server(approach->uuid, approach->place, settings_get()->scope);
+        address_of_server(approach->gpu->uuid, approach->place, settings_get()->scope);
     struct stopwatch silence = stopwatch_start();
     int error = 0;
     while ((error = socket_connect(fd, address)) == -EAGAIN && !silence_is_over(approach, &silence))
@@ -59,8 +59,9 @@ static int places_search(struct approach *approach, int fd)
 static int server_start(struct approach *approach, int fd)
 {
     const char place[] = {(char)('0' + approach->place), '\0'};
-    int output = launch((const char *[]){"--detach", place, "--gpu", approach->uuid, "--scope",
-                                         settings_get()->scope, NULL});
+    int output = launch((const char *[]){
+        "--detach", place, "--gpu", approach->gpu->uuid, "--scope", settings_get()->scope,
+        approach->gpu->index == GPU_HIDDEN ? "--hidden" : NULL, NULL});
     if (output < 0)
         return output;
     approach->has_launched = true;
@@ -78,10 +79,10 @@ static int server_start(struct approach *approach, int fd)
     return error;
 }
 
-enum reason approach_reach(struct approach *approach, int fd, const char *uuid)
+enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu)
 {
-    if (!approach->uuid)
-        *approach = (struct approach){uuid, .stopwatch = stopwatch_start()};
+    if (!approach->gpu)
+        *approach = (struct approach){gpu, .stopwatch = stopwatch_start()};
     int error = approach->is_past_one ? place_connect(approach, fd) : places_search(approach, fd);
     if (error == -ECONNREFUSED && settings_get()->autostart) {
         error = server_start(approach, fd);
@@ -91,7 +92,7 @@ enum reason approach_reach(struct approach *approach, int fd, const char *uuid)
     if (error == -EAGAIN)
         return REASON_TIMEOUT;
     if (error)
-        log_write(error == -EACCES ? LOG_WARN : LOG_INFO, "no server for %s: %s", uuid,
+        log_write(error == -EACCES ? LOG_WARN : LOG_INFO, "no server for %s: %s", gpu->uuid,
                   error == -EACCES ? "its address is held by a user who is not known to be this one"
                                    : strerror(-error));
     return error ? REASON_NO_SERVER : REASON_NONE;
@@ -158,7 +159,7 @@ bool approach_goes_on(struct approach *approach, enum reason reason)
     bool moves = approach->found_unfit && settings_get()->autostart;
     approach->has_launched = approach->found_unfit = false;
     if (moves) {
-        log_write(LOG_INFO, "%s: its server is passed over: %s", approach->uuid,
+        log_write(LOG_INFO, "%s: its server is passed over: %s", approach->gpu->uuid,
                   reason_texts[reason].meaning);
         approach->place = (approach->place + 1) % SERVER_PLACES;
         approach->is_past_one = true;

@@ -8,7 +8,7 @@
 
 /* Zero it before the first try. */
 struct approach {
-    const char *uuid;
+    const struct gpu *gpu;
     int place;
     bool is_past_one;    /* a server was of no use, so `place` is its successor's */
     bool has_launched;   /* in this try */
@@ -18,7 +18,7 @@ struct approach {
 };
 
 /* Connects the socket to this GPU's server, which it starts if need be. */
-enum reason approach_reach(struct approach *approach, int fd, const char *uuid);
+enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu);
 
 /* Sends the greeting, and waits for the answer. With REASON_NONE, the welcome and its descriptors
  * are filled in. */

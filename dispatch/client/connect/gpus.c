@@ -20,16 +20,21 @@
 
 enum { UNKNOWN, INHERITED, ASKING, KNOWN };
 enum { SURVEYING = MAX_GPUS, MAX_CLAIMS = 4096 };
+/* A GPU counts as lost once so many of its servers in a row have failed in a call. */
+enum { FAULTS_TO_LOSE = 3 };
 
 static struct survey survey;
 static uint64_t surveyed_devices;
 static _Atomic int knowledge;
 static _Atomic uint64_t avoided;
+/* Adopted GPUs fill the list from its end. The mask has those that are written whole. */
+static _Atomic int adoptions;
+static _Atomic uint64_t adopted;
 
 /* The last one is for the survey itself. */
 static struct record {
     _Atomic int64_t rest_until_ns;
-    _Atomic int failures;
+    _Atomic int failures, faults;
     _Atomic enum reason reason;
 } records[MAX_GPUS + 1];
 
@@ -49,10 +54,16 @@ void gpu_failed(int gpu, enum reason reason)
     record->rest_until_ns = now_ns + rest_ns;
 }
 
+void gpu_faulted(int gpu, enum reason reason)
+{
+    if (++records[gpu].faults >= FAULTS_TO_LOSE)
+        gpu_failed(gpu, reason);
+}
+
 void gpu_worked(int gpu)
 {
-    if (records[gpu].failures)
-        records[gpu].failures = 0;
+    if (records[gpu].failures || records[gpu].faults)
+        records[gpu].failures = records[gpu].faults = 0;
 }
 
 /* Looked at again before each new channel: the program may have loaded CUDA since. */
@@ -82,10 +93,11 @@ static void survey_ask(bool inherited)
         return;
     }
     surveyed_devices = devices;
-    avoided = 0;
+    avoided = adopted = 0;
+    adoptions = 0;
     for (int gpu = 0; gpu < MAX_GPUS; gpu++) {
         records[gpu].rest_until_ns = 0;
-        records[gpu].failures = 0;
+        records[gpu].failures = records[gpu].faults = 0;
     }
     int fd = launch((const char *[]){"--survey", NULL});
     int error = fd < 0 ? fd : message_receive(fd, &survey, sizeof survey, NULL, SURVEY_TIMEOUT_NS);
@@ -137,13 +149,36 @@ cpu_set_t gpus_binding(void)
     return binding;
 }
 
+static enum reason gpu_rest_reason(int gpu)
+{
+    return clock_now_ns() < records[gpu].rest_until_ns ? records[gpu].reason : REASON_NONE;
+}
+
 static enum reason gpu_obstacle(int gpu)
 {
     if (gpu != SURVEYING && survey.gpus[gpu].compute_mode == COMPUTE_PROHIBITED)
         return REASON_NO_DEVICE;
     if (gpu != SURVEYING && (avoided >> gpu & 1))
         return REASON_AVOIDED;
-    return clock_now_ns() < records[gpu].rest_until_ns ? records[gpu].reason : REASON_NONE;
+    return gpu_rest_reason(gpu);
+}
+
+enum reason gpus_adopt(const struct gpu *gpu, int *index)
+{
+    enum reason reason = knowledge == KNOWN ? REASON_NONE : gpus_survey();
+    if (reason)
+        return reason;
+    for (*index = 0; *index < MAX_GPUS; ++*index)
+        if ((*index < survey.count || (adopted >> *index & 1)) &&
+            strcmp(survey.gpus[*index].uuid, gpu->uuid) == 0)
+            return gpu_rest_reason(*index);
+    *index = MAX_GPUS - ++adoptions;
+    if (*index < survey.count)
+        return REASON_LIMIT;
+    survey.gpus[*index] = *gpu;
+    survey.gpus[*index].index = GPU_HIDDEN;
+    adopted |= UINT64_C(1) << *index;
+    return REASON_NONE;
 }
 
 uint64_t gpus_candidates(const cpu_set_t *binding, uint64_t tried, enum reason *why)

@@ -27,7 +27,16 @@ bool gpu_is_unclaimed(int gpu);
 
 /* The GPU rests for a time that doubles with each failure in a row. */
 void gpu_failed(int gpu, enum reason reason);
+
+/* Its server has failed in a call. The next is tried at once, until that has happened three times
+ * in a row. */
+void gpu_faulted(int gpu, enum reason reason);
 void gpu_worked(int gpu);
+
+/* Finds a GPU that another process of the job uses. If this one does not see it, it is listed
+ * beyond the survey's count, where it is never a candidate. Gives a reason if it may not be tried
+ * now. */
+enum reason gpus_adopt(const struct gpu *gpu, int *index);
 
 /* The child surveys again before it connects, if its CUDA_VISIBLE_DEVICES is another by then. */
 void gpus_forked(void);

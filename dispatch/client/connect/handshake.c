@@ -84,7 +84,7 @@ static enum reason connection_try(struct connection *connection, struct approach
     if (claims)
         connection->gpu = gpu_claim(connection->socket.fd, candidates);
     enum reason reason =
-        approach_reach(approach, connection->socket.fd, gpus_known()->gpus[connection->gpu].uuid);
+        approach_reach(approach, connection->socket.fd, &gpus_known()->gpus[connection->gpu]);
     reason = reason ? reason : handshake(connection, approach);
     if (reason)
         connection_close(connection);

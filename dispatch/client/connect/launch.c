@@ -25,7 +25,7 @@
 extern int bare_clone(int (*run)(void *), void *stack, int flags, void *argument,
                       ...) __asm__("__clone");
 
-enum { MAX_ARGUMENTS = 8, LEVELS_UP = 2 };
+enum { MAX_ARGUMENTS = 9, LEVELS_UP = 2 };
 
 static char server_path[PATH_MAX];
 

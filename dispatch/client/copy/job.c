@@ -161,16 +161,16 @@ struct block job_remainder(const struct job *job, int chunk)
                           job->block.rows, job->cols_left[chunk]};
 }
 
-struct job job_resume(const struct job *job, int chunk)
+struct job job_part(const struct job *job, struct block block)
 {
-    struct block rest = job_remainder(job, chunk);
-    int64_t done = rest.col - job->block.col;
+    int64_t down = (block.row - job->block.row) * job->shape.element_bytes;
+    int64_t across = block.col - job->block.col;
     return (struct job){job->kind,
                         job->type,
                         job->shape,
-                        rest,
-                        job->to + done * job->to_pitch,
-                        job->from + done * job->from_pitch,
+                        block,
+                        job->to + down + across * job->to_pitch,
+                        job->from + down + across * job->from_pitch,
                         job->to_pitch,
                         job->from_pitch,
                         job->beta,

@@ -52,8 +52,8 @@ void job_work(struct job *job);
 /* For a job that is done: the columns that a chunk has left alone. There may be none. */
 struct block job_remainder(const struct job *job, int chunk);
 
-/* A job for just those columns, whatever they hold. */
-struct job job_resume(const struct job *job, int chunk);
+/* A job for just a part of its block, whatever that holds. */
+struct job job_part(const struct job *job, struct block block);
 
 /* Acquires what the chunks wrote. */
 static inline bool job_is_done(struct job *job)

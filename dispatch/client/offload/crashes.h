@@ -11,11 +11,5 @@ uint64_t crashes_tag(const struct call *call);
 /* After a LAPACK call has failed: if the server crashed in one with its tag, tells the job. */
 void crashes_note(const struct call *call, const struct status_page *status_page);
 
-/* Whether the operation has ended a server, as far as this process knows. Costs one load. */
+/* Whether the operation has ended a server for any of the job's processes on this node. */
 bool crashes_are_known(const struct call *call);
-
-/* The same, having asked the rest of the job, which takes a system call. */
-bool crashes_look_up(const struct call *call);
-
-/* Removes the record of a job that has ended. */
-void crashes_forget(uint64_t job_id);

@@ -29,9 +29,18 @@ static enum reason answer_read(struct pipeline *pipeline)
     }
     if (!pipeline->waiting_since_ns)
         pipeline->waiting_since_ns = clock_now_ns();
-    if (answered && pipeline->may_shrink &&
-        pipeline->plan.device_bytes > pipeline->connection->status_page->memory_offer_bytes)
+    const struct plan *plan = &pipeline->plan;
+    /* A call that is queued for more than its share takes less, if it can. */
+    if (answered &&
+        plan->device_bytes >
+            max64(pipeline->connection->status_page->memory_offer_bytes, plan->least_bytes))
         return REASON_TOO_LARGE;
+    /* A server's first answer to a LAPACK call waits for cuSOLVER to load. That is no queue. */
+    if (!answered && call_is_whole(plan->call)) {
+        pipeline->waiting_since_ns = 0;
+        return pipeline->wait.silence.waited_ns > pipeline->request.unanswered_ns ? REASON_BUSY
+                                                                                  : REASON_NONE;
+    }
     int64_t allowed_ns = answered ? pipeline->request.queued_ns : pipeline->request.unanswered_ns;
     return allowed_ns < FOREVER && clock_now_ns() - pipeline->waiting_since_ns > allowed_ns
                ? REASON_BUSY
@@ -154,7 +163,8 @@ static void call_open(struct pipeline *pipeline)
     connection_wake_server(connection);
 }
 
-/* Works only on a plan that was emitted whole before anything was posted. */
+/* Works only on a plan that was emitted whole before anything was posted, and that wants all of C.
+ * C is as well aligned in staging as in a grant, so cuBLAS chooses the same kernel. */
 static void direct_consider(struct pipeline *pipeline)
 {
     const struct plan *plan = &pipeline->plan;
@@ -162,8 +172,8 @@ static void direct_consider(struct pipeline *pipeline)
     pipeline->direct =
         plan->express && !pipeline->request.pooled_outputs && !pipeline->planning &&
         pipeline->runs_emitted == 1 && operations[run->op].writes_host &&
-        pipeline->down.emitted == 1 &&
-        plan->slot_bytes[POOL_OUTPUT] <= (plan->crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
+        pipeline->down.emitted == 1 && pipeline->down.pieces[0].block.cols == plan->call->n &&
+        plan->slot_bytes[POOL_OUTPUT] <= (pipeline->crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
     if (pipeline->direct) {
         run->to_staging = true;
         run->offset[OPERAND_C] = pipeline->down.base;
@@ -174,7 +184,8 @@ void pipeline_start(struct pipeline *pipeline)
 {
     pipeline->outcome = (struct outcome){0};
     pipeline->wait = (struct wait_state){0};
-    pipeline->is_open = pipeline->direct = pipeline->is_quiet = false;
+    pipeline->is_open = pipeline->direct = false;
+    pipeline->quietness = QUIETNESS_UNKNOWN;
     pipeline->planning = true;
     pipeline->waiting_since_ns = clock_now_ns();
     pipeline->sink.copy = piece_take;
@@ -195,8 +206,12 @@ bool pipeline_advance(struct pipeline *pipeline)
         plan_feed(pipeline);
         direct_consider(pipeline);
     }
-    return !pipeline->outcome.reason &&
-           (pipeline->planning || pipeline->down.retired < pipeline->down.emitted);
+    return !pipeline->outcome.reason && !pipeline_is_finished(pipeline);
+}
+
+bool pipeline_is_finished(const struct pipeline *pipeline)
+{
+    return !pipeline->planning && pipeline->down.retired == pipeline->down.emitted;
 }
 
 void pipeline_stop(struct pipeline *pipeline)

@@ -10,6 +10,8 @@ void pipeline_start(struct pipeline *pipeline);
  * the outcome has a reason. */
 bool pipeline_advance(struct pipeline *pipeline);
 
-/* Ends the call. Afterwards nothing that the server does reaches the caller's memory, and exactly
- * the first `down.arrived` downloads are unpacked, as staging_rings_settle says. */
+bool pipeline_is_finished(const struct pipeline *pipeline);
+
+/* Ends the call. Afterwards nothing that the server does reaches the caller's memory, and the
+ * downloads that had arrived are unpacked. */
 void pipeline_stop(struct pipeline *pipeline);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "client/offload/not_finite.h"
 #include "client/offload/screen.h"
 
 #define LARGEST_PIECE_BYTES (4 * MIB)
@@ -244,28 +245,15 @@ static void downloads_post(struct pipeline *pipeline)
     }
 }
 
-/* A solve from the right overwrites the rows that it needs, so the CPU can take over all of such a
- * block or none. Returns whether it is finite; if not, the job is left as one that wrote nothing.
- */
-static bool rows_screen(struct pipeline *pipeline, struct job *job)
-{
-    enum job_kind kind = job->kind;
-    job->kind = JOB_READ;
-    copy_pool_run(pipeline->copy_pool, job);
-    job->kind = kind;
-    job->wants_finite = false;
-    if (!job->has_stopped)
-        return true;
-    memset(job->cols_left, 0, sizeof job->cols_left);
-    job->chunk_cols = job->block.cols;
-    job->cols_left[0] = (int32_t)job->block.cols;
-    return false;
-}
-
 static void downloads_commit(struct pipeline *pipeline)
 {
     struct staging_ring *ring = &pipeline->down;
     const struct call *call = &pipeline->results;
+    if (!ring->arrived && pipeline->done[QUEUE_DOWNLOAD] &&
+        !pipeline->request.may_commit(pipeline->request.argument)) {
+        pipeline->outcome.reason = REASON_BUSY;
+        return;
+    }
     for (; ring->arrived < pipeline->done[QUEUE_DOWNLOAD]; ring->arrived++) {
         const struct piece *piece = &ring->pieces[ring->arrived % LOOKAHEAD];
         struct staging_slot *slot = &ring->slots[ring->arrived % RING_STEPS];
@@ -282,9 +270,9 @@ static void downloads_commit(struct pipeline *pipeline)
                  CACHED_RESULT_BYTES)
             job->kind = JOB_COPY;
         job->watches = !call_is_whole(call) && !pipeline->request.pooled_outputs;
-        job->wants_finite = job->watches && !pipeline->is_quiet;
-        bool by_rows = call_operation(call)->plan == PLAN_TRIANGULAR && call->side == 'R';
-        if (!job->wants_finite || !by_rows || rows_screen(pipeline, job))
+        job->wants_finite = job->watches && pipeline->quietness != QUIET;
+        if (!job->wants_finite || !pipeline->request.remainder->by_rows ||
+            not_finite_screen_rows(pipeline, job))
             copy_pool_submit(pipeline->copy_pool, job);
     }
 }
@@ -294,36 +282,22 @@ static void ring_retire(struct staging_ring *ring)
     ring->used -= ring->slots[ring->retired++ % RING_STEPS].taken_bytes;
 }
 
-/* Commits what a job has left, if that hides no exception from the program. */
-static bool remainders_commit(struct pipeline *pipeline, struct job *job)
-{
-    pipeline->is_quiet =
-        pipeline->is_quiet || screen_product_is_quiet(pipeline->copy_pool, pipeline->plan.call);
-    for (int chunk = 0; chunk < JOB_MAX_CHUNKS && pipeline->is_quiet; chunk++) {
-        if (!job->cols_left[chunk])
-            continue;
-        struct job rest = job_resume(job, chunk);
-        copy_pool_run(pipeline->copy_pool, &rest);
-        job->exceptions |= rest.exceptions;
-    }
-    return pipeline->is_quiet;
-}
-
-/* Returns false on meeting a download that is left to the CPU, which stays in the ring. */
-static bool downloads_retire(struct pipeline *pipeline)
+static void downloads_retire(struct pipeline *pipeline)
 {
     struct staging_ring *ring = &pipeline->down;
     while (ring->retired < ring->arrived) {
         struct job *job = &ring->slots[ring->retired % RING_STEPS].job;
         if (!job_is_done(job))
             break;
-        if (job->has_stopped && !remainders_commit(pipeline, job))
-            return false;
+        if (job->has_stopped)
+            not_finite_sort(pipeline, job);
+        else if (pipeline->request.remainder)
+            remainder_mark(pipeline->request.remainder,
+                           ring->pieces[ring->retired % LOOKAHEAD].block, LINE_DONE);
         pipeline->outcome.exceptions |= job->exceptions;
         job_trace(pipeline, STAGE_UNPACK, job);
         ring_retire(ring);
     }
-    return true;
 }
 
 /* Takes in the server's counts, which may not pass what was posted. */
@@ -357,10 +331,7 @@ bool staging_rings_advance(struct pipeline *pipeline)
     while (pipeline->up.retired < pipeline->done[QUEUE_UPLOAD])
         ring_retire(&pipeline->up);
     downloads_commit(pipeline);
-    if (!downloads_retire(pipeline)) {
-        pipeline->outcome.reason = REASON_NOT_FINITE;
-        return true;
-    }
+    downloads_retire(pipeline);
     runs_post(pipeline);
     downloads_post(pipeline);
     uploads_stage(pipeline);
@@ -378,9 +349,7 @@ void staging_rings_settle(struct pipeline *pipeline)
 {
     for (uint32_t i = pipeline->up.posted; i < pipeline->up.staged; i++)
         copy_pool_finish(pipeline->copy_pool, &pipeline->up.slots[i % RING_STEPS].job);
-    for (uint32_t i = pipeline->down.retired; i < pipeline->down.arrived; i++) {
-        struct job *job = &pipeline->down.slots[i % RING_STEPS].job;
-        copy_pool_finish(pipeline->copy_pool, job);
-        pipeline->outcome.exceptions |= job->exceptions;
-    }
+    for (uint32_t i = pipeline->down.retired; i < pipeline->down.arrived; i++)
+        copy_pool_finish(pipeline->copy_pool, &pipeline->down.slots[i % RING_STEPS].job);
+    downloads_retire(pipeline);
 }

@@ -7,12 +7,11 @@
 void staging_rings_reset(struct pipeline *pipeline);
 
 /* Takes in `done`, starts packing and committing, and posts what is ready. Returns whether
- * anything moved. A block that is not finite gives the outcome its reason. */
+ * anything moved. */
 bool staging_rings_advance(struct pipeline *pipeline);
 
 /* Whether the copy pool has jobs that are not finished. */
 bool staging_rings_are_copying(const struct pipeline *pipeline);
 
-/* Finishes those jobs. Afterwards exactly the first `down.arrived` downloads are committed,
- * but for the remainders of jobs that have stopped, which are not retired. */
+/* Finishes those jobs. Afterwards every download that has arrived is retired. */
 void staging_rings_settle(struct pipeline *pipeline);

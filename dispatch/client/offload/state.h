@@ -32,14 +32,14 @@ struct pipeline {
     struct plan plan;
     struct call results; /* the same call, with the matrices that downloads go to */
     struct region_use regions[OPERAND_COUNT], output_regions[OPERAND_COUNT];
-    bool may_shrink; /* give REASON_TOO_LARGE, not wait, if it is queued for more than its share */
+    bool crowded; /* other calls keep the link busy */
 
     /* From here on, each try of a plan starts afresh. */
     struct outcome outcome;
     bool is_open;  /* the server has been told of the call, and not yet of its end */
     bool planning; /* parts of the plan are still to be emitted */
     bool direct;   /* the one kernel writes C to staging itself */
-    bool is_quiet; /* screen_product_is_quiet has said so */
+    enum { QUIETNESS_UNKNOWN, QUIET, NOT_QUIET } quietness; /* by screen_product_is_quiet */
     int64_t waiting_since_ns;
     struct wait_state wait;
     uint32_t done[QUEUE_COUNT];

@@ -25,13 +25,20 @@ enum order {
 struct plan {
     const struct call *call;
     int64_t tile_m, tile_n, tile_k;
+    bool express;
+    int64_t least_bytes; /* of device memory, with which these tiles can be worked */
+
+    /* Only the lines that are this lane's are computed. NULL stands for all. */
+    const struct remainder *remainder;
+    uint8_t lane;
+
+    /* From here on, the arrangement. */
     enum order order;
     int64_t group_m, group_n;
     int64_t leading_slices; /* each is added to all of C, in squares, before any tile is finished */
     int64_t slots[POOL_COUNT], slot_bytes[POOL_COUNT];
     int64_t device_bytes;
     double upload_bytes; /* an estimate, with what is sent again */
-    bool express, crowded;
 };
 
 /* A block of an operand, and its place in the grant. */

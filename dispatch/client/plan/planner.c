@@ -7,28 +7,47 @@
 #include "client/plan/triangular.h"
 #include "client/plan/whole.h"
 
+/* A server keeps this part of its limit free for newcomers. A call whose tiles can be worked in it
+ * never has to wait for another's memory. */
+enum { KEPT_FREE_PART = 32 };
+/* Under a tiny limit, that would make tiles of a few elements. */
+#define LEAST_ROOM_BYTES (256 * KIB)
+
+/* `tile` leaves the arrangement that takes least memory, which it tries to keep within the room. */
 static const struct {
-    bool (*make)(struct plan *plan, int64_t memory_bytes);
+    void (*tile)(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);
+    void (*arrange)(struct plan *plan, int64_t memory_bytes);
     bool (*emit)(const struct plan *plan, struct sink *sink, int64_t part);
 } planners[] = {
-    [PLAN_PRODUCT] = {product_plan_make, product_plan_emit},
-    [PLAN_TRIANGULAR] = {triangular_plan_make, triangular_plan_emit},
-    [PLAN_WHOLE] = {whole_plan_make, whole_plan_emit},
+    [PLAN_PRODUCT] = {product_plan_tile, product_plan_arrange, product_plan_emit},
+    [PLAN_TRIANGULAR] = {triangular_plan_tile, triangular_plan_arrange, triangular_plan_emit},
+    [PLAN_WHOLE] = {whole_plan_tile, NULL, whole_plan_emit},
 };
 
-bool plan_make(struct plan *plan, const struct call *call, int64_t memory_bytes, bool crowded)
+bool plan_tile(struct plan *plan, const struct call *call, int64_t limit_bytes)
 {
-    *plan =
-        (struct plan){.call = call, .upload_bytes = call_bytes(call, false), .crowded = crowded};
-    plan->express = !call_is_whole(call) &&
-                    plan->upload_bytes + call_bytes(call, true) <= (double)PLAN_EXPRESS_BYTES &&
+    *plan = (struct plan){.call = call};
+    plan->express = !call_is_whole(call) && call_total_bytes(call) <= (double)PLAN_EXPRESS_BYTES &&
                     max64(max64(call->m, call->n), call->k) <= STEP_MAX_EDGE;
-    return planners[call_operation(call)->plan].make(plan, memory_bytes);
+    planners[call_operation(call)->plan].tile(
+        plan, max64(limit_bytes / KEPT_FREE_PART, LEAST_ROOM_BYTES), limit_bytes);
+    plan->least_bytes = plan->device_bytes;
+    return plan->least_bytes <= limit_bytes;
 }
 
-void plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes)
+void plan_arrange(struct plan *plan, int64_t memory_bytes)
 {
-    if (call_operation(plan->call)->plan == PLAN_PRODUCT && !plan->crowded)
+    plan->upload_bytes = call_bytes(plan->call, false);
+    plan->leading_slices = 0;
+    /* An express or LAPACK plan has only the arrangement that came with its tiles. */
+    if (!plan->express && !call_is_whole(plan->call))
+        planners[call_operation(plan->call)->plan].arrange(plan,
+                                                           max64(memory_bytes, plan->least_bytes));
+}
+
+void plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes, bool crowded)
+{
+    if (call_operation(plan->call)->plan == PLAN_PRODUCT && !plan->express && !crowded)
         product_plan_lead(plan, rates, memory_bytes);
 }
 
@@ -52,44 +71,4 @@ bool plan_emit_part(const struct plan *plan, struct sink *sink)
 {
     return planners[call_operation(plan->call)->plan].emit(plan, sink, sink->parts++) &&
            !sink->stopped;
-}
-
-void plan_emit(const struct plan *plan, struct sink *sink)
-{
-    plan_rewind(plan, sink);
-    while (plan_emit_part(plan, sink))
-        continue;
-}
-
-struct visitor {
-    const struct call *call;
-    uint32_t first;
-    void (*visit)(void *argument, const struct call *call, struct block block);
-    void *argument;
-};
-
-static void download_visit(struct sink *sink, enum queue queue, const struct piece *piece)
-{
-    const struct visitor *visitor = sink->receiver;
-    if (queue == QUEUE_DOWNLOAD && sink->count[queue] >= visitor->first)
-        visitor->visit(visitor->argument, visitor->call, piece->block);
-}
-
-static void run_ignore(struct sink *sink, const struct step *step)
-{
-    (void)sink;
-    (void)step;
-}
-
-void plan_visit_downloads(const struct plan *plan, struct sink *sink, uint32_t first,
-                          void (*visit)(void *argument, const struct call *call,
-                                        struct block block),
-                          void *argument)
-{
-    struct visitor visitor = {plan->call, first, visit, argument};
-    sink->copy = download_visit;
-    sink->run = run_ignore;
-    sink->receiver = &visitor;
-    plan_emit(plan, sink);
-    sink->receiver = NULL;
 }

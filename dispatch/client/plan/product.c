@@ -14,10 +14,6 @@ enum { NARROW_PANEL = 768 };
 
 /* Smaller tiles than this spend their time on steps, not on the link. */
 #define TILE_MIN_BYTES (4 * MIB)
-/* And below this, no saving of traffic makes up for the further steps. */
-#define STEP_WORTH_BYTES (256 * KIB)
-/* A core copies long columns faster. In a crowd that counts for more than an early start. */
-#define CROWDED_COLUMN_BYTES (16 * KIB)
 
 /* Whether both factors are cut from the same matrices, so that a tile can serve either side. */
 static bool factors_coincide(const struct call *call)
@@ -53,14 +49,14 @@ static void tiles_choose(struct plan *plan)
 {
     const struct call *call = plan->call;
     int64_t bytes = type_bytes(call->type);
-    int64_t column = plan->crowded ? CROWDED_COLUMN_BYTES / bytes : 1;
-    int64_t m =
-        plan->express ? call->m : max64(tile_size_for_overlap(call->m), tile_size(call->m, column));
-    int64_t n = plan->express ? call->n : tile_size_for_overlap(call->n);
-    if (!plan->express && !plan->crowded)
-        n = min64(n, tile_size(call->n, max64(round_up(call->n / 6, 64), NARROW_PANEL)));
-    int64_t k =
-        plan->express ? call->k : tile_size(call->k, max64(2 * min64(m, n), max64(column, 1024)));
+    int64_t m = call->m;
+    int64_t n = call->n;
+    int64_t k = call->k;
+    if (!plan->express) {
+        m = tile_size_for_overlap(m);
+        n = min64(tile_size_for_overlap(n), tile_size(n, max64(round_up(n / 6, 64), NARROW_PANEL)));
+        k = tile_size(k, max64(2 * min64(m, n), 1024));
+    }
     plan->tile_k = k = tile_lengthen(k, call->k, (m + n) * bytes);
     plan->tile_m = n == call->n ? tile_lengthen(m, call->m, (n + k) * bytes) : m;
     plan->tile_n = m == call->m ? tile_lengthen(n, call->n, (m + k) * bytes) : n;
@@ -101,21 +97,27 @@ static bool resident_fits(struct plan *plan, int64_t memory_bytes)
     return false;
 }
 
+/* What a plan that holds groups of tiles uploads in all. */
+static double resent_bytes(const struct plan *plan)
+{
+    const struct call *call = plan->call;
+    struct grid grid = grid_of(plan);
+    int64_t left_times = plan->order == ORDER_HOLD_ROWS ? 1 : divide_up(grid.cols, plan->group_n);
+    int64_t right_times = plan->order == ORDER_HOLD_COLS ? 1 : divide_up(grid.rows, plan->group_m);
+    return ((double)call->m * (double)left_times + (double)call->n * (double)right_times) *
+           (double)call->k * (double)(product_of(call).count * type_bytes(call->type));
+}
+
 static void group_consider(struct plan *best, struct plan plan, int64_t memory_bytes)
 {
-    const struct call *call = plan.call;
     struct grid grid = grid_of(&plan);
-    int64_t terms = product_of(call).count;
+    int64_t terms = product_of(plan.call).count;
     int64_t panel = terms * (plan.order == ORDER_HOLD_TILES ? 1 : grid.slices);
     plan.slots[POOL_LEFT] = plan.group_m * panel + SPARE_SLOTS;
     plan.slots[POOL_RIGHT] = plan.group_n * panel + SPARE_SLOTS;
     plan.slots[POOL_OUTPUT] =
         (plan.order == ORDER_HOLD_TILES ? plan.group_m * plan.group_n : 1) + SPARE_SLOTS;
-    int64_t left_times = plan.order == ORDER_HOLD_ROWS ? 1 : divide_up(grid.cols, plan.group_n);
-    int64_t right_times = plan.order == ORDER_HOLD_COLS ? 1 : divide_up(grid.rows, plan.group_m);
-    plan.upload_bytes =
-        ((double)call->m * (double)left_times + (double)call->n * (double)right_times) *
-        (double)call->k * (double)(terms * type_bytes(call->type));
+    plan.upload_bytes = resent_bytes(&plan);
     if (plan_fits(&plan, memory_bytes) && (!best->call || plan.upload_bytes < best->upload_bytes))
         *best = plan;
 }
@@ -125,7 +127,6 @@ static void groups_consider(struct plan *best, struct plan plan, int64_t memory_
 {
     struct grid grid = grid_of(&plan);
     int64_t room = min64(memory_bytes / plan.slot_bytes[POOL_OUTPUT], PLAN_MAX_SLOTS);
-    plan.express = false;
     for (int64_t group = 1; group <= min64(max64(grid.rows, grid.cols), 256); group++) {
         plan.order = ORDER_HOLD_COLS;
         plan.group_m = 1;
@@ -149,7 +150,6 @@ static bool tiles_shrink(struct plan *plan)
     plan->tile_m = tile_size(plan->call->m, min64(plan->tile_m, limit));
     plan->tile_n = tile_size(plan->call->n, min64(plan->tile_n, limit));
     plan->tile_k = tile_size(plan->call->k, min64(plan->tile_k, limit));
-    plan->express = false;
     return true;
 }
 
@@ -170,28 +170,51 @@ static void passing_pool_grow(struct plan *plan, int64_t memory_bytes)
     plan_fits(plan, memory_bytes);
 }
 
-bool product_plan_make(struct plan *plan, int64_t memory_bytes)
+/* One tile of C at a time. Each factor has two slots, so that fetching one factor's tile never
+ * evicts the other's, which may lie in either pool if they are the same matrix. */
+static bool least_fits(struct plan *plan, int64_t memory_bytes)
 {
-    /* Smaller tiles use the memory better, but make slower kernels and more steps. They are taken
-     * for as long as each halving saves a fifth of the traffic. */
-    const double saving = 0.8;
-    struct plan best = {0};
+    plan->order = ORDER_HOLD_TILES;
+    plan->group_m = plan->group_n = plan->slots[POOL_OUTPUT] = 1;
+    plan->slots[POOL_LEFT] = plan->slots[POOL_RIGHT] = 2;
+    return plan_fits(plan, memory_bytes);
+}
+
+static void tiles_settle(struct plan *plan)
+{
+    tiles_align(plan);
+    slots_size(plan);
+}
+
+void product_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes)
+{
+    (void)limit_bytes;
+    if (plan->express) {
+        tiles_choose(plan);
+        tiles_settle(plan);
+        if (resident_fits(plan, room_bytes))
+            return;
+    }
+    plan->express = false;
     tiles_choose(plan);
-    do {
-        tiles_align(plan);
-        slots_size(plan);
-        if (resident_fits(plan, memory_bytes))
-            return true;
-        struct plan candidate = {0};
-        groups_consider(&candidate, *plan, memory_bytes);
-        if (best.call && !(candidate.call && candidate.upload_bytes < saving * best.upload_bytes))
-            break;
-        best = candidate;
-    } while ((!best.call || best.slot_bytes[POOL_OUTPUT] > STEP_WORTH_BYTES) && tiles_shrink(plan));
-    *plan = best;
-    if (best.call)
+    do
+        tiles_settle(plan);
+    while (!least_fits(plan, room_bytes) && tiles_shrink(plan));
+}
+
+void product_plan_arrange(struct plan *plan, int64_t memory_bytes)
+{
+    if (resident_fits(plan, memory_bytes))
+        return;
+    struct plan best = {0};
+    groups_consider(&best, *plan, memory_bytes);
+    if (best.call) {
+        *plan = best;
         passing_pool_grow(plan, memory_bytes);
-    return best.call != NULL;
+    } else {
+        least_fits(plan, memory_bytes);
+        plan->upload_bytes = resent_bytes(plan);
+    }
 }
 
 /* A pass over one slice waits for only that slice's uploads. But nothing is downloaded before the

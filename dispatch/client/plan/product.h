@@ -15,6 +15,7 @@ static inline struct grid grid_of(const struct plan *plan)
                          divide_up(plan->call->k, plan->tile_k)};
 }
 
-bool product_plan_make(struct plan *plan, int64_t memory_bytes);
+void product_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);
+void product_plan_arrange(struct plan *plan, int64_t memory_bytes);
 void product_plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes);
 bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part);

@@ -13,13 +13,13 @@ static struct block tile_at(const struct plan *plan, int64_t i, int64_t j)
     return tile;
 }
 
-/* The slot for a tile of C, or NULL if the tile lies in the other triangle. */
+/* The slot for a tile of C, or NULL if the tile lies in the other triangle or is not wanted. */
 static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_t i, int64_t j)
 {
     char part = call_shape(plan->call, OPERAND_C).part;
-    if ((part == 'L' && i < j) || (part == 'U' && i > j))
-        return NULL;
     struct block tile = tile_at(plan, i, j);
+    if ((part == 'L' && i < j) || (part == 'U' && i > j) || !tile_is_wanted(plan, tile))
+        return NULL;
     struct slot *begun = plan->leading_slices ? slot_find(plan, sink, OPERAND_C, tile) : NULL;
     return begun ? begun : slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, tile);
 }
@@ -55,7 +55,7 @@ static void slice_emit(const struct plan *plan, struct sink *sink, struct slot *
         run_emit(sink, &part, places);
     }
     if (first + depth == call->k)
-        slot_copy(plan, sink, QUEUE_DOWNLOAD, output, false);
+        slot_download(plan, sink, output);
 }
 
 /* A pass adds one leading slice, or else all the slices that are left. */

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "client/plan/remainder.h"
+
 /* A triangle crosses in strips no wider than this, so that little of the other half goes along. */
 enum { DIAGONAL_STRIP = 256 };
 /* Columns too long for staging cross in bands this high. */
@@ -72,7 +74,7 @@ struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum pool po
     if (slot)
         return slot;
     slot = slot_take(plan, sink, pool, operand, block);
-    slot_copy(plan, sink, QUEUE_UPLOAD, slot, false);
+    slot_upload(plan, sink, slot);
     return slot;
 }
 
@@ -86,7 +88,7 @@ static struct block strip_trim(const struct shape *shape, struct block strip)
     return strip;
 }
 
-/* `whole` is a band of the slot's rows. */
+/* `whole` is a part of the slot's block. */
 static void band_copy(struct sink *sink, enum queue queue, struct slot *slot, struct shape shape,
                       struct block whole, bool by_rows)
 {
@@ -94,7 +96,7 @@ static void band_copy(struct sink *sink, enum queue queue, struct slot *slot, st
     int64_t line_bytes =
         by_rows ? whole.cols * shape.element_bytes : plan_pitch(whole.rows * shape.element_bytes);
     int64_t limit = max64(sink->piece_bytes / line_bytes, 1);
-    if (shape.part && whole.row == whole.col)
+    if (shape.part && slot->block.row == slot->block.col && whole.row == slot->block.row)
         limit = min64(limit, DIAGONAL_STRIP);
     int64_t stride = tile_size(lines, limit);
 
@@ -111,19 +113,16 @@ static void band_copy(struct sink *sink, enum queue queue, struct slot *slot, st
             continue;
         piece.device_offset = slot->offset +
                               (piece.block.row - slot->block.row) * shape.element_bytes +
-                              (piece.block.col - whole.col) * slot->pitch;
+                              (piece.block.col - slot->block.col) * slot->pitch;
         piece.linear = piece.block.rows == slot->block.rows;
         sink->copy(sink, queue, &piece);
         slot->after[queue] = ++sink->count[queue];
     }
 }
 
-void slot_copy(const struct plan *plan, struct sink *sink, enum queue queue, struct slot *slot,
-               bool by_rows)
+static void block_copy(struct sink *sink, enum queue queue, struct slot *slot, struct shape shape,
+                       struct block whole, bool by_rows)
 {
-    struct shape shape = queue == QUEUE_UPLOAD ? call_shape(plan->call, slot->operand)
-                                               : call_result_shape(plan->call, slot->operand);
-    const struct block whole = slot->block;
     bool tall = !by_rows && whole.rows * shape.element_bytes > PLAN_MAX_LINE_BYTES;
     int64_t height = tall ? BAND_BYTES / shape.element_bytes : whole.rows;
     for (int64_t at = 0; at < whole.rows && !sink->stopped; at += height)
@@ -131,6 +130,29 @@ void slot_copy(const struct plan *plan, struct sink *sink, enum queue queue, str
             sink, queue, slot, shape,
             (struct block){whole.row + at, whole.col, min64(height, whole.rows - at), whole.cols},
             by_rows);
+}
+
+void slot_upload(const struct plan *plan, struct sink *sink, struct slot *slot)
+{
+    block_copy(sink, QUEUE_UPLOAD, slot, call_shape(plan->call, slot->operand), slot->block, false);
+}
+
+bool tile_is_wanted(const struct plan *plan, struct block tile)
+{
+    struct block run;
+    return !plan->remainder || remainder_next(plan->remainder, &tile, plan->lane, &run);
+}
+
+void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot)
+{
+    struct shape shape = call_result_shape(plan->call, slot->operand);
+    bool by_rows = call_operation(plan->call)->plan == PLAN_TRIANGULAR && plan->call->side == 'R';
+    struct block rest = slot->block;
+    if (!plan->remainder)
+        block_copy(sink, QUEUE_DOWNLOAD, slot, shape, rest, by_rows);
+    for (struct block run;
+         plan->remainder && remainder_next(plan->remainder, &rest, plan->lane, &run);)
+        block_copy(sink, QUEUE_DOWNLOAD, slot, shape, run, by_rows);
 }
 
 void run_emit(struct sink *sink, const struct call *call, const struct place places[OPERAND_COUNT])

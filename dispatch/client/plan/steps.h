@@ -25,9 +25,13 @@ struct slot *slot_find(const struct plan *plan, struct sink *sink, enum operand 
 struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum pool pool,
                         enum operand operand, struct block block);
 
-/* Copies the slot's logical elements, in strips of whole columns or of whole rows. */
-void slot_copy(const struct plan *plan, struct sink *sink, enum queue queue, struct slot *slot,
-               bool by_rows);
+/* Both copy the slot's logical elements, in strips. A download brings only the lines that are
+ * wanted, though the whole tile was computed. */
+void slot_upload(const struct plan *plan, struct sink *sink, struct slot *slot);
+void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot);
+
+/* Whether any line of a tile of C is this plan's to compute. */
+bool tile_is_wanted(const struct plan *plan, struct block tile);
 
 /* An operand of a run: it starts at this element of a slot. */
 struct place {

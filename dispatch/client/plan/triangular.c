@@ -1,65 +1,88 @@
 /* Plans for trmm and trsm. B is cut into independent panels that span the order of A: columns when
  * A is on the left, rows when it is on the right. A panel stays on the device and is worked in
  * place, tile by tile of A. It comes home in whole lines, since each overwrites its own input.
- * tile_k is the edge of A's tiles, and tile_n the width of a panel. */
+ * tile_k is the edge of A's tiles, tile_n the width of a panel, and group_n how many panels are
+ * worked together. */
 #include "client/plan/triangular.h"
 
 #include "client/plan/steps.h"
 #include "routines/product.h"
 
-enum { NARROW_PANEL = 128, PASSING_TILES = 4, LARGEST_TILE = 2048 };
+enum { NARROW_PANEL = 128, PASSING_TILES = 4, LARGEST_TILE = 2048, PANELS_IN_FLIGHT = 4 };
 
 static int64_t free_length(const struct call *call)
 {
     return call->side == 'L' ? call->n : call->m;
 }
 
-static bool panels_fit(struct plan *plan, int64_t width, int64_t count, int64_t memory_bytes)
+static int64_t panel_count(const struct plan *plan)
+{
+    return divide_up(free_length(plan->call), plan->tile_n);
+}
+
+static bool slots_fit(struct plan *plan, int64_t tiles, int64_t panels, int64_t memory_bytes)
 {
     const struct call *call = plan->call;
     bool left = call->side == 'L';
     int64_t bytes = type_bytes(call->type);
-    plan->tile_n = tile_size(free_length(call), width);
     plan->slot_bytes[POOL_LEFT] = plan_block_bytes(plan->tile_k, plan->tile_k, bytes);
     plan->slot_bytes[POOL_OUTPUT] =
         plan_block_bytes(left ? call->k : plan->tile_n, left ? plan->tile_n : call->k, bytes);
-    plan->slots[POOL_OUTPUT] = min64(divide_up(free_length(call), plan->tile_n), count);
+    plan->slots[POOL_LEFT] = tiles;
+    plan->slots[POOL_OUTPUT] = min64(panel_count(plan), panels);
+    plan->group_n = 1;
     return plan_fits(plan, memory_bytes);
 }
 
-bool triangular_plan_make(struct plan *plan, int64_t memory_bytes)
+/* With all of A kept on the device. */
+static bool resident_fits(struct plan *plan, int64_t panels, int64_t memory_bytes)
+{
+    int64_t tiles = divide_up(plan->call->k, plan->tile_k);
+    return slots_fit(plan, tiles * (tiles + 1) / 2, panels, memory_bytes);
+}
+
+void triangular_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes)
 {
     const struct call *call = plan->call;
     int64_t bytes = type_bytes(call->type);
-    if (call->k * bytes > PLAN_MAX_LINE_BYTES)
-        return false;
-    int64_t widest = plan->express ? free_length(call) : tile_size_for_overlap(free_length(call));
-    widest = max64(widest, min64(2 * MIB / (call->k * bytes), STEP_MAX_EDGE));
-
-    /* Best is to keep all of A. */
-    plan->tile_k = tile_size(call->k, LARGEST_TILE);
-    int64_t tiles = divide_up(call->k, plan->tile_k);
-    plan->slots[POOL_LEFT] = tiles * (tiles + 1) / 2;
-    for (int64_t width = widest; width >= min64(widest, NARROW_PANEL); width /= 2) {
-        if (panels_fit(plan, width, 4, memory_bytes))
-            return true;
-        plan->express = false;
+    if (call->k * bytes > PLAN_MAX_LINE_BYTES) {
+        plan->device_bytes = INT64_MAX;
+        return;
     }
-
-    /* Otherwise A passes once for each panel, so the panels get most of the memory. */
+    plan->tile_k = tile_size(call->k, LARGEST_TILE);
+    plan->tile_n = free_length(call);
+    if (plan->express && resident_fits(plan, 1, room_bytes))
+        return;
+    plan->express = false;
     int64_t edge = LARGEST_TILE;
-    while (PASSING_TILES * edge * edge * bytes > memory_bytes / 4 && edge > 1)
+    while (2 * edge * edge * bytes > room_bytes)
         edge /= 2;
     plan->tile_k = tile_size(call->k, edge);
-    plan->slots[POOL_LEFT] = PASSING_TILES;
-    for (int64_t width = LARGEST_TILE; width > 0; width = width * 7 / 8) {
-        if (panels_fit(plan, width, 2, memory_bytes)) {
-            plan->upload_bytes += (double)(divide_up(free_length(call), plan->tile_n) - 1) *
-                                  (double)(call->k * call->k * bytes) / 2;
-            return true;
-        }
-    }
-    return false;
+    /* Narrow panels make slow kernels, so only the limit itself can force them. */
+    int64_t width = max64(tile_size_for_overlap(free_length(call)),
+                          min64(2 * MIB / (call->k * bytes), STEP_MAX_EDGE));
+    do
+        plan->tile_n = tile_size(free_length(call), width);
+    while (!slots_fit(plan, 1, 1, width >= 2 * NARROW_PANEL ? room_bytes : limit_bytes) &&
+           (width /= 2));
+}
+
+void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
+{
+    for (int64_t panels = PANELS_IN_FLIGHT; panels > 1; panels /= 2)
+        if (resident_fits(plan, panels, memory_bytes))
+            return;
+    /* Otherwise A passes once for each group of panels, so the panels get most of the memory. */
+    int64_t tiles = slots_fit(plan, PASSING_TILES, 1, memory_bytes) ? PASSING_TILES : 1;
+    int64_t panels =
+        (memory_bytes - tiles * plan->slot_bytes[POOL_LEFT]) / plan->slot_bytes[POOL_OUTPUT];
+    slots_fit(plan, tiles, min64(panels, PLAN_MAX_SLOTS - tiles), memory_bytes);
+    /* Unless all fit, one group crosses the link while another is worked on. */
+    panels = plan->slots[POOL_OUTPUT];
+    plan->group_n = panels == panel_count(plan) ? panels : max64(panels / 2, 1);
+    plan->upload_bytes += (double)(divide_up(panel_count(plan), plan->group_n) - 1) *
+                          (double)(plan->call->k * plan->call->k * type_bytes(plan->call->type)) /
+                          2;
 }
 
 /* Positions along the order of A. */
@@ -123,7 +146,9 @@ static void coupling_emit(const struct plan *plan, struct sink *sink, struct slo
     run_emit(sink, &part, places);
 }
 
-static void panel_emit(const struct plan *plan, struct sink *sink, struct slot *panel)
+/* Each tile of A serves all the panels in turn. */
+static void panels_emit(const struct plan *plan, struct sink *sink, struct slot *const *panels,
+                        int group)
 {
     const struct scalar one = {1, 0};
     const struct scalar alpha = plan->call->alpha;
@@ -133,30 +158,36 @@ static void panel_emit(const struct plan *plan, struct sink *sink, struct slot *
         /* A solve needs the earlier stretches finished; a product needs them untouched. */
         int64_t index = solve ? turn : count - 1 - turn;
         struct stretch own = stretch_at(plan, index);
-        if (!solve)
-            diagonal_emit(plan, sink, panel, own, alpha);
+        for (int i = 0; i < group && !solve; i++)
+            diagonal_emit(plan, sink, panels[i], own, alpha);
         for (int64_t other = 0; other < index; other++) {
             struct scalar scalars[2] = {solve ? (struct scalar){-1, 0} : alpha,
                                         solve && other == 0 ? alpha : one};
-            coupling_emit(plan, sink, panel, own, stretch_at(plan, other), scalars);
+            for (int i = 0; i < group; i++)
+                coupling_emit(plan, sink, panels[i], own, stretch_at(plan, other), scalars);
         }
-        if (solve)
-            diagonal_emit(plan, sink, panel, own, index == 0 ? alpha : one);
+        for (int i = 0; i < group && solve; i++)
+            diagonal_emit(plan, sink, panels[i], own, index == 0 ? alpha : one);
     }
 }
 
 bool triangular_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
 {
     const struct call *call = plan->call;
-    bool right = call->side == 'R';
-    int64_t at = part * plan->tile_n;
-    int64_t width = min64(plan->tile_n, free_length(call) - at);
-    struct block block =
-        right ? (struct block){at, 0, width, call->k} : (struct block){0, at, call->k, width};
-    struct slot *panel = slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, block);
-    slot_copy(plan, sink, QUEUE_UPLOAD, panel, false);
-    panel_emit(plan, sink, panel);
+    struct slot *panels[PLAN_MAX_SLOTS];
+    int count = 0;
+    int64_t end = min64((part + 1) * plan->group_n * plan->tile_n, free_length(call));
+    for (int64_t at = part * plan->group_n * plan->tile_n; at < end; at += plan->tile_n) {
+        struct block block = block_lines((struct block){0, 0, call->m, call->n}, call->side == 'R',
+                                         at, min64(at + plan->tile_n, end));
+        if (!tile_is_wanted(plan, block))
+            continue;
+        panels[count] = slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, block);
+        slot_upload(plan, sink, panels[count++]);
+    }
+    panels_emit(plan, sink, panels, count);
     sink->chain_ended = true;
-    slot_copy(plan, sink, QUEUE_DOWNLOAD, panel, right);
-    return at + width < free_length(call);
+    for (int i = 0; i < count; i++)
+        slot_download(plan, sink, panels[i]);
+    return end < free_length(call);
 }

@@ -3,19 +3,21 @@
 
 #include "client/plan/steps.h"
 
-bool whole_plan_make(struct plan *plan, int64_t memory_bytes)
+void whole_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes)
 {
+    (void)room_bytes;
+    (void)limit_bytes;
     const struct call *call = plan->call;
-    if (max64(call->m, call->n) > SOLVER_MAX_ELEMENTS)
-        return false;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct shape shape = call_shape(call, operand);
-        if (shape.rows * shape.cols > SOLVER_MAX_ELEMENTS ||
-            plan_pitch(shape.rows * shape.element_bytes) > STEP_MAX_PITCH)
-            return false;
+        if (max64(call->m, call->n) > SOLVER_MAX_ELEMENTS ||
+            shape.rows * shape.cols > SOLVER_MAX_ELEMENTS ||
+            plan_pitch(shape.rows * shape.element_bytes) > STEP_MAX_PITCH) {
+            plan->device_bytes = INT64_MAX;
+            return;
+        }
         plan->device_bytes += plan_block_bytes(shape.rows, shape.cols, shape.element_bytes);
     }
-    return plan->device_bytes <= memory_bytes;
 }
 
 struct wire_run whole_plan_describe(const struct plan *plan)
@@ -41,7 +43,7 @@ static void uploads_emit(const struct plan *plan, struct sink *sink)
                               .block = {0, 0, shape.rows, shape.cols}};
         offset += plan_block_bytes(shape.rows, shape.cols, shape.element_bytes);
         if (shape.is_input)
-            slot_copy(plan, sink, QUEUE_UPLOAD, slot, false);
+            slot_upload(plan, sink, slot);
     }
 }
 
@@ -58,6 +60,6 @@ bool whole_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
     run_emit(sink, plan->call, places);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         if (call_result_shape(plan->call, operand).is_output)
-            slot_copy(plan, sink, QUEUE_DOWNLOAD, &sink->slots[operand], false);
+            slot_download(plan, sink, &sink->slots[operand]);
     return false;
 }

@@ -3,7 +3,7 @@
 
 #include "client/plan/plan.h"
 
-bool whole_plan_make(struct plan *plan, int64_t memory_bytes);
+void whole_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);
 bool whole_plan_emit(const struct plan *plan, struct sink *sink, int64_t part);
 
 /* The plan's one run, without its offsets. */

@@ -1,117 +1,193 @@
-/* Finds a context for a call, offloads it, and tells the model how long that took. */
+/* A call leaves the GPU only if no equal call has run there, or if the GPU is lost. */
 #include "client/route/attempt.h"
 
+#include "base/log.h"
+#include "client/host/state.h"
+#include "client/offload/context_wait.h"
 #include "client/offload/crashes.h"
 #include "client/offload/offload.h"
-#include "client/route/connecting.h"
+#include "client/plan/planner.h"
 #include "client/route/lanes.h"
-#include "client/route/model.h"
-#include "client/route/rules.h"
 #include "cpu/run.h"
-#include "routines/validate.h"
 
-/* What a server costs to start, and a further channel to open. */
-#define COLD_START_NS 1.5e9
-#define WARM_START_NS 5e7
+/* With BLASMUX_TIMEOUT=never, too, a shortage must not be waited for without end. */
+#define LONGEST_SHORTAGE_NS (10 * SECOND)
+#define SHORTAGE_LOOK_NS (20 * MILLISECOND)
 
-enum { ATTEMPTS = 3 };
+/* Mostly the GPU counts as lost before that. See gpu_faulted. */
+enum { MOST_FAILURES = 8 };
 
-static enum reason context_seek(const struct call *call, struct ticket *ticket,
-                                struct client_context **context)
+struct attempt {
+    struct decision *decision;
+    struct plan plan; /* its tiles are chosen once, and serve on every server */
+    struct remainder remainder;
+    struct offload_request request;
+    struct stopwatch shortage;
+};
+
+/* The least call that has waited out a shortage in vain, in bytes. One as large does not wait again
+ * until such a call has succeeded. */
+static _Atomic double unserved_bytes = __builtin_inf();
+
+static bool commit_is_allowed(void *decision)
 {
-    if (route_size_is_given(call))
-        return context_demand(context);
-    ticket->estimate = model_estimate(call, ticket->provider, NULL);
-    ticket->learning = true;
-    if (router_verdict(&ticket->estimate) != REASON_NONE)
-        return REASON_SLOWER;
-    enum reason obstacle = context_obstacle();
-    if (obstacle)
-        return obstacle;
-    if (!model_favours_connecting(&ticket->estimate))
-        return ticket->estimate.packed_ranks ? REASON_SLOWER : REASON_STARTING;
-    double gain_ns = ticket->estimate.total_ns[SIDE_CPU] - ticket->estimate.total_ns[SIDE_GPU];
-    bool quicker = gain_ns > (contexts_are_warm() ? WARM_START_NS : COLD_START_NS) &&
-                   !model_head_start_panels(call, &ticket->estimate);
-    return context_request(context, quicker ? (int64_t)gain_ns : 0);
+    return decision_keep_gpu(decision);
 }
 
-/* Leaves *context set, and the request's waits filled in, if the call is to be offloaded. */
-static enum reason context_find(struct ticket *ticket, bool fixed, struct offload_request *request,
-                                struct client_context **context)
+/* This thread's own GPU if it is of the decision's model, and else the one that the decision names.
+ */
+static enum reason context_find(struct attempt *attempt, struct client_context **context)
 {
-    const struct call *call = &ticket->call;
-    *context = context_take();
-    if (fixed)
-        return *context ? REASON_NONE : context_demand(context);
-    enum reason reason = *context ? REASON_NONE : context_seek(call, ticket, context);
-    if (reason)
-        return reason;
-    ticket->estimate = model_estimate(call, ticket->provider, (*context)->connection.status_page);
-    ticket->learning = true;
-    reason = route_weigh(call, &ticket->estimate, true);
-    if (reason) {
+    struct decision *decision = attempt->decision;
+    enum reason reason = context_demand(context);
+    if (!reason) {
+        reason = decision_review(decision, *context, &attempt->request);
+        if (!reason && gpus_are_alike(decision->gpu, context_gpu(*context)))
+            return REASON_NONE;
         context_return(*context, CONTEXT_SOUND);
+        if (reason)
+            return reason;
+    } else if (!decision->gpu) {
         return reason;
     }
-    request->queued_ns = route_wait_allowed_ns(call, &ticket->estimate);
-    if (!route_size_is_given(call) || settings_get()->max_wait_ns != AUTO)
-        request->unanswered_ns = max64(request->queued_ns, TOLERATED_SILENCE_NS);
+    reason = context_demand_on(decision->gpu, context);
+    if (!reason && (reason = decision_review(decision, *context, &attempt->request)))
+        context_return(*context, CONTEXT_SOUND);
+    return reason;
+}
+
+static enum reason tiles_choose(struct attempt *attempt, const struct client_context *context)
+{
+    const struct call *call = attempt->decision->call;
+    if (!plan_tile(&attempt->plan, call, context->connection.status_page->memory_limit_bytes))
+        return REASON_TOO_LARGE;
+    if (!call_is_whole(call) && !attempt->decision->pooled) {
+        if (!remainder_open(&attempt->remainder, &attempt->plan))
+            return REASON_NO_MEMORY;
+        attempt->request.remainder = &attempt->remainder;
+    }
+    attempt->request.plan = &attempt->plan;
     return REASON_NONE;
 }
 
-/* If the server fails after a commit, or a block is not finite, the CPU computes the blocks that
- * are left. */
-static void block_recover(void *provider, const struct call *call, struct block block)
+/* Concludes the context. */
+static struct outcome lanes_run(struct attempt *attempt, struct client_context *context)
+{
+    struct client_context *lanes[MAX_LANES] = {context};
+    int count = attempt->request.remainder ? lanes_gather(lanes, attempt->decision) : 1;
+    if (count > 1)
+        return split_run(lanes, count, &attempt->request);
+    struct outcome outcome = offload_run(lanes[0], &attempt->request);
+    offload_conclude(lanes[0], outcome);
+    return outcome;
+}
+
+static struct outcome server_try(struct attempt *attempt)
+{
+    struct decision *decision = attempt->decision;
+    struct client_context *context = NULL;
+    enum reason reason = context_find(attempt, &context);
+    if (!reason && !attempt->request.plan && (reason = tiles_choose(attempt, context)))
+        context_return(context, CONTEXT_SOUND);
+    if (reason)
+        return (struct outcome){reason};
+    int64_t start_ns = clock_now_ns();
+    struct outcome outcome = lanes_run(attempt, context);
+    /* A call that gave up waiting has still to be computed. */
+    if (!decision->failures &&
+        (outcome.reason == REASON_BUSY || (!outcome.reason && !decision->pooled))) {
+        double still_ns = outcome.reason ? decision->estimate.total_ns[SIDE_CPU] : 0;
+        decision_learn(decision, SIDE_GPU, clock_now_ns() - start_ns + (int64_t)still_ns);
+        decision->estimate.is_trial = false;
+    }
+    return outcome;
+}
+
+/* Another program may yet let go of the GPU or its memory, or another client of its channel. Naps
+ * and returns true while that is worth waiting for. */
+static bool shortage_await(struct attempt *attempt, enum reason reason)
+{
+    double bytes = call_total_bytes(attempt->decision->call);
+    if ((reason != REASON_NO_MEMORY && reason != REASON_EXCLUSIVE && reason != REASON_LIMIT) ||
+        bytes >= unserved_bytes)
+        return false;
+    if (!attempt->shortage.last_ns)
+        attempt->shortage = stopwatch_start();
+    if (stopwatch_tick(&attempt->shortage, clock_now_ns()) >
+        min64(settings_get()->timeout_ns, LONGEST_SHORTAGE_NS)) {
+        unserved_bytes = bytes;
+        return false;
+    }
+    clock_nap(SHORTAGE_LOOK_NS);
+    return true;
+}
+
+/* After a failure. If the call is to leave the GPU, that is settled here, and *reason may change to
+ * the one for which an equal call has left it. */
+static bool call_persists(struct attempt *attempt, enum reason *reason)
+{
+    struct decision *decision = attempt->decision;
+    if (reason_is_inherent(*reason))
+        return false;
+    if (decision_is_bound(decision) && shortage_await(attempt, *reason))
+        return true;
+    bool may_repeat = ++decision->failures < MOST_FAILURES && !crashes_are_known(decision->call);
+    if (may_repeat && (reason_loses_server(*reason) || *reason == REASON_RECLAIMED))
+        return true;
+    enum reason settled = decision_leave_gpu(decision, *reason);
+    *reason = settled ? settled : *reason;
+    return !settled && may_repeat;
+}
+
+static struct outcome attempt_run(struct attempt *attempt, bool *again)
+{
+    const struct call *call = attempt->decision->call;
+    attempt->request.may_commit = commit_is_allowed;
+    attempt->request.argument = attempt->decision;
+    struct outcome total = {0};
+    for (bool goes_on = true; goes_on;) {
+        struct outcome outcome = server_try(attempt);
+        /* That no successor could be started says less than why one was needed. */
+        if (outcome.reason == REASON_NO_SERVER && total.reason)
+            outcome.reason = total.reason;
+        if (outcome.reason && attempt->request.remainder &&
+            !remainder_deal(attempt->request.remainder, 1))
+            outcome.reason = REASON_NONE;
+        goes_on = outcome.reason && call_persists(attempt, &outcome.reason);
+        if (goes_on && outcome.reason != total.reason)
+            log_write(LOG_INFO, "a call tries the GPU again after %s",
+                      reason_texts[outcome.reason].name);
+        outcome_add(&total, outcome);
+        if (again && (*again = goes_on && outcome.granted))
+            break;
+    }
+    if (!total.reason && call_total_bytes(call) >= unserved_bytes)
+        unserved_bytes = __builtin_inf();
+    return total;
+}
+
+static void block_compute(void *provider, const struct call *call, struct block block)
 {
     provider_run_block(provider, call, block);
 }
 
-/* Concludes the context. */
-static struct outcome contexts_run(struct ticket *ticket, bool fixed,
-                                   struct client_context *context,
-                                   const struct offload_request *request)
+struct outcome attempt_plain(struct decision *decision)
 {
-    const struct call *call = &ticket->call;
-    struct client_context *lanes[MAX_LANES] = {context};
-    int count = request->repeatable ? 1
-                                    : lanes_gather(lanes, call, fixed ? NULL : &ticket->estimate,
-                                                   fixed || route_size_is_given(call));
-    if (count > 1)
-        return split_run(lanes, count, request, ticket->provider);
-    struct outcome outcome = offload_run(lanes[0], request, block_recover, ticket->provider);
-    context_conclude(lanes[0], outcome);
+    struct attempt attempt = {decision};
+    struct outcome outcome = attempt_run(&attempt, NULL);
+    if (!outcome.reason && attempt.remainder.has_lines_for_cpu)
+        outcome.reason = REASON_NOT_FINITE;
+    if (outcome.reason && outcome.committed) {
+        host_exceptions_take();
+        remainder_visit(&attempt.remainder, block_compute, decision->provider);
+        outcome.exceptions |= host_exceptions_take();
+    }
+    remainder_close(&attempt.remainder);
     return outcome;
 }
 
-struct outcome attempt_make(struct ticket *ticket, enum mode mode)
+struct outcome attempt_pooled(struct decision *decision, bool *again)
 {
-    const struct call *call = &ticket->call;
-    if (crashes_are_known(call))
-        return (struct outcome){REASON_SOLVER_ERROR};
-    bool fixed = route_is_fixed(call, mode);
-    struct outcome outcome = {0};
-    for (int i = 0; i < ATTEMPTS; i++) {
-        struct client_context *context = NULL;
-        struct offload_request request = {call, mode == MODE_REPEATABLE, FOREVER, FOREVER};
-        enum reason reason = context_find(ticket, fixed, &request, &context);
-        if (reason)
-            return (struct outcome){reason};
-        if (call_overlaps(call)) {
-            context_return(context, CONTEXT_SOUND);
-            return (struct outcome){REASON_OVERLAP};
-        }
-        int64_t start_ns = clock_now_ns();
-        outcome = contexts_run(ticket, fixed, context, &request);
-        int64_t elapsed_ns = clock_now_ns() - start_ns;
-        /* A call that gave up waiting has still to be computed. */
-        if (ticket->learning && (!outcome.reason || outcome.reason == REASON_BUSY))
-            model_observe(&ticket->estimate, SIDE_GPU,
-                          elapsed_ns +
-                              (outcome.reason ? (int64_t)ticket->estimate.total_ns[SIDE_CPU] : 0));
-        ticket->estimate.is_trial = false;
-        if (!outcome_is_missed(outcome))
-            break;
-    }
-    return outcome;
+    struct attempt attempt = {decision, .request = {.pooled_outputs = decision->call->matrix}};
+    return attempt_run(&attempt, again);
 }

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 
-#include "base/sizes.h"
 #include "client/report/tally.h"
 #include "routines/operations.h"
 
@@ -29,8 +28,9 @@ double caller_threshold(enum mode mode, enum routine routine, enum type type)
         return 0;
     if (given != AUTO)
         return cube(given);
-    if (mode == MODE_REPEATABLE && !row->fixed_route)
-        return greater(cube(complex ? REPEATABLE_COMPLEX : REPEATABLE_REAL), row->gate[complex]);
+    if (mode == MODE_REPEATABLE)
+        return row->fixed_route ? row->repeatable_gate
+                                : cube(complex ? REPEATABLE_COMPLEX : REPEATABLE_REAL);
     return row->gate[complex];
 }
 

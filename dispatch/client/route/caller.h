@@ -16,6 +16,7 @@ struct caller {
     uintptr_t declined;      /* one more than the C of a CBLAS call that the CPU library has now */
     int mode;                /* an enum mode, or AUTO for the process's */
     int last_route;          /* an enum reason, or AUTO */
+    bool is_in_eigenproblem; /* that the CPU's LAPACK or ScaLAPACK computes, or in an SVD */
 };
 
 /* Not of the initial-exec model, for which a late dlopen may find no room. */

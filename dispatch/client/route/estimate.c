@@ -1,6 +1,8 @@
-/* The GPU's rates are measured by its server. The CPU's are a first guess. */
+/* The GPU's rates are measured by its server, or follow from its model. The CPU's are a guess. */
 #include "client/route/estimate.h"
 
+#include "base/clock.h"
+#include "client/connect/gpus.h"
 #include "client/copy/cores.h"
 #include "client/plan/plan.h"
 #include "protocol/cost.h"
@@ -16,14 +18,95 @@
  * others then wait for that rank. */
 #define DISPLACEMENT_NS 4e5
 
+/* Eigenproblems and SVDs spend much of their time outside level 3. They reach this share of a
+ * core's rate, and need so many columns for each thread that they can use. */
+#define SPECTRAL_EFFICIENCY 0.3
+#define SPECTRAL_COLUMNS_PER_THREAD 128.0
+
+/* The same for a grid, per ns: a core's flops in pdgemm, the bytes that a core gathers, and the
+ * bytes that one rank gets by messages. */
+#define GRID_CORE_FLOPS 25.0
+#define GRID_CORE_COPY_BYTES 4.0
+#define MESSAGE_BYTES 1.0
+/* A pooled call's meetings, and waking the server and the ranks. */
+#define MEETINGS_NS 5e5
+
+/* Flops per ns of a good GPU, and of one that no model beats. */
+#define GOOD_FLOPS 15000.0
+#define BEST_FLOPS 1e6
+
+static struct rates rates_nominal(double single_flops, double double_flops)
+{
+    return (struct rates){
+        30, 30, 22, {single_flops, double_flops, single_flops, double_flops}, 30000};
+}
+
+/* The system call is too dear for every call, and the answer changes rarely. */
+static int copy_threads_count(const struct status_page *status_page)
+{
+    static _Thread_local struct {
+        uint16_t age, threads;
+    } cached;
+    if (cached.age++ % 64 == 0)
+        cached.threads = (uint16_t)cores_share(status_page, &gpus_known()->machine);
+    return cached.threads;
+}
+
+struct conditions conditions_observe(const struct status_page *status_page, int cpu_threads,
+                                     const struct grid_costs *pooled)
+{
+    struct conditions conditions = {
+        .rates = status_page ? status_page->rates : rates_nominal(GOOD_FLOPS, GOOD_FLOPS),
+        .cpu_threads = cpu_threads,
+        .copy_threads = copy_threads_count(status_page),
+        /* A grid's ranks sleep while their leader waits, and so leave the server a core. */
+        .packed_ranks = pooled ? 0 : cores_packed_ranks(&gpus_known()->machine),
+        .pooled = pooled};
+    if (status_page) {
+        conditions.backlog_ns = status_page->backlog_ns;
+        conditions.solver_backlog_ns = status_page->solver_backlog_ns;
+        conditions.active = status_page->active;
+    }
+    return conditions;
+}
+
+struct conditions conditions_nominal(const struct gpu *gpu, int cpu_threads, int ranks,
+                                     const struct grid_costs *pooled)
+{
+    return (struct conditions){.rates = gpu ? rates_nominal(gpu->single_flops, gpu->double_flops)
+                                            : rates_nominal(BEST_FLOPS, BEST_FLOPS),
+                               .backlog_ns = FOREVER,
+                               .active = divide_up(ranks, pooled ? pooled->ranks : 1) - 1,
+                               .cpu_threads = cpu_threads,
+                               .copy_threads = cpu_threads,
+                               .pooled = pooled};
+}
+
 static double cpu_time_ns(const struct call *call, int threads, double bytes)
 {
     double flops = call_flops(call);
-    double working = greater(lesser(threads, flops / FLOPS_PER_THREAD), 1);
+    bool is_spectral = call_operation(call)->fixed_route;
+    double useful = is_spectral ? (double)call_columns(call) / SPECTRAL_COLUMNS_PER_THREAD
+                                : flops / FLOPS_PER_THREAD;
+    double working = greater(lesser(threads, useful), 1);
     /* Threads do not add up fully, and do so less in a factorisation. */
-    double speed = CORE_FLOPS * (1 + (working - 1) * (call_is_whole(call) ? 0.3 : 0.75));
+    double speed = CORE_FLOPS * (is_spectral ? SPECTRAL_EFFICIENCY : 1) *
+                   (1 + (working - 1) * (call_is_whole(call) ? 0.3 : 0.75));
     return flops / (speed * (type_is_single(call->type) ? 2 : 1)) +
            bytes / lesser(2 * CORE_COPY_BYTES * working, 2 * NODE_COPY_BYTES);
+}
+
+/* Each rank counts as one core, since ranks that are not bound all claim the whole node's. */
+static void pooled_times_set(struct estimate *e, const struct call *call,
+                             const struct grid_costs *grid, double bytes)
+{
+    double gathered_bytes = lesser(GRID_CORE_COPY_BYTES * grid->ranks, NODE_COPY_BYTES);
+    double speed = GRID_CORE_FLOPS * (type_is_single(call->type) ? 2 : 1) * grid->efficiency;
+    e->plain_ns[SIDE_CPU] = call_flops(call) / (speed * grid->ranks) +
+                            bytes / (2 * gathered_bytes) +
+                            (grid->ranks > 1 ? (double)call->k * grid->column_ns : 0);
+    e->copy_ns = bytes / (grid->spread ? MESSAGE_BYTES : gathered_bytes);
+    e->plain_ns[SIDE_GPU] = MEETINGS_NS + e->copy_ns + e->link_ns + e->kernel_ns + e->wait_ns;
 }
 
 struct estimate estimate_make(const struct call *call, const struct conditions *conditions)
@@ -55,5 +138,8 @@ struct estimate estimate_make(const struct call *call, const struct conditions *
         e.wait_ns = greater(e.wait_ns, (double)conditions->solver_backlog_ns);
     e.plain_ns[SIDE_GPU] = alone_ns + e.wait_ns;
     e.plain_ns[SIDE_CPU] = cpu_time_ns(call, e.cpu_threads, in + out);
+    if (conditions->pooled)
+        pooled_times_set(&e, call, conditions->pooled, in + out);
+    memcpy(e.total_ns, e.plain_ns, sizeof e.total_ns);
     return e;
 }

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "client/offload/split.h"
-#include "client/route/estimate.h"
+#include "client/route/decision.h"
 
 /* Starts from lanes[0], which the caller holds, and may put another context in its place. Returns
- * how many it holds now. Without an estimate the call's size decides. A patient call waits for
- * further servers to start. */
-int lanes_gather(struct client_context *lanes[MAX_LANES], const struct call *call,
-                 const struct estimate *estimate, bool patient);
+ * how many it holds now. Only a call that was not weighed waits for further servers to start. */
+int lanes_gather(struct client_context *lanes[MAX_LANES], const struct decision *decision);

@@ -7,27 +7,43 @@
 #include "client/report/tally.h"
 #include "client/route/attempt.h"
 #include "client/route/caller.h"
-#include "client/route/head_start.h"
-#include "client/route/model.h"
 #include "routines/names.h"
+#include "routines/validate.h"
 
-/* Each kind of fault is mentioned once. It is a warning where the result's bits were promised. */
-static void fallback_mention(const struct call *call, enum mode mode, enum reason reason)
+static bool reason_is_letdown(enum reason reason)
+{
+    return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
+}
+
+void route_mention(const struct decision *decision, enum reason reason)
 {
     _Static_assert(REASON_COUNT <= 64, "a set of reasons is one word");
     static _Atomic uint64_t mentioned[2];
-    bool promised = mode == MODE_REPEATABLE || call_operation(call)->fixed_route;
-    bool lost = reason_is_fault(reason) || reason == REASON_EXCLUSIVE;
-    if (!lost || (atomic_fetch_or(&mentioned[promised], UINT64_C(1) << reason) >> reason & 1))
+    bool follows_gpu = decision->entry.state == STATE_ON_GPU;
+    bool promised =
+        follows_gpu || decision->is_unseen || call_operation(decision->call)->fixed_route;
+    if (!(follows_gpu ? reason && !reason_is_inherent(reason) : reason_is_letdown(reason)) ||
+        (atomic_fetch_or(&mentioned[promised], UINT64_C(1) << reason) >> reason & 1))
         return;
     char name[ROUTINE_NAME_BYTES];
-    routine_name(call->routine, call->type, name);
+    routine_name(decision->call->routine, decision->call->type, name);
     log_write(
-        promised ? LOG_WARN : LOG_INFO, "%s fell back to the CPU: %s.%s", name,
-        reason_texts[reason].meaning,
+        promised ? LOG_WARN : LOG_INFO, "%s%s fell back to %s: %s.%s", decision->pooled ? "p" : "",
+        name, decision->pooled ? "ScaLAPACK" : "the CPU", reason_texts[reason].meaning,
         promised
             ? " Its result is right, but its bits or signs may differ from other ranks' and runs'."
             : "");
+}
+
+static struct outcome call_offer(struct decision *decision)
+{
+    if (call_overlaps(decision->call))
+        return (struct outcome){REASON_OVERLAP};
+    struct outcome outcome = {decision_make(decision)};
+    if (!outcome.reason)
+        outcome = attempt_plain(decision);
+    route_mention(decision, outcome.reason);
+    return outcome;
 }
 
 static bool route_note(enum reason reason)
@@ -43,32 +59,27 @@ bool route(struct ticket *ticket, enum abi abi, enum reason reason)
     struct host_state saved = host_state_save();
     enum mode mode = caller_prepare();
     bool reporting = *settings_get()->report;
-    ticket->learning = false;
     ticket->timed = reporting;
     if (reporting)
         tally_time_start(&ticket->timer, &ticket->call);
-    enum reason screened = route_screen(&ticket->call, mode);
+    enum reason screened = decision_screen(&ticket->call, mode);
     struct outcome outcome = {screened ? screened : reason};
-    bool on_gpu = false;
-    if (!outcome.reason) {
+    bool is_offered = !outcome.reason;
+    if (is_offered) {
         ticket->provider = ticket->provider ? ticket->provider : cpu_provider(abi);
-        outcome = attempt_make(ticket, mode);
-        on_gpu = outcome.committed;
-        if (outcome.reason == REASON_STARTING)
-            outcome = head_start_run(ticket, &on_gpu);
-        fallback_mention(&ticket->call, mode, outcome.reason);
+        ticket->decision = (struct decision){&ticket->call, mode, ticket->provider};
+        outcome = call_offer(&ticket->decision);
     }
     bool large = route_note(outcome.reason);
     /* Counted now: the program's xerbla_ may never return. */
-    tally_count(&ticket->call, outcome.reason, on_gpu);
+    tally_count(&ticket->call, outcome.reason, outcome.committed);
     if (outcome.committed && reporting)
-        tally_time(&ticket->timer, &ticket->call, outcome.reason, on_gpu);
+        tally_time(&ticket->timer, &ticket->call, outcome.reason, true);
     if (outcome.committed)
         ticket->call.count = outcome.count;
     ticket->reason = outcome.reason;
     ticket->open = !outcome.committed && (reporting || large);
-    if (ticket->open && ticket->learning)
-        ticket->declined_ns = clock_now_ns();
+    ticket->declined_ns = ticket->open && is_offered ? clock_now_ns() : 0;
     host_state_restore(saved);
     if (outcome.committed && outcome.exceptions)
         host_exceptions_raise(outcome.exceptions);
@@ -79,8 +90,8 @@ void route_close(struct ticket *ticket)
 {
     /* Again: LAPACK's own calls to BLAS have come here since. */
     route_note(ticket->reason);
-    if (ticket->learning)
-        model_observe(&ticket->estimate, SIDE_CPU, clock_now_ns() - ticket->declined_ns);
+    if (ticket->declined_ns)
+        decision_learn(&ticket->decision, SIDE_CPU, clock_now_ns() - ticket->declined_ns);
     if (ticket->timed)
         tally_time(&ticket->timer, &ticket->call, ticket->reason, false);
 }

@@ -1,8 +1,20 @@
-/* Decides where a call runs, and sees it through if that is the GPU. */
+/* Takes a plain call from its entry point to the GPU or back, and accounts for it. */
 #pragma once
 
-#include "client/route/rules.h"
-#include "client/route/ticket.h"
+#include "client/report/timer.h"
+#include "client/route/decision.h"
+
+/* One call, from its entry until it is accounted for. */
+struct ticket {
+    bool open; /* it was left to the CPU library, which has not returned */
+    enum reason reason;
+    bool timed;          /* a report is kept */
+    int64_t declined_ns; /* 0 unless it had passed the screen */
+    struct timer timer;
+    struct call call;
+    struct provider *provider; /* the caller's CPU library, or NULL for the family's */
+    struct decision decision;
+};
 
 /* Takes ticket->call, valid or not, and ticket->provider. A reason other than REASON_NONE declines
  * it beforehand. Returns true if the result is in place, and its count in the call. Otherwise
@@ -11,3 +23,7 @@
 bool route(struct ticket *ticket, enum abi abi, enum reason reason);
 
 void route_close(struct ticket *ticket);
+
+/* Says once for each reason that the GPU has let a call down. It is a warning if the result's bits
+ * may now differ from an equal call's. */
+void route_mention(const struct decision *decision, enum reason reason);

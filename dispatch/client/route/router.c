@@ -1,6 +1,7 @@
 /* Two estimates, one margin, and trials of the slower side that are paid for from savings. */
 #include "client/route/router.h"
 
+#include "client/job/identity.h"
 #include "routines/operands.h"
 
 /* Each call moves its side's factor this far towards what it took. It counts as no slower than
@@ -16,6 +17,12 @@
  * call, OpenBLAS's threads spin for about 0.15 s on the cores that feed the GPU. */
 #define STAKE_NS 1e6
 #define THREADED_STAKE_NS 3e7
+
+/* A call that gains less does not wait for a server to start. The rule cannot know whether one
+ * runs, so it asks every call for this much. */
+#define LEAST_GAIN_NS 1e6
+/* Starting a server disturbs the program, so lesser gains must first add up to this. */
+#define WORTH_STARTING_NS 1e7
 
 enum { SMALLEST_SIZE = 18 };
 
@@ -79,6 +86,29 @@ enum reason router_choose(struct estimate *e)
     if (!e->is_trial)
         return verdict;
     return slower == SIDE_GPU ? REASON_NONE : REASON_SLOWER;
+}
+
+/* Packed ranks mostly call together, and go on when the last is served. But that need not be so: a
+ * share of the lone gain always counts towards a server, and a long job finds out. */
+enum reason router_choose_cold(struct router *router, const struct estimate *e, bool always_waits,
+                               bool *should_start)
+{
+    double ranks = (double)clamp64(e->packed_ranks, 1, MOST_RANKS_PER_GPU);
+    double lone_ns = e->total_ns[SIDE_CPU] - e->total_ns[SIDE_GPU];
+    double gain_ns = lone_ns - (ranks - 1) * greater(e->link_ns, e->kernel_ns);
+    *should_start = false;
+    if (gain_ns > (always_waits ? 0 : LEAST_GAIN_NS))
+        return REASON_NONE;
+    *should_start = (double)(router->missed_ns += (int64_t)(lone_ns / ranks)) >= WORTH_STARTING_NS;
+    return gain_ns > 0 ? REASON_STARTING : REASON_SLOWER;
+}
+
+enum reason router_rule(const struct estimate *e)
+{
+    double cpu_ns = e->plain_ns[SIDE_CPU];
+    return e->plain_ns[SIDE_GPU] < lesser(ROUTER_MARGIN * cpu_ns, cpu_ns - LEAST_GAIN_NS)
+               ? REASON_NONE
+               : REASON_SLOWER;
 }
 
 /* A first observation replaces the guess. */

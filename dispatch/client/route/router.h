@@ -24,6 +24,7 @@ struct lesson {
 struct router {
     struct lesson lessons[ROUTINE_COUNT][TYPE_COUNT][ROUTER_SIZES][ROUTER_SHAPES];
     _Atomic float cpu_factors[2]; /* over all calls, in BLAS and in LAPACK: a new lesson's guess */
+    _Atomic int64_t missed_ns;    /* what calls would have gained if there had been a server */
 };
 
 struct estimate router_estimate(struct router *router, const struct call *call,
@@ -34,6 +35,15 @@ enum reason router_verdict(const struct estimate *estimate);
 
 /* The verdict, or its opposite for a trial, which is noted in the estimate. */
 enum reason router_choose(struct estimate *estimate);
+
+/* For a call that would win on an idle GPU, in a process that has no channel. REASON_NONE says that
+ * it is to wait for one, which with `always_waits` any gain is worth. Otherwise *should_start says
+ * whether to start a server for later calls. */
+enum reason router_choose_cold(struct router *router, const struct estimate *estimate,
+                               bool always_waits, bool *should_start);
+
+/* The rule's verdict, on an estimate from nominal conditions: REASON_NONE or REASON_SLOWER. */
+enum reason router_rule(const struct estimate *estimate);
 
 void router_learn(struct router *router, const struct estimate *estimate, enum side side,
                   int64_t elapsed_ns);

@@ -74,9 +74,14 @@ static int64_t transfer_perform(const struct transfer *transfer)
     return end_ns;
 }
 
+static bool load_is_on(void)
+{
+    return *sim->load_file && access(sim->load_file, F_OK) == 0;
+}
+
 static int64_t kernel_book(const struct call *call)
 {
-    if (*sim->load_file && access(sim->load_file, F_OK) == 0)
+    if (load_is_on())
         clock_nap(FOREIGN_TURN_NS);
     int64_t mflops = type_is_single(call->type) ? sim->f32_mflops : sim->f64_mflops;
     return resource_book(RESOURCE_KERNELS, call_flops(call), (double)mflops * 1e6);
@@ -184,8 +189,9 @@ static int sim_check(void)
 static char *sim_allocate(int64_t bytes)
 {
     void *block = NULL;
+    bool is_short = serving && (!*sim->load_file || load_is_on());
     if (atomic_fetch_add(&allocated_bytes, bytes) + bytes >
-            min64(sim->memory_bytes, serving ? sim->free_bytes : FOREVER) ||
+            min64(sim->memory_bytes, is_short ? sim->free_bytes : FOREVER) ||
         posix_memalign(&block, HEADER_BYTES, (size_t)(HEADER_BYTES + bytes)) != 0) {
         allocated_bytes -= bytes;
         last_trouble = "out of memory";

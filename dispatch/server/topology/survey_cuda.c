@@ -5,10 +5,16 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "base/sizes.h"
 #include "server/topology/survey.h"
 
 /* From the driver's ABI. */
-enum { ATTRIBUTE_COMPUTE_MODE = 20, MODE_PROHIBITED = 2, MODE_EXCLUSIVE_PROCESS = 3 };
+enum { ATTRIBUTE_MULTIPROCESSORS = 16, ATTRIBUTE_COMPUTE_MODE = 20, ATTRIBUTE_DOUBLE_RATIO = 87 };
+enum { MODE_PROHIBITED = 2, MODE_EXCLUSIVE_PROCESS = 3 };
+
+/* Single-precision flops per ns: 64 multiply-adds a cycle at 1.5 GHz, which every model since
+ * Pascal reaches. Most have twice the units, or tensor cores for double precision. */
+#define MULTIPROCESSOR_FLOPS 192.0
 
 struct driver {
     int (*init)(unsigned flags);
@@ -57,13 +63,17 @@ static bool gpu_describe(const struct driver *driver, int index, struct gpu *gpu
 {
     int handle = 0;
     int mode = 0;
+    int multiprocessors = 0;
+    int double_ratio = 0;
     size_t bytes = 0;
     unsigned char own[16];
     unsigned char card[16];
     if (driver->get(&handle, index) || driver->own_uuid(own, handle) ||
         driver->card_uuid(card, handle) || driver->name(gpu->name, sizeof gpu->name, handle) ||
         driver->pci(gpu->pci, sizeof gpu->pci, handle) || driver->memory(&bytes, handle) ||
-        driver->attribute(&mode, ATTRIBUTE_COMPUTE_MODE, handle))
+        driver->attribute(&mode, ATTRIBUTE_COMPUTE_MODE, handle) ||
+        driver->attribute(&multiprocessors, ATTRIBUTE_MULTIPROCESSORS, handle) ||
+        driver->attribute(&double_ratio, ATTRIBUTE_DOUBLE_RATIO, handle))
         return false;
     /* A MIG instance has a UUID of its own. */
     char *end = stpcpy(gpu->uuid, memcmp(own, card, sizeof own) == 0 ? "GPU-" : "MIG-");
@@ -72,6 +82,8 @@ static bool gpu_describe(const struct driver *driver, int index, struct gpu *gpu
     text_lower(gpu->pci);
     gpu->index = index;
     gpu->memory_bytes = (int64_t)bytes;
+    gpu->single_flops = MULTIPROCESSOR_FLOPS * multiprocessors;
+    gpu->double_flops = 2 * gpu->single_flops / greater(double_ratio, 2);
     gpu->compute_mode = mode == MODE_PROHIBITED          ? COMPUTE_PROHIBITED
                         : mode == MODE_EXCLUSIVE_PROCESS ? COMPUTE_EXCLUSIVE
                                                          : COMPUTE_SHARED;

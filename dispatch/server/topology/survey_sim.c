@@ -6,11 +6,19 @@
 #include "base/parse.h"
 #include "server/topology/survey.h"
 
+/* One that is not slowed down claims to be a fast card. */
+static double flops_of(int64_t mflops)
+{
+    return mflops ? (double)mflops / 1e3 : 25000;
+}
+
 static struct gpu gpu_invent(const struct sim_settings *sim, int number)
 {
     struct gpu gpu = {.name = "Simulated GPU",
                       .simulated = true,
                       .memory_bytes = sim->memory_bytes,
+                      .single_flops = flops_of(sim->f32_mflops),
+                      .double_flops = flops_of(sim->f64_mflops),
                       .numa_node = (int32_t)(number * sim->nodes / sim->gpus),
                       .compute_mode = sim->prohibited  ? COMPUTE_PROHIBITED
                                       : sim->exclusive ? COMPUTE_EXCLUSIVE

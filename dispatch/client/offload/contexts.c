@@ -1,0 +1,217 @@
+/* Taking a context costs a compare-and-swap. Its memory and threads are never freed, so threads
+ * that are mid-call when the program exits touch nothing that has gone. */
+#include "client/offload/contexts.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "client/offload/line.h"
+#include "protocol/message.h"
+
+static struct context_entry {
+    CACHE_LINE _Atomic int state;
+    struct client_context *_Atomic context;
+    cpu_set_t binding;
+    _Atomic int gpu; /* AUTO while it is being chosen */
+} entries[MAX_CONTEXTS];
+
+static _Atomic int entries_used;
+static _Atomic uint32_t generations[MAX_GPUS];
+static _Atomic uint32_t changes, waiters;
+static _Thread_local struct context_entry *last_taken;
+
+static void connections_hold(void)
+{
+    pthread_mutex_lock(&connections_lock);
+}
+
+static void connections_release(void)
+{
+    pthread_mutex_unlock(&connections_lock);
+}
+
+/* The child has none of the other threads, and none of the channels' mappings. */
+static void contexts_forked(void)
+{
+    for (struct context_entry *entry = entries; entry < entries + entries_used; entry++) {
+        struct client_context *context = entry->context;
+        if (context) {
+            kept_fd_close(&context->connection.socket);
+            result_buffer_free(&context->result_buffer);
+            munmap(context, sizeof *context);
+        }
+        entry->context = NULL;
+        entry->state = ENTRY_EMPTY;
+    }
+    waiters = 0;
+    line_reset();
+    gpus_forked();
+    connections_release();
+}
+
+static void fork_prepare(void)
+{
+    pthread_atfork(connections_hold, connections_release, contexts_forked);
+}
+
+static void entry_leave(struct context_entry *entry, int state)
+{
+    entry->state = state;
+    changes++;
+    if (waiters)
+        futex_wake(&changes, INT_MAX);
+}
+
+uint32_t contexts_changes(void)
+{
+    return changes;
+}
+
+void contexts_await_change(uint32_t seen)
+{
+    waiters++;
+    futex_wait(&changes, seen, 20 * MILLISECOND);
+    waiters--;
+}
+
+static bool entry_claim(struct context_entry *entry, int from, int to)
+{
+    return entry->state == from && atomic_compare_exchange_strong(&entry->state, &from, to);
+}
+
+/* One on an adopted GPU serves only the calls that ask for that GPU. */
+static bool entry_is_on(const struct context_entry *entry, int gpu)
+{
+    int own = entry->gpu;
+    return gpu == AUTO ? own < gpus_known()->count : own == gpu;
+}
+
+static struct client_context *entry_take(struct context_entry *entry, int gpu,
+                                         const cpu_set_t *binding)
+{
+    if (!entry_is_on(entry, gpu) || !entry_claim(entry, ENTRY_FREE, ENTRY_TAKEN))
+        return NULL;
+    struct client_context *context = entry->context;
+    struct connection *connection = &context->connection;
+    if (connection->status_page->closed || context->generation != generations[connection->gpu]) {
+        connection_close(connection);
+        entry_leave(entry, ENTRY_EMPTY);
+        return NULL;
+    }
+    /* The entry may have been opened anew since the first look. */
+    if (!entry_is_on(entry, gpu) ||
+        (binding && gpu_distance(context_gpu(context), binding) > connection->distance)) {
+        entry->state = ENTRY_FREE;
+        return NULL;
+    }
+    return context;
+}
+
+struct client_context *contexts_take(int gpu)
+{
+    struct client_context *context = last_taken ? entry_take(last_taken, gpu, NULL) : NULL;
+    if (context || !entries_used)
+        return context;
+    cpu_set_t binding;
+    bool choosy = gpu == AUTO && gpus_known()->count > 1;
+    if (choosy)
+        binding = gpus_binding();
+    for (struct context_entry *entry = entries; entry < entries + entries_used && !context; entry++)
+        context = entry_take(entry, gpu, choosy ? &binding : NULL);
+    if (context && gpu == AUTO)
+        last_taken = &entries[context->entry];
+    return context;
+}
+
+bool context_return(struct client_context *context, enum context_state state)
+{
+    uint32_t generation = context->generation;
+    bool is_first = state == CONTEXT_FAULTY &&
+                    atomic_compare_exchange_strong(&generations[context->connection.gpu],
+                                                   &generation, generation + 1);
+    if (state != CONTEXT_SOUND)
+        connection_close(&context->connection);
+    entry_leave(&entries[context->entry], state == CONTEXT_SOUND ? ENTRY_FREE : ENTRY_EMPTY);
+    return is_first;
+}
+
+int contexts_count(enum entry_state state, int gpu)
+{
+    int count = 0;
+    for (int i = 0; i < entries_used; i++)
+        count += entries[i].state == (int)state && entry_is_on(&entries[i], gpu);
+    return count;
+}
+
+enum reason contexts_obstacle(void)
+{
+    enum reason why = REASON_NONE;
+    if (!gpus_candidates(NULL, 0, &why))
+        return why;
+    for (int i = 0; i < MAX_CONTEXTS; i++)
+        if (entries[i].state == ENTRY_EMPTY)
+            return REASON_NONE;
+    return REASON_LIMIT;
+}
+
+struct context_entry *entry_reserve(int gpu, enum entry_state state)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fork_prepare);
+    for (int i = 0; i < MAX_CONTEXTS; i++) {
+        int used = i;
+        atomic_compare_exchange_strong(&entries_used, &used, i + 1);
+        if (entry_claim(&entries[i], ENTRY_EMPTY, (int)state)) {
+            entries[i].binding = gpus_binding();
+            entries[i].gpu = gpu;
+            return &entries[i];
+        }
+    }
+    return NULL;
+}
+
+void entry_cancel(struct context_entry *entry)
+{
+    entry_leave(entry, ENTRY_EMPTY);
+}
+
+enum reason entry_open(struct context_entry *entry, struct client_context **taken)
+{
+    if (!entry->context) {
+        void *memory = mmap(NULL, sizeof(struct client_context), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        entry->context = memory == MAP_FAILED ? NULL : memory;
+    }
+    struct client_context *context = entry->context;
+    bool is_chosen = entry->gpu == AUTO;
+    enum reason reason = !context    ? REASON_NO_MEMORY
+                         : is_chosen ? connection_open(&context->connection, &entry->binding)
+                                     : connection_open_on(&context->connection, entry->gpu);
+    if (reason) {
+        entry_leave(entry, ENTRY_EMPTY);
+        return reason;
+    }
+    entry->gpu = context->connection.gpu;
+    context->entry = (int)(entry - entries);
+    context->rest_until_ns = 0;
+    context->generation = generations[context->connection.gpu];
+    if (taken)
+        *taken = context;
+    last_taken = is_chosen ? entry : last_taken;
+    entry_leave(entry, taken ? ENTRY_TAKEN : ENTRY_FREE);
+    return REASON_NONE;
+}
+
+void contexts_forget_region(int region)
+{
+    struct message message = {MESSAGE_FORGET, .region = region};
+    connections_hold();
+    for (struct context_entry *entry = entries; entry < entries + entries_used; entry++) {
+        struct connection *connection = entry->context ? &entry->context->connection : NULL;
+        if (connection &&
+            atomic_exchange(&connection->regions[region], SHARING_UNTRIED) == SHARING_DONE &&
+            kept_fd_is_ours(&connection->socket))
+            message_send(connection->socket.fd, &message, sizeof message, NULL, 0);
+    }
+    connections_release();
+}

@@ -1,0 +1,125 @@
+/* One byte for each line, a row of tiles after another. */
+#include "client/plan/remainder.h"
+
+#include <stdlib.h>
+
+#include "routines/parts.h"
+
+bool remainder_open(struct remainder *remainder, const struct plan *plan)
+{
+    const struct call *call = plan->call;
+    *remainder = (struct remainder){call, false, plan->tile_m, plan->tile_n};
+    if (call_operation(call)->plan == PLAN_TRIANGULAR) {
+        remainder->by_rows = call->side == 'R';
+        remainder->tile_rows = remainder->by_rows ? plan->tile_n : call->m;
+        remainder->tile_cols = remainder->by_rows ? call->n : plan->tile_n;
+    }
+    int64_t lines =
+        remainder->by_rows ? call->m : divide_up(call->m, remainder->tile_rows) * call->n;
+    remainder->states = calloc((size_t)lines, 1);
+    return remainder->states != NULL;
+}
+
+void remainder_close(struct remainder *remainder)
+{
+    free(remainder->states);
+    remainder->states = NULL;
+}
+
+static uint8_t *states_of(const struct remainder *remainder, struct block block)
+{
+    return remainder->states +
+           (remainder->by_rows ? block.row
+                               : block.row / remainder->tile_rows * remainder->call->n + block.col);
+}
+
+static int64_t lines_in(const struct remainder *remainder, struct block block)
+{
+    return remainder->by_rows ? block.rows : block.cols;
+}
+
+void remainder_mark(struct remainder *remainder, struct block block, uint8_t state)
+{
+    memset(states_of(remainder, block), state, (size_t)lines_in(remainder, block));
+    remainder->has_done |= state == LINE_DONE;
+    remainder->has_lines_for_cpu |= state == LINE_FOR_CPU;
+}
+
+bool remainder_next(const struct remainder *remainder, struct block *rest, uint8_t state,
+                    struct block *run)
+{
+    const uint8_t *states = states_of(remainder, *rest);
+    int64_t count = lines_in(remainder, *rest);
+    const uint8_t *found = memchr(states, state, (size_t)count);
+    if (!found)
+        return false;
+    int64_t end = found - states;
+    while (end < count && states[end] == state)
+        end++;
+    *run = block_lines(*rest, remainder->by_rows, found - states, end);
+    *rest = block_lines(*rest, remainder->by_rows, end, count);
+    return true;
+}
+
+/* Tiles are counted so that neighbours need the same operands. One in the other triangle is empty.
+ */
+static struct block tile_numbered(const struct remainder *remainder, int64_t number)
+{
+    const struct call *call = remainder->call;
+    int64_t down = divide_up(call->m, remainder->tile_rows);
+    int64_t across = divide_up(call->n, remainder->tile_cols);
+    bool by_columns = call_splits_into_columns(call);
+    int64_t i = by_columns ? number % down : number / across;
+    int64_t j = by_columns ? number / down : number % across;
+    char part = call_shape(call, OPERAND_C).part;
+    if ((part == 'L' && i < j) || (part == 'U' && i > j))
+        return (struct block){0};
+    struct block tile = {i * remainder->tile_rows, j * remainder->tile_cols};
+    tile.rows = min64(remainder->tile_rows, call->m - tile.row);
+    tile.cols = min64(remainder->tile_cols, call->n - tile.col);
+    return tile;
+}
+
+/* Returns whether the tile had lines for a lane. */
+static bool tile_give(struct remainder *remainder, int64_t number, uint8_t lane)
+{
+    struct block tile = tile_numbered(remainder, number);
+    uint8_t *states = states_of(remainder, tile);
+    bool is_unfinished = false;
+    for (int64_t i = 0; i < lines_in(remainder, tile); i++) {
+        if (states[i] < LINE_FOR_CPU) {
+            states[i] = lane;
+            is_unfinished = true;
+        }
+    }
+    return is_unfinished;
+}
+
+int remainder_deal(struct remainder *remainder, int lanes)
+{
+    int64_t tiles = divide_up(remainder->call->m, remainder->tile_rows) *
+                    divide_up(remainder->call->n, remainder->tile_cols);
+    int64_t unfinished = 0;
+    for (int64_t number = 0; number < tiles; number++)
+        unfinished += tile_give(remainder, number, 0);
+    int64_t used = min64(lanes, unfinished);
+    for (int64_t number = 0, dealt = 0; used > 1 && number < tiles; number++)
+        dealt += tile_give(remainder, number, (uint8_t)(dealt * used / unfinished));
+    return (int)used;
+}
+
+void remainder_visit(struct remainder *remainder,
+                     void (*visit)(void *argument, const struct call *call, struct block block),
+                     void *argument)
+{
+    const struct call *call = remainder->call;
+    int64_t height = remainder->by_rows ? call->m : remainder->tile_rows;
+    for (int64_t row = 0; row < call->m; row += height) {
+        struct block rest = {row, 0, min64(height, call->m - row), call->n};
+        uint8_t *states = states_of(remainder, rest);
+        for (int64_t i = 0; i < lines_in(remainder, rest); i++)
+            states[i] = states[i] == LINE_DONE ? LINE_DONE : LINE_FOR_CPU;
+        for (struct block run; remainder_next(remainder, &rest, LINE_FOR_CPU, &run);)
+            visit(argument, call, run);
+    }
+}
