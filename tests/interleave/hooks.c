@@ -54,7 +54,7 @@ HOOK(mapping_add, __wrap_mmap, void *, void *at, size_t bytes, int protection, i
      off_t offset)
 {
     void *memory = real_mmap(at, bytes, protection, flags, fd, offset);
-    if (memory == MAP_FAILED || !(flags & MAP_SHARED) || fd < 0)
+    if (memory == MAP_FAILED || !(flags & MAP_SHARED))
         return memory;
     for (int i = 0; i < MAX_MAPPINGS; i++) {
         int used = i;

@@ -1,5 +1,6 @@
 /* interleave SCENE client|server VISITS: stops one side at each of its accesses to shared memory
- * in turn, and checks that call, the next, and that offloading resumes.
+ * in turn, and checks that call, the next, and that offloading resumes. The call is then made again
+ * without a stop, and must give the same bits.
  *
  * A trial without a stop lists the places in the code. Each then gets a trial for each action, at
  * its first visit and at up to VISITS - 1 later ones. Every trial is a new client. */
@@ -22,15 +23,18 @@ enum { HANG_S = 120, LISTINGS = 3 };
 static const struct scene {
     const char *name;
     struct spec spec;
-    bool gives_up; /* the server is late, and the call will not wait */
+    bool uses_table; /* it is made in auto mode */
+    bool gives_up;   /* the server is late, and the call will not wait */
 } scenes[] = {
     {"express", {"dgemm", 64, 64, 64, 2}},
     {"tiled", {"dtrsm", 300, 300, .allocate = {blasmux_malloc}, .release = blasmux_free}},
     {"lapack", {"dgesv", 40, 40}},
-    {"abandoned", {"dgemm", 128, 128, 128}, true},
+    {"abandoned", {"dgemm", 128, 128, 128}, true, true},
+    {"settled", {"dgemm", 64, 64, 64}, true},
 };
 
-/* A trial's exit status is one of these, by where its first call ran. */
+/* A trial's exit status is one of these: where its first call ran, or if that was the GPU, what it
+ * had to get over. */
 static const char *const routes[] = {"gpu", "busy", "timeout", "reclaimed", "server_died", "other"};
 enum { STATUS_ROUTE = 10 };
 
@@ -59,11 +63,17 @@ static void offloading_await(void)
 /* The file `load` keeps an abandoned kernel on the device until the next call is packed. */
 static void first_call(void)
 {
-    if (scene->gives_up) {
-        close(creat("load", 0600));
+    if (scene->uses_table) {
+        /* With the elements of an earlier trial, it would only follow that one. */
+        struct spec spec = scene->spec;
+        spec.seed = (unsigned)clock_now_ns();
+        problem_make(&first, spec);
         blasmux_set_mode(BLASMUX_MODE_AUTO);
     }
+    if (scene->gives_up)
+        close(creat("load", 0600));
     control->server_is_held = scene->gives_up;
+    unlink("log");
     control->armed = true;
     if (solve_is_known(scene->spec.routine))
         must_be_right(
@@ -76,14 +86,33 @@ static void first_call(void)
     blasmux_set_mode(BLASMUX_MODE_DEFAULT);
 }
 
+static void first_repeat(void)
+{
+    unsigned long digest = problem_digest(&first);
+    blasmux_set_mode(scene->uses_table ? BLASMUX_MODE_AUTO : BLASMUX_MODE_DEFAULT);
+    problem_call(&first);
+    must_be_right(problem_digest(&first) == digest ? NULL : "an equal call has other bits");
+}
+
+static int route_find(void)
+{
+    char log[4096] = "";
+    int fd = open("log", O_RDONLY);
+    const char *fault = read(fd, log, sizeof log - 1) > 0 ? strstr(log, "again after ") : NULL;
+    close(fd);
+    const char *name = fault ? fault + strlen("again after ") : blasmux_last_route();
+    int route = 0;
+    while (route < LENGTH(routes) - 1 && strncmp(routes[route], name, strlen(routes[route])) != 0)
+        route++;
+    return route;
+}
+
 static _Noreturn void client_run(void)
 {
     alarm(HANG_S);
     offloading_await();
     first_call();
-    int route = 0;
-    while (route < LENGTH(routes) - 1 && strcmp(routes[route], blasmux_last_route()) != 0)
-        route++;
+    int route = route_find();
     problem_call(&next);
     control->armed = false;
     control->calls_ended++;
@@ -91,6 +120,8 @@ static _Noreturn void client_run(void)
     /* Only now, so that a late write shows. */
     must_be_right(first.expected ? problem_check(&first) : NULL);
     must_be_right(problem_check(&next));
+    if (first.expected)
+        first_repeat();
     _exit(STATUS_ROUTE + route);
 }
 

@@ -36,6 +36,7 @@ byte staging_owner, commits[BLOCKS];
 active proctype client() provided (client_is == LIVE)
 {
     byte round, own_call, block;
+    byte wanted; /* the first block that is not committed */
     bool abandoned, impatient, lost, failed;
     mtype heard;
 
@@ -46,8 +47,6 @@ active proctype client() provided (client_is == LIVE)
             round++;
             block = 0;
             failed = lost;
-            commits[0] = 0;
-            commits[1] = 0;
             if :: impatient = true :: impatient = false fi
         }
 #ifndef NO_ENDED
@@ -82,24 +81,33 @@ active proctype client() provided (client_is == LIVE)
                 :: heard == GRANTED ->
                     atomic {
                         assert(output[block] == RESULT(INPUT(own_call)));
-                        commits[block]++;
+                        if :: wanted <= block -> commits[block]++; wanted++ :: else fi;
                         block++
                     }
-                :: else -> failed = true; lost = heard == DEAD
+                /* An equal call has run on the CPU. */
+                :: heard == GRANTED && wanted == 0 && impatient -> failed = true
+                :: heard != GRANTED -> failed = true; lost = heard == DEAD
                 fi
             od;
             abandoned = failed;
             own_call++;
             call = own_call
         fi;
-        /* The CPU computes what is left. */
+        /* The next round may take up what is left, or else the CPU computes it. */
         atomic {
             client_hung_up = lost;
-            do
-            :: block < BLOCKS -> commits[block]++; block++
-            :: else -> break
-            od;
-            assert(commits[0] == 1 && commits[1] == 1)
+            if
+            :: wanted < BLOCKS && round < CALLS
+            :: true ->
+                do
+                :: wanted < BLOCKS -> commits[wanted]++; wanted++
+                :: else -> break
+                od;
+                assert(commits[0] == 1 && commits[1] == 1);
+                commits[0] = 0;
+                commits[1] = 0;
+                wanted = 0
+            fi
         }
     od;
     client_hung_up = true

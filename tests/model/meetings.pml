@@ -56,6 +56,8 @@ inline meet(what)
 }
 
 #define OBJECTION 100
+/* The server has failed, and the call gets another round. That counts as the next call here. */
+#define AGAIN (OBJECTION + 1)
 
 inline objections_hear(what)
 {
@@ -75,10 +77,11 @@ inline offload()
             word = 0
         }
     :: atomic { given_up_pool = offered; word = OBJECTION }
+    :: atomic { given_up_pool = offered; word = AGAIN }
     fi;
     stage[offered] = DONE;
 #ifndef NO_DROP
-    if :: word == OBJECTION -> own_pool++ :: else fi
+    if :: word != 0 -> own_pool++ :: else fi
 #endif
 }
 
@@ -117,7 +120,7 @@ active [RANKS] proctype rank()
         :: else -> pool_await()
         fi;
         meet(VERDICT);
-        if :: word == OBJECTION -> goto declined :: else fi;
+        if :: word == OBJECTION -> goto declined :: word == AGAIN -> goto again :: else fi;
         atomic { assert(PART(_pid) == RESULT(INPUT(call))); commits++ }
 #ifndef NO_LAST_MEETING
         meet(LAST);
@@ -130,6 +133,7 @@ declined:
         commits++;
 over:
         assert(commits == 1);
+again:
         /* The leader may go on to lead another grid, with the same pool. */
         if
         :: LEADS -> pools[own_pool * RANKS + 1] = 0
