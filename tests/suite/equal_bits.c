@@ -259,14 +259,17 @@ Test(equal_bits, the_rule_decides_wherever_the_table_may_not_reach_every_rank)
 Test(equal_bits, a_launchs_table_outlasts_a_rank_and_leaves_nothing)
 {
     use_simulator("", "MODE=auto MIN_SIZE=100");
-    const char *output =
-        shell("unshare --ipc --map-root-user bash -c 'export OMPI_COMM_WORLD_SIZE=2 "
-              "OMPI_COMM_WORLD_LOCAL_SIZE=2 PMIX_NAMESPACE=one OMPI_COMM_WORLD_RANK=1; "
-              "calls --hold dgemm 1 >ready & until [ -s ready ]; do sleep 0.02; done; "
-              "OMPI_COMM_WORLD_RANK=0 CUDA_VISIBLE_DEVICES= calls dgemm 200; calls dgemm 200; "
-              "PMIX_NAMESPACE=other calls dgemm 200; wc -l </proc/sysvipc/shm; kill -9 $!; wait; "
-              "blasmux stop >/dev/null; wc -l </proc/sysvipc/shm' 2>/dev/null");
-    cr_assert_str_eq(output, "no_device\nno_device\ngpu\n2\n1\n", "%s", output);
+    /* The kernel may free a segment a moment after its last process has ended. */
+    const char *output = shell(
+        "unshare --ipc --map-root-user bash -c 'left() { for i in $(seq 500); do n=$(($(wc -l "
+        "</proc/sysvipc/shm) - 1)); [ $n = $1 ] && break; sleep 0.02; done; echo $n; }; "
+        "export OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_SIZE=2 PMIX_NAMESPACE=one "
+        "OMPI_COMM_WORLD_RANK=1; calls --hold dgemm 1 >ready & "
+        "until [ -s ready ]; do sleep 0.02; done; "
+        "OMPI_COMM_WORLD_RANK=0 CUDA_VISIBLE_DEVICES= calls dgemm 200; calls dgemm 200; "
+        "PMIX_NAMESPACE=other calls dgemm 200; left 1; kill -9 $!; wait; left 0; "
+        "blasmux stop >/dev/null' 2>/dev/null");
+    cr_assert_str_eq(output, "no_device\nno_device\ngpu\n1\n0\n", "%s", output);
 }
 
 static void child_call(bool sees_gpu, const char *route)
@@ -315,6 +318,16 @@ Test(equal_bits, a_call_that_must_follow_waits_for_another_programs_memory)
               "until grep -q \"again after no_memory\" log; do sleep 0.02; done; rm load; wait' "
               ">/dev/null 2>&1; cmp first second && cat first new");
     cr_assert(strstr(output, "gpu ") && strstr(output, "\nno_memory\n"), "%s", output);
+}
+
+Test(equal_bits, memory_that_never_comes_is_waited_for_only_once)
+{
+    use_simulator("free=1K", "MODE=repeatable MIN_SIZE=0 TIMEOUT=200ms LOG=info,log");
+    for (int size = 90; size > 80; size--)
+        expect_route(spec_run((struct spec){"dgemm", size, size, size}), "no_memory");
+    const char *log = shell("cat log");
+    cr_assert(occurrences(log, "again after no_memory") == 1 && strstr(log, "warning: dgemm fell"),
+              "%s", log);
 }
 
 Test(equal_bits, a_gpu_that_is_lost_for_good_brings_a_warning)

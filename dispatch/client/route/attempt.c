@@ -25,9 +25,9 @@ struct attempt {
     struct stopwatch shortage;
 };
 
-/* The least call that has waited out a shortage in vain, in bytes. One as large does not wait again
- * until such a call has succeeded. */
-static _Atomic double unserved_bytes = __builtin_inf();
+/* The bytes of a call that has waited out a shortage in vain, or 0. No call waits again until one
+ * as large has succeeded. */
+static _Atomic double unserved_bytes;
 
 static bool commit_is_allowed(void *decision)
 {
@@ -107,15 +107,14 @@ static struct outcome server_try(struct attempt *attempt)
  * and returns true while that is worth waiting for. */
 static bool shortage_await(struct attempt *attempt, enum reason reason)
 {
-    double bytes = call_total_bytes(attempt->decision->call);
     if ((reason != REASON_NO_MEMORY && reason != REASON_EXCLUSIVE && reason != REASON_LIMIT) ||
-        bytes >= unserved_bytes)
+        unserved_bytes > 0)
         return false;
     if (!attempt->shortage.last_ns)
         attempt->shortage = stopwatch_start();
     if (stopwatch_tick(&attempt->shortage, clock_now_ns()) >
         min64(settings_get()->timeout_ns, LONGEST_SHORTAGE_NS)) {
-        unserved_bytes = bytes;
+        unserved_bytes = call_total_bytes(attempt->decision->call);
         return false;
     }
     clock_nap(SHORTAGE_LOOK_NS);
@@ -161,8 +160,8 @@ static struct outcome attempt_run(struct attempt *attempt, bool *again)
         if (again && (*again = goes_on && outcome.granted))
             break;
     }
-    if (!total.reason && call_total_bytes(call) >= unserved_bytes)
-        unserved_bytes = __builtin_inf();
+    if (!total.reason && unserved_bytes > 0 && call_total_bytes(call) >= unserved_bytes)
+        unserved_bytes = 0;
     return total;
 }
 
