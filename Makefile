@@ -75,7 +75,7 @@ $(BUILD)/obj/%.o: %.c
 $(BUILD)/obj/%.o: %.S
 	$(call making,CC) $(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/dispatch/client/copy/column.o: OWN_FLAGS := -O3
+$(call objects,dispatch/client/copy/column.c dispatch/server/device/elements.c): OWN_FLAGS := -O3
 CUDA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include/,$(sort $(CUDA_INCLUDE) $(RUNTIME_INCLUDE))))
 $(BUILD)/obj/dispatch/server/device/cu%.o: OWN_FLAGS := $(CUDA_FLAGS)
 

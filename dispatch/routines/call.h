@@ -42,10 +42,11 @@ enum op {
     OP_GEEV,
     OP_GESDD,
     /* Kernels that only drivers launch, and that no client may ask for. */
-    OP_COPY,  /* C = op(A), which is m by n */
-    OP_ZERO,  /* C = 0 */
-    OP_ADD,   /* C = alpha op(A) + beta C */
-    OP_SCALE, /* C = diag(B) C, or on side R C diag(B) */
+    OP_COPY,      /* C = op(A), which is m by n */
+    OP_ZERO,      /* C = 0 */
+    OP_ADD,       /* C = alpha op(A) + beta C */
+    OP_SCALE,     /* C = diag(B) C, or on side R C diag(B) */
+    OP_TRMM_FROM, /* C = op(A) B, for a triangle A */
     /* The SVD of a square A, with values in B and left vectors in C. The first is
      * quick, puts V in D, and fails if it had to perturb A. The second puts V' there. */
     OP_SVD_POLAR,

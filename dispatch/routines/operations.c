@@ -259,6 +259,7 @@ const struct operation operations[OP_COUNT] = {
     /* Of the kernels that only drivers launch, those that compute say what they write. */
     [OP_ADD] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
     [OP_SCALE] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
+    [OP_TRMM_FROM] = {.operands = {[C] = {ROLE_OUT, m_by_n}}, .density = 0.5},
     [OP_SVD_POLAR] = SVD_KERNEL_ROW,
     [OP_SVD_BIDIAGONAL] = SVD_KERNEL_ROW,
 };

@@ -172,7 +172,7 @@ static void engine_pause(int64_t quiet_ns)
     }
     server_unlock();
     if (naps)
-        clock_nap(clamp64(quiet_ns / 32, unhurried ? UNHURRIED_NAP_NS : NAP_NS, MILLISECOND));
+        solver_nap(clamp64(quiet_ns / 32, unhurried ? UNHURRIED_NAP_NS : NAP_NS, MILLISECOND));
     while (server.lock_wanted)
         sched_yield();
     pthread_mutex_lock(&server.lock);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "server/device/drivers.h"
+#include "server/device/transfers.h"
 
 static struct worker {
     _Atomic uint32_t begun, finished; /* each releases what its writer has filled in below */
@@ -25,7 +26,7 @@ static void pivots_check(struct sequence *sequence, const struct call *call, enu
     if (!sequence_is_live(sequence) || !shape.is_input ||
         call_operation(call)->operands[operand].element != ELEMENT_PIVOT)
         return;
-    sequence_read(sequence, pivots, call->matrix[operand].data, shape.rows * shape.element_bytes);
+    bytes_download(sequence, pivots, call->matrix[operand].data, shape.rows * shape.element_bytes);
     if (!sequence->error && check_pivots(pivots, shape.rows, call->m))
         sequence->error = -EINVAL;
 }
@@ -63,6 +64,7 @@ static struct solver_result call_solve(struct call *call, struct workspace works
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         pivots_check(&sequence, call, operand);
     driver_run(&sequence, call);
+    transfers_await(&sequence); /* even after an error */
     sequence_end(&sequence);
     return (struct solver_result){reason_of(sequence.error),
                                   sequence.peak_bytes,
@@ -80,6 +82,7 @@ static void *worker_serve(void *argument)
             futex_wait(&worker->begun, next, FOREVER);
         worker->result = call_solve(&worker->call, worker->workspace);
         worker->finished++;
+        futex_wake(&worker->finished, 1);
     }
     return NULL;
 }
@@ -89,7 +92,7 @@ int solver_start(void)
     /* A check takes some MiB on the host, and fresh pages would cost more than its arithmetic. */
     mallopt(M_MMAP_THRESHOLD, 4 * MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
-    int error = 0;
+    int error = transfers_start();
     pthread_t thread;
     for (int i = 0; i < SOLVER_THREADS && !error; i++)
         error = -pthread_create(&thread, NULL, worker_serve, &workers[i]);
@@ -108,6 +111,16 @@ void solver_begin(enum solver_thread thread, const struct call *call, struct wor
 uint32_t solver_finished(enum solver_thread thread)
 {
     return workers[thread].finished;
+}
+
+void solver_nap(int64_t ns)
+{
+    struct worker *worker = &workers[SOLVER_RUNNING];
+    uint32_t finished = worker->finished;
+    if (finished == worker->begun)
+        clock_nap(ns);
+    else
+        futex_wait(&worker->finished, finished, ns);
 }
 
 struct solver_result solver_result(enum solver_thread thread)

@@ -22,3 +22,6 @@ void solver_begin(enum solver_thread thread, const struct call *call, struct wor
 /* How many calls have finished, and how the last one went. */
 uint32_t solver_finished(enum solver_thread thread);
 struct solver_result solver_result(enum solver_thread thread);
+
+/* Naps, but not past the end of a driver that is running. */
+void solver_nap(int64_t ns);

@@ -145,8 +145,11 @@ static cublasStatus_t scale(struct arguments x)
 }
 
 static cublasStatus_t (*const kernels[OP_COUNT])(struct arguments x) = {
-    [OP_GEMM] = gemm, [OP_SYMM] = symm, [OP_HEMM] = hemm,   [OP_TRMM] = trmm, [OP_TRSM] = trsm,
-    [OP_COPY] = copy, [OP_ZERO] = zero, [OP_SCALE] = scale, [OP_ADD] = add,
+    [OP_GEMM] = gemm, [OP_SYMM] = symm,
+    [OP_HEMM] = hemm, [OP_TRMM] = trmm,
+    [OP_TRSM] = trsm, [OP_COPY] = copy,
+    [OP_ZERO] = zero, [OP_SCALE] = scale,
+    [OP_ADD] = add,   [OP_TRMM_FROM] = trmm_out_of_place,
 };
 
 bool blas_has(enum op op)

@@ -55,8 +55,9 @@ void geev_drive(struct sequence *sequence, struct call *call)
     struct probe product = probe_general(sequence, 'C', a, start);
     const struct scalar *diagonal = view_values(sequence, view_diagonal(a));
     double norm = 0;
-    for (int64_t j = 0; product.norms && j < order; j++)
-        norm = hypot(norm, product.norms[j].re);
+    const struct scalar *norms = probe_row_norms(sequence, product);
+    for (int64_t j = 0; norms && j < order; j++)
+        norm = hypot(norm, norms[j].re);
 
     struct call kernel = *call;
     kernel.job = 'V';

@@ -6,13 +6,14 @@
 
 #include "base/sizes.h"
 #include "server/device/checked.h"
+#include "server/device/transfers.h"
 
 /* Returns NULL unless the sequence is live, and all are rows of the matrix. */
 static const int32_t *pivots_fetch(struct sequence *sequence, const struct call *call)
 {
     int32_t *pivots = sequence_allocate(sequence, call->k, sizeof *pivots);
-    sequence_read(sequence, pivots, call->matrix[OPERAND_B].data,
-                  call->k * (int64_t)sizeof *pivots);
+    bytes_download(sequence, pivots, call->matrix[OPERAND_B].data,
+                   call->k * (int64_t)sizeof *pivots);
     for (int64_t i = 0; pivots && i < call->k && !sequence->error; i++)
         if (pivots[i] < 1 || pivots[i] > call->m)
             sequence->error = -ERANGE;
@@ -58,32 +59,43 @@ static void diagonal_require_normal(struct sequence *sequence, struct view facto
             sequence->error = -EDOM;
 }
 
-void getrf_drive(struct sequence *sequence, struct call *call)
+/* Returns the random vectors times the conjugate transpose of the factors' product. */
+static struct probe lu_factor(struct sequence *sequence, const struct call *call)
 {
-    int64_t used_bytes = sequence->used_bytes;
     struct view a = view_of(call, OPERAND_A);
     struct probe start = probe_start(sequence, a.type, a.rows);
     struct probe expected = probe_general(sequence, 'C', a, start);
     sequence_run(sequence, *call);
     diagonal_require_normal(sequence, a);
-    struct lu lu = lu_of(call, pivots_fetch(sequence, call));
-    probe_require_equal(sequence, "LU factors", lu_probe(sequence, 'C', lu, start), expected,
-                        rounding_bound(a));
-    sequence->used_bytes = used_bytes;
+    struct probe found = lu_probe(sequence, 'C', lu_of(call, pivots_fetch(sequence, call)), start);
+    probe_require_equal(sequence, "LU factors", found, expected, rounding_bound(a));
+    return found;
+}
+
+/* `of_matrix` is the random vectors times the mirror image of the matrix that is solved with. */
+static void solve_checked(struct sequence *sequence, const char *what, const struct call *call,
+                          struct probe of_matrix)
+{
+    struct view b = view_of(call, OPERAND_C);
+    char trans_b = mirror_of_solution(call->trans_a);
+    struct probe expected =
+        probe_general(sequence, trans_b, b, probe_start(sequence, b.type, b.rows));
+    sequence_run(sequence, *call);
+    probe_require_equal(sequence, what, probe_general(sequence, trans_b, b, of_matrix), expected,
+                        rounding_bound(view_of(call, OPERAND_A)));
+}
+
+void getrf_drive(struct sequence *sequence, struct call *call)
+{
+    lu_factor(sequence, call);
 }
 
 void getrs_drive(struct sequence *sequence, struct call *call)
 {
     struct lu lu = lu_of(call, pivots_fetch(sequence, call));
-    struct view b = view_of(call, OPERAND_C);
-    char trans_b = mirror_of_solution(call->trans_a);
-    struct probe start = probe_start(sequence, b.type, b.rows);
-    struct probe expected = probe_general(sequence, trans_b, b, start);
-    sequence_run(sequence, *call);
-    struct probe found = probe_general(
-        sequence, trans_b, b, lu_probe(sequence, mirror_of_matrix(call->trans_a), lu, start));
-    probe_require_equal(sequence, "a solve with LU factors", found, expected,
-                        rounding_bound(lu.upper.view));
+    struct probe start = probe_start(sequence, call->type, call->m);
+    solve_checked(sequence, "a solve with LU factors", call,
+                  lu_probe(sequence, mirror_of_matrix(call->trans_a), lu, start));
 }
 
 /* Multiplies by T T', or with `mirrored` by T' T. */
@@ -94,18 +106,24 @@ static struct probe square_probe(struct sequence *sequence, struct triangle t, b
                           probe_triangle(sequence, mirrored ? 'N' : 'C', t, probe));
 }
 
-void cholesky_factor(struct sequence *sequence, struct hermitian a)
+/* Returns the random vectors times the factors' product. */
+static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a)
 {
-    int64_t used_bytes = sequence->used_bytes;
     int64_t order = a.view.rows;
     struct probe start = probe_start(sequence, a.view.type, order);
     struct probe expected = probe_hermitian(sequence, a, start);
     sequence_run(sequence, (struct call){OP_POTRF, a.view.type, .uplo = a.uplo, .m = order,
                                          .n = order, .k = order, .matrix = {a.view.matrix}});
-    struct triangle factor = {a.view, a.uplo, 'N'};
-    probe_require_equal(sequence, "a Cholesky factor",
-                        square_probe(sequence, factor, a.uplo == 'U', start), expected,
-                        rounding_bound(a.view));
+    struct probe found =
+        square_probe(sequence, (struct triangle){a.view, a.uplo, 'N'}, a.uplo == 'U', start);
+    probe_require_equal(sequence, "a Cholesky factor", found, expected, rounding_bound(a.view));
+    return found;
+}
+
+void cholesky_factor(struct sequence *sequence, struct hermitian a)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    cholesky_probed(sequence, a);
     sequence->used_bytes = used_bytes;
 }
 
@@ -117,14 +135,9 @@ void potrf_drive(struct sequence *sequence, struct call *call)
 void potrs_drive(struct sequence *sequence, struct call *call)
 {
     struct triangle factor = {view_of(call, OPERAND_A), call->uplo, 'N'};
-    struct view b = view_of(call, OPERAND_C);
-    struct probe start = probe_start(sequence, b.type, b.rows);
-    struct probe expected = probe_general(sequence, 'C', b, start);
-    sequence_run(sequence, *call);
-    struct probe found =
-        probe_general(sequence, 'C', b, square_probe(sequence, factor, call->uplo == 'U', start));
-    probe_require_equal(sequence, "a solve with a Cholesky factor", found, expected,
-                        rounding_bound(factor.view));
+    struct probe start = probe_start(sequence, call->type, call->m);
+    solve_checked(sequence, "a solve with a Cholesky factor", call,
+                  square_probe(sequence, factor, call->uplo == 'U', start));
 }
 
 /* One half of a call that factors and solves. */
@@ -140,15 +153,15 @@ void gesv_drive(struct sequence *sequence, struct call *call)
     struct call factor = stage_of(*call, OP_GETRF);
     struct call solve = stage_of(*call, OP_GETRS);
     factor.n = call->m;
-    getrf_drive(sequence, &factor);
-    getrs_drive(sequence, &solve);
+    solve_checked(sequence, "a solve with LU factors", &solve, lu_factor(sequence, &factor));
 }
 
 void posv_drive(struct sequence *sequence, struct call *call)
 {
     struct call solve = stage_of(*call, OP_POTRS);
-    potrf_drive(sequence, call);
-    potrs_drive(sequence, &solve);
+    solve_checked(
+        sequence, "a solve with a Cholesky factor", &solve,
+        cholesky_probed(sequence, (struct hermitian){view_of(call, OPERAND_A), call->uplo}));
 }
 
 /* It solves X A = I, as LAPACK does: that residual is then the small one. */

@@ -102,8 +102,7 @@ static void qr_apply_from(struct sequence *sequence, struct qr qr, char side, ch
     qr_probe(sequence, (char)(side == 'L' ? mirror_of_matrix(trans) : trans), qr, reflected);
     struct probe expected = probe_general(sequence, trans_b, b, reflected);
     reflectors_apply(sequence, qr, side, trans, b);
-    struct probe found =
-        probe_general(sequence, trans_b, b, (struct probe){probes, .norms_are_one = true});
+    struct probe found = probe_general(sequence, trans_b, b, (struct probe){probes});
     probe_require_equal(sequence, "a product with Q", found, expected, rounding_bound(qr.factors));
     sequence->used_bytes = used_bytes;
 }

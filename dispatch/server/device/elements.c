@@ -1,30 +1,11 @@
 /* Transfers and converts elements. A large view passes in pieces, to bound the host's memory. */
 #include "server/device/elements.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <math.h>
 
-#include "base/sizes.h"
+#include "server/device/transfers.h"
 
-/* Room for the view's elements in its own type, which the caller frees. NULL unless the sequence
- * is live. */
-static void *packed_allocate(struct sequence *sequence, struct view view)
-{
-    if (!sequence_is_live(sequence))
-        return NULL;
-    void *packed = malloc((size_t)max64(view.rows * view.cols * type_bytes(view.type), 1));
-    sequence->error = packed ? 0 : -ENOMEM;
-    return packed;
-}
-
-static void packed_transfer(struct sequence *sequence, struct view view, void *packed, bool upload)
-{
-    int64_t bytes = type_bytes(view.type);
-    if (view.rows && view.cols)
-        sequence_transfer(sequence, (struct transfer){packed, view.matrix.data, view.rows * bytes,
-                                                      view.matrix.ld * bytes, view.rows * bytes,
-                                                      view.cols, upload});
-}
+_Static_assert(SCRATCH_SCALARS * sizeof(struct scalar) <= UPLOAD_ROOM_BYTES, "a piece fits");
 
 static double part_get(const void *packed, bool single, int64_t index)
 {
@@ -39,34 +20,60 @@ static void part_set(void *packed, bool single, int64_t index, double value)
         ((double *)packed)[index] = value;
 }
 
+/* The piece that starts at this element: whole columns, or a part of one that is too long. */
+static struct view piece_from(struct view view, int64_t at)
+{
+    int64_t row = at % view.rows;
+    int64_t col = at / view.rows;
+    return view_part(view,
+                     (struct block){row, col, min64(view.rows - row, SCRATCH_SCALARS),
+                                    clamp64(SCRATCH_SCALARS / view.rows, 1, view.cols - col)});
+}
+
 bool view_fetch(struct sequence *sequence, struct view view, struct scalar *to)
 {
     bool single = type_is_single(view.type);
-    void *packed = packed_allocate(sequence, view);
-    packed_transfer(sequence, view, packed, false);
-    bool fetched = packed && !sequence->error;
-    for (int64_t i = 0; fetched && i < view.rows * view.cols; i++)
-        to[i] = type_is_complex(view.type) ? (struct scalar){part_get(packed, single, 2 * i),
-                                                             part_get(packed, single, 2 * i + 1)}
-                                           : (struct scalar){part_get(packed, single, i), 0};
-    free(packed);
-    return fetched;
+    bool is_complex = type_is_complex(view.type);
+    for (int64_t at = 0; at < view.rows * view.cols && sequence_is_live(sequence);) {
+        struct view piece = piece_from(view, at);
+        const char *packed = view_download(sequence, piece, 0);
+        int64_t count = transfers_await(sequence) ? piece.rows * piece.cols : 0;
+        for (int64_t i = 0; i < count; i++)
+            to[at + i] = is_complex ? (struct scalar){part_get(packed, single, 2 * i),
+                                                      part_get(packed, single, 2 * i + 1)}
+                                    : (struct scalar){part_get(packed, single, i), 0};
+        at += count;
+    }
+    return sequence_is_live(sequence);
 }
 
 void view_store(struct sequence *sequence, struct view view, const struct scalar *from)
 {
     bool single = type_is_single(view.type);
     int64_t parts = type_is_complex(view.type) ? 2 : 1;
-    void *packed = from ? packed_allocate(sequence, view) : NULL;
-    if (!packed)
-        return;
-    for (int64_t i = 0; i < view.rows * view.cols; i++) {
-        part_set(packed, single, parts * i, from[i].re);
-        if (parts == 2)
-            part_set(packed, single, 2 * i + 1, from[i].im);
+    for (int64_t at = 0; from && at < view.rows * view.cols;) {
+        struct view piece = piece_from(view, at);
+        char *packed = upload_room(sequence, piece);
+        if (!packed)
+            return;
+        for (int64_t i = 0; i < piece.rows * piece.cols; i++, at++) {
+            part_set(packed, single, parts * i, from[at].re);
+            if (parts == 2)
+                part_set(packed, single, 2 * i + 1, from[at].im);
+        }
+        view_upload(sequence, piece, packed);
     }
-    packed_transfer(sequence, view, packed, true);
-    free(packed);
+}
+
+void magnitudes_add(double *restrict sums, struct view shape, const char *packed,
+                    const char *subtracted)
+{
+    bool single = type_is_single(shape.type);
+    int64_t height = shape.rows * (type_is_complex(shape.type) ? 2 : 1);
+    for (int64_t top = 0; top < height * shape.cols; top += height)
+        for (int64_t i = 0; i < height; i++)
+            sums[i] += fabs(part_get(packed, single, top + i) -
+                            (subtracted ? part_get(subtracted, single, top + i) : 0));
 }
 
 struct scalar *view_values(struct sequence *sequence, struct view view)
@@ -97,7 +104,8 @@ void view_convert(struct sequence *sequence, struct view to, struct view from)
             view_store(sequence, piece_at(to, col), values);
 }
 
-void scalars_swap(struct scalar *column, const int32_t *pivots, int64_t count, bool backwards)
+static void scalars_swap(struct scalar *column, const int32_t *pivots, int64_t count,
+                         bool backwards)
 {
     for (int64_t turn = 0; turn < count; turn++) {
         int64_t row = backwards ? count - 1 - turn : turn;

@@ -11,11 +11,14 @@ void view_store(struct sequence *sequence, struct view view, const struct scalar
 /* Fetches into an array of the sequence's. NULL unless the sequence is live. */
 struct scalar *view_values(struct sequence *sequence, struct view view);
 
+/* For packed elements of that shape, less those of `subtracted` unless it is NULL: adds up the
+ * magnitudes along each row. A complex row has two sums, one for each part. */
+void magnitudes_add(double *sums, struct view shape, const char *packed, const char *subtracted);
+
 /* Copies between two precisions, which cuBLAS cannot do. */
 void view_convert(struct sequence *sequence, struct view to, struct view from);
 
 /* Swaps each row i below `count` with row pivots[i] - 1, as LAPACK's laswp does: from the first
  * to the last, or backwards. */
-void scalars_swap(struct scalar *column, const int32_t *pivots, int64_t count, bool backwards);
 void view_swap_rows(struct sequence *sequence, struct view view, const int32_t *pivots,
                     int64_t count, bool backwards);

@@ -31,16 +31,21 @@ void view_add(struct sequence *sequence, struct view to, double to_weight, char 
     sequence_run(sequence, kernel);
 }
 
+void view_scale_by(struct sequence *sequence, struct view view, char side, struct view diagonal)
+{
+    struct call kernel = kernel_on(OP_SCALE, view);
+    kernel.side = side;
+    kernel.matrix[OPERAND_B] = diagonal.matrix;
+    sequence_run(sequence, kernel);
+}
+
 void view_scale(struct sequence *sequence, struct view view, char side,
                 const struct scalar *factors)
 {
     int64_t used_bytes = sequence->used_bytes;
     struct view diagonal = view_make(sequence, view.type, side == 'L' ? view.rows : view.cols, 1);
     view_store(sequence, diagonal, factors);
-    struct call kernel = kernel_on(OP_SCALE, view);
-    kernel.side = side;
-    kernel.matrix[OPERAND_B] = diagonal.matrix;
-    sequence_run(sequence, kernel);
+    view_scale_by(sequence, view, side, diagonal);
     sequence->used_bytes = used_bytes;
 }
 
@@ -134,8 +139,9 @@ void trapezoid_multiply(struct sequence *sequence, struct view c, char trans, st
         view_part(a.view, a.uplo == 'L' ? (struct block){k, 0, a.view.rows - k, k}
                                         : (struct block){0, k, k, a.view.cols - k});
     a.view = view_part(a.view, (struct block){0, 0, k, k});
-    view_copy(sequence, view_top(c, k), 'N', b);
-    triangle_multiply(sequence, 'L', trans, a, view_top(c, k));
+    struct call kernel = triangle_kernel(OP_TRMM_FROM, 'L', trans, a, view_top(c, k));
+    kernel.matrix[OPERAND_B] = b.matrix;
+    sequence_run(sequence, kernel);
     if (c.rows > k)
         view_multiply(sequence, view_part(c, (struct block){k, 0, c.rows - k, c.cols}), trans,
                       rectangle, 'N', b);

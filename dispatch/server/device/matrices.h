@@ -5,6 +5,9 @@
 
 /* In all of these, `trans` is 'N', or 'C' for the conjugate transpose. */
 void view_copy(struct sequence *sequence, struct view to, char trans, struct view from);
+/* The same, by a column that is on the device. */
+void view_scale_by(struct sequence *sequence, struct view view, char side, struct view diagonal);
+
 void view_zero(struct sequence *sequence, struct view view);
 void view_set_identity(struct sequence *sequence, struct view view);
 

@@ -1,71 +1,71 @@
-/* The device does the products, and the host only makes random vectors and takes norms of rows. */
+/* The device does the products, and the host only takes norms of rows. */
 #include "server/device/probe.h"
 
 #include <errno.h>
+#include <string.h>
 
-#include "base/sizes.h"
+#include "server/device/transfers.h"
 
-/* The host handles this many rows at once, and the random vectors repeat after as many. It is a
- * prime, so that no regular pattern in a tall matrix cancels against them. */
-enum { PERIOD = 4093 };
-_Static_assert(PERIOD <= SCRATCH_SCALARS / PROBE_COLUMNS, "a piece fits");
-
-/* Uniform, with mean 0 and variance 1, from a hash of the position. */
-static double random_at(int64_t row, int64_t col)
-{
-    uint64_t bits = (uint64_t)(row * PROBE_COLUMNS + col + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return ((double)(bits >> 40) + 0.5 - 0x1p23) * 0x1p-23 * 1.7320508;
-}
+/* The host handles this many rows at once. */
+enum { PIECE_ROWS = 2048 };
+_Static_assert(PIECE_ROWS * 4 * PROBE_COLUMNS * sizeof(struct scalar) <= DOWNLOAD_ROOM_BYTES,
+               "two probes fit");
+_Static_assert((int)PROBE_COLUMNS == RANDOM_COLUMNS, "each probe has its random numbers");
 
 static struct view rows_at(struct view view, int64_t first, int64_t most)
 {
     return view_part(view, (struct block){first, 0, min64(most, view.rows - first), view.cols});
 }
 
-static void random_fill(struct sequence *sequence, struct view view, const struct scalar *weights)
-{
-    struct scalar *values = sequence_scratch(sequence);
-    int64_t made = weights ? view.rows : min64(view.rows, PERIOD);
-    for (int64_t first = 0; values && first < made; first += PERIOD) {
-        struct view piece = rows_at(view, first, PERIOD);
-        for (int64_t col = 0; col < piece.cols; col++)
-            for (int64_t row = 0; row < piece.rows; row++)
-                values[row + col * piece.rows] =
-                    (struct scalar){random_at(row, col) * (weights ? weights[first + row].re : 1)};
-        view_store(sequence, piece, values);
-    }
-    for (; made < view.rows; made *= 2)
-        view_copy(sequence, rows_at(view, made, made), 'N', view);
-}
-
 struct view probe_vectors(struct sequence *sequence, enum type type, int64_t rows,
                           const struct scalar *weights)
 {
     struct view vectors = view_make(sequence, type, rows, PROBE_COLUMNS);
-    random_fill(sequence, vectors, weights);
+    view_upload_random(sequence, rows_at(vectors, 0, RANDOM_ROWS));
+    for (int64_t made = RANDOM_ROWS; made < rows; made *= 2)
+        view_copy(sequence, rows_at(vectors, made, made), 'N', vectors);
+    /* While the sequence is measured there are never any weights, and room for them may be needed.
+     */
+    if (weights || !sequence->workspace.base)
+        view_scale(sequence, vectors, 'L', weights);
     return vectors;
+}
+
+/* Adds to the estimates of a piece's norms. The arguments are as for magnitudes_add. */
+static void norms_add(struct scalar *norms, struct view piece, const char *packed,
+                      const char *subtracted)
+{
+    double sums[2 * PIECE_ROWS];
+    bool is_complex = type_is_complex(piece.type);
+    memset(sums, 0, 2 * (size_t)piece.rows * sizeof *sums);
+    magnitudes_add(sums, piece, packed, subtracted);
+    for (int64_t row = 0; row < piece.rows; row++)
+        norms[row].re += probe_share(is_complex ? (struct scalar){sums[2 * row], sums[2 * row + 1]}
+                                                : (struct scalar){sums[row]});
 }
 
 struct scalar *probe_norms(struct sequence *sequence, struct view image)
 {
     struct scalar *norms = sequence_allocate(sequence, image.rows, sizeof *norms);
-    struct scalar *values = sequence_scratch(sequence);
-    for (int64_t first = 0; norms && first < image.rows; first += PERIOD) {
-        struct view piece = rows_at(image, first, PERIOD);
-        if (!view_fetch(sequence, piece, values))
+    for (int64_t first = 0; norms && first < image.rows; first += PIECE_ROWS) {
+        struct view piece = rows_at(image, first, PIECE_ROWS);
+        const char *packed = view_download(sequence, piece, 0);
+        if (!transfers_await(sequence))
             return NULL;
-        for (int64_t col = 0; col < piece.cols; col++)
-            for (int64_t row = 0; row < piece.rows; row++)
-                norms[first + row].re += probe_share(values[row + col * piece.rows]);
+        norms_add(norms + first, piece, packed, NULL);
     }
     return norms;
 }
 
 struct probe probe_start(struct sequence *sequence, enum type type, int64_t rows)
 {
-    return (struct probe){probe_vectors(sequence, type, rows, NULL), .norms_are_one = true};
+    return (struct probe){probe_vectors(sequence, type, rows, NULL)};
+}
+
+/* The image, and any columns that follow it. */
+static struct view columns_of(struct probe probe)
+{
+    return view_left(probe.image, probe.factors > 1 ? 2 * PROBE_COLUMNS : PROBE_COLUMNS);
 }
 
 static struct view last_columns(struct view view)
@@ -73,15 +73,33 @@ static struct view last_columns(struct view view)
     return view_part(view, (struct block){0, view.cols - PROBE_COLUMNS, view.rows, PROBE_COLUMNS});
 }
 
-/* What the next factor multiplies: the image and, beside it, random vectors with the probe's norms,
- * whose product gives the next norms. A probe whose norms are 1 serves as both. */
+struct scalar *probe_row_norms(struct sequence *sequence, struct probe probe)
+{
+    return probe_norms(sequence, last_columns(columns_of(probe)));
+}
+
+/* Multiplies each element, and the padding between the columns, by a random number of its own. Each
+ * turn starts elsewhere in those numbers. */
+static void elements_reweigh(struct sequence *sequence, struct view view, int turn)
+{
+    enum { STRETCH = RANDOM_ROWS * RANDOM_COLUMNS / 2, TURN_SHIFT = 5003 };
+    struct view weights = view_part(random_numbers(sequence, view.type),
+                                    (struct block){turn * TURN_SHIFT % STRETCH, 0, STRETCH, 1});
+    struct view all = {view.type, view.matrix.ld * view.cols, 1, {view.matrix.data, STRETCH}};
+    for (int64_t first = 0; first < all.rows; first += STRETCH)
+        view_scale_by(sequence, rows_at(all, first, STRETCH), 'L', weights);
+}
+
+/* What the next factor multiplies. Random vectors need nothing beside them. */
 static struct view operand_make(struct sequence *sequence, struct probe probe)
 {
-    if (probe.norms_are_one)
+    if (!probe.factors)
         return probe.image;
     struct view both = view_make(sequence, probe.image.type, probe.image.rows, 2 * PROBE_COLUMNS);
-    view_copy(sequence, view_left(both, PROBE_COLUMNS), 'N', probe.image);
-    random_fill(sequence, last_columns(both), probe.norms);
+    view_copy(sequence, view_left(both, columns_of(probe).cols), 'N', columns_of(probe));
+    if (probe.factors == 1)
+        view_copy(sequence, last_columns(both), 'N', probe.image);
+    elements_reweigh(sequence, last_columns(both), probe.factors);
     return both;
 }
 
@@ -91,10 +109,9 @@ static struct view product_make(struct sequence *sequence, char trans, struct vi
     return view_make(sequence, a.type, trans == 'N' ? a.rows : a.cols, operand.cols);
 }
 
-static struct probe probe_from(struct sequence *sequence, struct view product)
+static struct probe probe_after(struct probe probe, struct view product)
 {
-    return (struct probe){view_left(product, PROBE_COLUMNS),
-                          probe_norms(sequence, last_columns(product))};
+    return (struct probe){view_left(product, PROBE_COLUMNS), probe.factors + 1};
 }
 
 struct view probe_product(struct sequence *sequence, char trans, struct view a, struct view probes)
@@ -106,7 +123,7 @@ struct view probe_product(struct sequence *sequence, char trans, struct view a, 
 
 struct probe probe_general(struct sequence *sequence, char trans, struct view a, struct probe probe)
 {
-    return probe_from(sequence, probe_product(sequence, trans, a, operand_make(sequence, probe)));
+    return probe_after(probe, probe_product(sequence, trans, a, operand_make(sequence, probe)));
 }
 
 struct probe probe_triangle(struct sequence *sequence, char trans, struct triangle a,
@@ -115,7 +132,7 @@ struct probe probe_triangle(struct sequence *sequence, char trans, struct triang
     struct view operand = operand_make(sequence, probe);
     struct view product = product_make(sequence, trans, a.view, operand);
     trapezoid_multiply(sequence, product, trans, a, operand);
-    return probe_from(sequence, product);
+    return probe_after(probe, product);
 }
 
 struct probe probe_hermitian(struct sequence *sequence, struct hermitian a, struct probe probe)
@@ -123,22 +140,18 @@ struct probe probe_hermitian(struct sequence *sequence, struct hermitian a, stru
     struct view operand = operand_make(sequence, probe);
     struct view product = product_make(sequence, 'N', a.view, operand);
     hermitian_multiply(sequence, product, 0, a, operand);
-    return probe_from(sequence, product);
+    return probe_after(probe, product);
 }
 
 void probe_scale(struct sequence *sequence, const struct scalar *factors, struct probe probe)
 {
-    view_scale(sequence, probe.image, 'L', factors);
-    for (int64_t row = 0; probe.norms && factors && row < probe.image.rows; row++)
-        probe.norms[row].re *= scalar_magnitude(factors[row]);
+    view_scale(sequence, columns_of(probe), 'L', factors);
 }
 
 void probe_swap_rows(struct sequence *sequence, struct probe probe, const int32_t *pivots,
                      int64_t count, bool backwards)
 {
-    view_swap_rows(sequence, probe.image, pivots, count, backwards);
-    if (probe.norms && pivots)
-        scalars_swap(probe.norms, pivots, count, backwards);
+    view_swap_rows(sequence, columns_of(probe), pivots, count, backwards);
 }
 
 /* A stable method leaves some tens of eps on most matrices, and up to a third of the order on one
@@ -158,22 +171,39 @@ double norms_worst(const struct scalar *norms, int64_t count, double scale)
     return worst;
 }
 
-static double norm_at(struct probe probe, int64_t row)
+/* `packed` has the piece of all the probe's columns. */
+static void probe_norms_add(struct scalar *norms, struct probe probe, struct view piece,
+                            const char *packed)
 {
-    return probe.norms ? probe.norms[row].re : 1;
+    int64_t image_bytes = piece.rows * PROBE_COLUMNS * type_bytes(piece.type);
+    if (probe.factors)
+        norms_add(norms, piece, packed + (probe.factors > 1 ? image_bytes : 0), NULL);
+    for (int64_t row = 0; !probe.factors && row < piece.rows; row++)
+        norms[row].re += 1;
 }
 
 void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
                          struct probe expected, double bound)
 {
-    view_add(sequence, found.image, 1, 'N', expected.image, -1);
-    const struct scalar *errors = probe_norms(sequence, found.image);
+    struct scalar *errors = sequence_scratch(sequence);
     double worst = 0;
-    for (int64_t row = 0; errors && row < found.image.rows; row++) {
-        double norm = norm_at(found, row) + norm_at(expected, row);
-        if (!isfinite(errors[row].re + norm))
-            sequence->error = -EOVERFLOW;
-        worst = worst_ratio(worst, errors[row].re, norm);
+    for (int64_t first = 0; errors && first < found.image.rows; first += PIECE_ROWS) {
+        struct view piece = rows_at(found.image, first, PIECE_ROWS);
+        const char *one = view_download(sequence, rows_at(columns_of(found), first, PIECE_ROWS), 0);
+        const char *other = view_download(
+            sequence, rows_at(columns_of(expected), first, PIECE_ROWS), DOWNLOAD_ROOM_BYTES / 2);
+        if (!transfers_await(sequence))
+            return;
+        struct scalar *norms = errors + piece.rows;
+        memset(errors, 0, 2 * (size_t)piece.rows * sizeof *errors);
+        norms_add(errors, piece, one, other);
+        probe_norms_add(norms, found, piece, one);
+        probe_norms_add(norms, expected, piece, other);
+        for (int64_t row = 0; row < piece.rows; row++) {
+            if (!isfinite(errors[row].re + norms[row].re))
+                sequence->error = -EOVERFLOW;
+            worst = worst_ratio(worst, errors[row].re, norms[row].re);
+        }
     }
     sequence_require(sequence, what, worst, bound);
 }

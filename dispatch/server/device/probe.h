@@ -15,9 +15,10 @@ enum { PROBE_COLUMNS = 16 };
 
 struct probe {
     struct view image; /* the random vectors, times the factors so far */
-    /* For each row, the norm that it would have if no sum had cancelled. */
-    struct scalar *norms;
-    bool norms_are_one; /* and are then not stored */
+    /* How many those are. From two on, as many columns again follow the image. They are what it
+     * would be if no sum had cancelled, since their elements got new random weights after each
+     * factor. */
+    int factors;
 };
 
 /* Random vectors, each of whose rows is multiplied by its weight, if there are any. */
@@ -36,6 +37,9 @@ static inline double probe_share(struct scalar element)
 
 /* For a matrix times random vectors: the norms of that matrix's rows. NULL unless it is live. */
 struct scalar *probe_norms(struct sequence *sequence, struct view image);
+
+/* For a probe with a factor: the norm that each row would have if no sum had cancelled. */
+struct scalar *probe_row_norms(struct sequence *sequence, struct probe probe);
 
 struct probe probe_start(struct sequence *sequence, enum type type, int64_t rows);
 
@@ -64,7 +68,6 @@ static inline double worst_ratio(double worst, double error, double scale)
 /* The largest of these norms, as a share of `scale`. */
 double norms_worst(const struct scalar *norms, int64_t count, double scale);
 
-/* Fails the sequence unless each row of the two differs by at most `bound` times their norms. It
- * overwrites `found`. */
+/* Fails the sequence unless each row of the two differs by at most `bound` times their norms. */
 void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
                          struct probe expected, double bound);

@@ -1,8 +1,6 @@
 /* The residuals are never formed: only their products with a few probes are. */
 #include "server/device/residuals.h"
 
-#include <complex.h>
-
 void vectors_require_orthonormal(struct sequence *sequence, struct view vectors, double bound)
 {
     int64_t used_bytes = sequence->used_bytes;
@@ -38,20 +36,15 @@ double norms_raise_zeros(struct scalar *norms, int64_t count)
     return largest;
 }
 
-static double complex complex_of(struct scalar scalar)
-{
-    return scalar.re + scalar.im * (double complex)I;
-}
-
 /* From a column of V' y, the product v' y for the vector of value j. */
-static double complex product_at(struct pairs pairs, const struct scalar *column, int64_t j)
+static struct scalar product_at(const struct pairs *pairs, const struct scalar *column, int64_t j)
 {
-    double im = type_is_complex(pairs.from.type) ? 0 : pairs.values[j].im;
-    if (im > 0 && j + 1 < pairs.from.cols)
-        return complex_of((struct scalar){column[j].re, -column[j + 1].re});
+    double im = type_is_complex(pairs->from.type) ? 0 : pairs->values[j].im;
+    if (im > 0 && j + 1 < pairs->from.cols)
+        return (struct scalar){column[j].re, -column[j + 1].re};
     if (im < 0 && j > 0)
-        return complex_of((struct scalar){column[j - 1].re, column[j].re});
-    return complex_of(column[j]);
+        return (struct scalar){column[j - 1].re, column[j].re};
+    return column[j];
 }
 
 struct scalar *residual_norms(struct sequence *sequence, struct pairs pairs, struct view probes,
@@ -59,17 +52,19 @@ struct scalar *residual_norms(struct sequence *sequence, struct pairs pairs, str
 {
     int64_t used_bytes = sequence->used_bytes;
     int64_t count = pairs.from.cols;
-    const struct scalar *images =
-        view_values(sequence, probe_product(sequence, 'C', pairs.from, product));
-    const struct scalar *plain =
-        view_values(sequence, probe_product(sequence, 'C', pairs.to, probes));
+    struct view of_product = probe_product(sequence, 'C', pairs.from, product);
+    struct view of_probes = probe_product(sequence, 'C', pairs.to, probes);
+    const struct scalar *images = view_values(sequence, of_product);
+    const struct scalar *plain = view_values(sequence, of_probes);
     struct scalar *norms = sequence_allocate(sequence, count, sizeof *norms);
     for (int64_t at = 0; norms && at < count * PROBE_COLUMNS; at += count) {
         for (int64_t j = 0; j < count; j++) {
-            double complex error =
-                product_at(pairs, images + at, j) -
-                conj(complex_of(pairs.values[j])) * product_at(pairs, plain + at, j);
-            norms[j].re += probe_share((struct scalar){creal(error), cimag(error)});
+            /* The first, less the second times the value's conjugate. */
+            struct scalar x = product_at(&pairs, images + at, j);
+            struct scalar y = product_at(&pairs, plain + at, j);
+            struct scalar value = pairs.values[j];
+            norms[j].re += probe_share((struct scalar){x.re - value.re * y.re - value.im * y.im,
+                                                       x.im - value.re * y.im + value.im * y.re});
         }
     }
     sequence->used_bytes = used_bytes;

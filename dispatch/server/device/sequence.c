@@ -1,7 +1,6 @@
 /* Measures or launches the kernels of one driver. */
 #include "server/device/sequence.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/sizes.h"
 
@@ -21,6 +20,7 @@ void sequence_run(struct sequence *sequence, struct call kernel)
     if (sequence->workspace.base)
         rest = (struct workspace){sequence->workspace.base + sequence->used_bytes,
                                   sequence->workspace.bytes - sequence->used_bytes};
+    sequence->has_queued = sequence->workspace.base != NULL;
     sequence->error = device->solve(&kernel, &rest);
     sequence->peak_bytes = max64(sequence->peak_bytes, sequence->used_bytes + rest.bytes);
 }
@@ -62,29 +62,6 @@ struct scalar *sequence_scratch(struct sequence *sequence)
     return sequence_is_live(sequence) ? sequence->scratch : NULL;
 }
 
-/* If the device hangs, the engine ends the process. */
-static int stream_await(void)
-{
-    static uint32_t marks;
-    int error = device->mark(STREAM_SOLVER, ++marks);
-    while (!error && device->marked(STREAM_SOLVER) != marks)
-        clock_nap(10 * MICROSECOND);
-    return error;
-}
-
-void sequence_transfer(struct sequence *sequence, struct transfer transfer)
-{
-    if (sequence_is_live(sequence))
-        sequence->error = device->copy(STREAM_SOLVER, &transfer);
-    if (sequence_is_live(sequence))
-        sequence->error = stream_await();
-}
-
-void sequence_read(struct sequence *sequence, void *host, char *on_device, int64_t bytes)
-{
-    sequence_transfer(sequence, (struct transfer){host, on_device, bytes, bytes, bytes, 1, false});
-}
-
 void sequence_require(struct sequence *sequence, const char *what, double error, double bound)
 {
     if (!sequence_is_live(sequence))
@@ -108,8 +85,6 @@ bool sequence_retries(struct sequence *sequence)
 
 void sequence_end(struct sequence *sequence)
 {
-    int error = sequence->workspace.base ? stream_await() : 0;
-    sequence->error = error ? error : sequence->error;
     free(sequence->scratch);
     for (struct host_block *block; (block = sequence->host_blocks); free(block))
         sequence->host_blocks = block->next;

@@ -16,6 +16,7 @@ struct sequence {
     /* As device->solve gives them. A check gives -ERANGE for a result that is not accurate enough,
      * and -EOVERFLOW for one that is not finite. */
     int error;
+    bool has_queued; /* anything, since it last waited for the device */
     struct host_block *host_blocks;
     struct scalar *scratch;
 };
@@ -39,12 +40,6 @@ void *sequence_allocate(struct sequence *sequence, int64_t count, size_t element
 /* The same for one array of SCRATCH_SCALARS, which all its users share, and which is not zeroed. */
 struct scalar *sequence_scratch(struct sequence *sequence);
 
-/* Makes a copy to or from the device, and waits for it. */
-void sequence_transfer(struct sequence *sequence, struct transfer transfer);
-
-/* The same for bytes in a row, from the device. */
-void sequence_read(struct sequence *sequence, void *host, char *on_device, int64_t bytes);
-
 /* Fails a live sequence with -ERANGE unless the error is within the bound. `what` is for the log.
  */
 void sequence_require(struct sequence *sequence, const char *what, double error, double bound);
@@ -53,5 +48,5 @@ void sequence_require(struct sequence *sequence, const char *what, double error,
  * check, and the sequence is then live again; and always while it is measured. */
 bool sequence_retries(struct sequence *sequence);
 
-/* Waits for all its kernels, even after an error, and frees its arrays. */
+/* Frees its arrays. */
 void sequence_end(struct sequence *sequence);

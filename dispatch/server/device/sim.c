@@ -27,7 +27,7 @@ struct task {
 };
 
 static struct sim_stream {
-    _Atomic uint32_t queued, mark;
+    _Atomic uint32_t queued, performed, mark;
     bool started;
     int64_t stamps[STREAM_STAMPS];
     struct task tasks[STREAM_TASKS];
@@ -122,7 +122,7 @@ static void *stream_serve(void *argument)
 {
     struct sim_stream *own = argument;
     unsigned seed = (unsigned)(own - streams);
-    for (uint32_t next = 0;; next++) {
+    for (uint32_t next = 0;; own->performed = ++next) {
         while (atomic_load_explicit(&own->queued, memory_order_acquire) == next)
             futex_wait(&own->queued, next, FOREVER);
         const struct task *task = &own->tasks[next % STREAM_TASKS];
@@ -218,7 +218,7 @@ static void sim_release(char *memory)
 
 static char *sim_pin(char *memory, int64_t bytes)
 {
-    if (atomic_fetch_add(&pinned_bytes, bytes) + bytes <= sim->pinnable_bytes || !serving)
+    if (!serving || atomic_fetch_add(&pinned_bytes, bytes) + bytes <= sim->pinnable_bytes)
         return memory;
     pinned_bytes -= bytes;
     last_trouble = "out of memory";
@@ -229,7 +229,7 @@ static void sim_unpin(char *memory, int64_t bytes)
 {
     (void)memory;
     device_await();
-    pinned_bytes -= bytes;
+    pinned_bytes -= serving ? bytes : 0;
 }
 
 static int sim_copy(int stream, const struct transfer *transfer)
@@ -287,6 +287,9 @@ static int sim_solve(const struct call *call, struct workspace *workspace)
     }
     if (bytes > workspace->bytes)
         return fail(-ENOMEM, "too little workspace");
+    /* The kernel runs on this thread, so it waits here for the copies that are queued before it. */
+    while (streams[STREAM_SOLVER].performed != streams[STREAM_SOLVER].queued)
+        sched_yield();
     memset(workspace->base, 0xff, (size_t)bytes);
     if (fault_is_due()) {
         if (sim->fault == FAULT_REFUSE)

@@ -114,6 +114,16 @@ static int32_t level_3(const struct call *call)
     return 0;
 }
 
+static int32_t trmm_from(const struct call *call)
+{
+    struct call own = *call;
+    own.op = OP_TRMM;
+    sim_copy_elements(&(struct call){
+        OP_COPY, call->type, .trans_a = 'N', .m = call->m, .n = call->n,
+        .matrix = {[OPERAND_A] = call->matrix[OPERAND_B], [OPERAND_C] = call->matrix[OPERAND_C]}});
+    return level_3(&own);
+}
+
 static int32_t ungqr(const struct call *call)
 {
     struct scratch s = scratch_make(call);
@@ -225,6 +235,7 @@ sim_kernel *const sim_kernels[OP_COUNT] = {
     [OP_GEMM] = level_3,
     [OP_HEMM] = level_3,
     [OP_TRMM] = level_3,
+    [OP_TRMM_FROM] = trmm_from,
     [OP_TRSM] = level_3,
     [OP_COPY] = sim_copy_elements,
     [OP_ZERO] = sim_zero_elements,

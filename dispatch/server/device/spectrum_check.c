@@ -16,7 +16,7 @@ struct view grading_probes(struct sequence *sequence, struct hermitian a)
 {
     int64_t order = a.view.rows;
     struct probe start = probe_start(sequence, a.view.type, order);
-    struct scalar *weights = probe_hermitian(sequence, a, start).norms;
+    struct scalar *weights = probe_row_norms(sequence, probe_hermitian(sequence, a, start));
     const struct scalar *diagonal = view_values(sequence, view_diagonal(a.view));
     double largest = norms_worst(weights, order, 1);
     for (int64_t i = 0; diagonal && i < order; i++)

@@ -21,9 +21,10 @@ static struct side side_measure(struct sequence *sequence, struct view a, bool m
     int64_t used_bytes = sequence->used_bytes;
     struct probe start = probe_start(sequence, a.type, a.rows);
     struct probe product = probe_general(sequence, mirrored ? 'N' : 'C', a, start);
-    double largest = norms_raise_zeros(product.norms, a.rows);
+    struct scalar *norms = probe_row_norms(sequence, product);
+    double largest = norms_raise_zeros(norms, a.rows);
     struct side side = {residual_norms(sequence, pairs, start.image, product.image),
-                        vectors_weighted_norms(sequence, pairs.from, product.norms)};
+                        vectors_weighted_norms(sequence, pairs.from, norms)};
     for (int64_t j = 0; side.shares && j < a.rows; j++)
         side.shares[j].re /= largest;
     sequence->used_bytes = used_bytes;
