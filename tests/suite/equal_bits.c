@@ -315,7 +315,7 @@ Test(equal_bits, a_call_that_must_follow_waits_for_another_programs_memory)
     const char *output =
         shell("blasmux run -- sh -c 'calls --hash dgemm 200 >first; blasmux stop; touch load; "
               "calls dgemm 201 >new; calls --hash dgemm 200 >second & "
-              "until grep -q \"again after no_memory\" log; do sleep 0.02; done; rm load; wait' "
+              "until grep -q \"again after no_memory\" log || [ -s second ]; do sleep 0.02; done; rm load; wait' "
               ">/dev/null 2>&1; cmp first second && cat first new");
     cr_assert(strstr(output, "gpu ") && strstr(output, "\nno_memory\n"), "%s", output);
 }
