@@ -2,6 +2,7 @@
  * its result. The simulated GPU rounds differently from the CPU and for each tiling, as a real one
  * does, so a digest shows any change of either. */
 #include <math.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "base/sizes.h"
@@ -104,16 +105,16 @@ Test(equal_bits, nor_does_a_server_that_fails_in_mid_call)
     use_simulator("", "MODE=auto MIN_SIZE=0 GPU_MEMORY=1M PINNED_MEMORY=4M TIMEOUT=500ms "
                       "LOG=info,log");
     for (int i = 0; i < LENGTH(cases); i++) {
-        shell(
-            "rm -f log; export BLASMUX_SCOPE=$BLASMUX_SCOPE-%d BLASMUX_IDLE_EXIT=1s; "
-            "BLASMUX_SIM=$BLASMUX_SIM,fault=%s blasmux explain dgemm 999; calls --hash %s >struck; "
-            "sed -n 's/^blasmuxd.\\([0-9]*\\).*serving.*/\\1/p' log | xargs kill -9 2>/dev/null; "
-            "true",
-            i, cases[i][0], cases[i][1]);
+        shell("rm -f log; BLASMUX_SIM=$BLASMUX_SIM,fault=%s blasmux explain dgemm 999",
+              cases[i][0]);
+        pid_t first = (pid_t)server_number("pid");
+        struct text struck = kept(shell("calls --hash %s", cases[i][1]));
+        if (strstr(cases[i][0], "stop"))
+            cr_assert(first > 0 && kill(first, SIGKILL) == 0);
         cr_assert_eq(occurrences(shell("cat log"), "tries the GPU again"), 1, "case %d", i);
-        struct text whole = kept(shell("calls --hash %s", cases[i][1]));
-        EXPECT_TEXT(whole.chars, "gpu ");
-        cr_assert_str_eq(shell("cat struck"), whole.chars, "case %d", i);
+        EXPECT_TEXT(struck.chars, "gpu ");
+        cr_assert_str_eq(shell("calls --hash %s; blasmux stop >/dev/null", cases[i][1]),
+                         struck.chars, "case %d", i);
     }
 }
 
@@ -315,7 +316,8 @@ Test(equal_bits, a_call_that_must_follow_waits_for_another_programs_memory)
     const char *output =
         shell("blasmux run -- sh -c 'calls --hash dgemm 200 >first; blasmux stop; touch load; "
               "calls dgemm 201 >new; calls --hash dgemm 200 >second & "
-              "until grep -q \"again after no_memory\" log || [ -s second ]; do sleep 0.02; done; rm load; wait' "
+              "until grep -q \"again after no_memory\" log || [ -s second ]; do sleep 0.02; done; "
+              "rm load; wait' "
               ">/dev/null 2>&1; cmp first second && cat first new");
     cr_assert(strstr(output, "gpu ") && strstr(output, "\nno_memory\n"), "%s", output);
 }
