@@ -3,13 +3,17 @@
  * client or for another stream.
  *
  * Large calls share the link streams, the least served client first, with little queued ahead.
- * An express call puts all its steps on one stream of high priority. */
+ * An express call puts all its steps on one stream of high priority.
+ *
+ * The one exception is that a LAPACK result may be downloaded while it is still being checked. The
+ * client hears of those downloads only once the check has passed. */
 #include "server/scheduler.h"
 
 #include <string.h>
 
 #include "protocol/cost.h"
 #include "server/calls.h"
+#include "server/solver.h"
 #include "server/streams.h"
 
 /* Enough to hide the engine's reaction time, and little enough for a newcomer to get in. Among
@@ -22,11 +26,24 @@ static bool call_is_express(const struct client *client)
     return client->request.flags & REQUEST_EXPRESS;
 }
 
+static bool call_is_solving(const struct client *client)
+{
+    return client->stream == STREAM_SOLVER;
+}
+
+static void done_publish(struct client *client, enum queue queue)
+{
+    atomic_store_explicit(&client->channel->done[queue], client->queues[queue].done,
+                          memory_order_release);
+    client->has_news = true;
+}
+
 static void step_land(const struct flight *flight)
 {
     struct client *client = flight->client;
     struct progress *progress = &client->queues[flight->queue];
-    if (--client->flying == 0)
+    bool has_solved = call_is_solving(client) && flight->queue == QUEUE_RUN;
+    if (--client->flying == 0 || has_solved)
         client->stream = -1;
     if (flight->outcome != REASON_NONE)
         call_fail(client, flight->outcome);
@@ -36,9 +53,10 @@ static void step_land(const struct flight *flight)
     progress->finished |= UINT64_C(1) << flight->index % RING_STEPS;
     while (progress->finished >> progress->done % RING_STEPS & 1)
         progress->finished &= ~(UINT64_C(1) << progress->done++ % RING_STEPS);
-    atomic_store_explicit(&client->channel->done[flight->queue], progress->done,
-                          memory_order_release);
-    client->has_news = true;
+    if (!call_is_solving(client))
+        done_publish(client, flight->queue);
+    if (has_solved)
+        done_publish(client, QUEUE_DOWNLOAD);
 }
 
 /* Takes a private copy of the queue's next step, and checks it. */
@@ -66,13 +84,16 @@ static bool step_fetch(struct client *client, enum queue queue)
 
 static bool step_is_ready(struct client *client, enum queue queue)
 {
-    if (client->phase != PHASE_RUNNING || (client->flying && client->stream == STREAM_SOLVER) ||
+    bool is_early = call_is_solving(client);
+    if (client->phase != PHASE_RUNNING ||
+        (is_early && !(queue == QUEUE_DOWNLOAD && solver_outputs_are_final())) ||
         !(client->queues[queue].has_next || step_fetch(client, queue)))
         return false;
     for (enum queue other = 0; other < QUEUE_COUNT; other++) {
         const struct progress *progress = &client->queues[other];
         if (client->queues[queue].next.after[other] >
-            (call_is_express(client) ? progress->issued : progress->done))
+            (call_is_express(client) || (is_early && other == QUEUE_RUN) ? progress->issued
+                                                                         : progress->done))
             return false;
     }
     return true;

@@ -1,5 +1,5 @@
-/* Runs LAPACK steps. None of the client's other steps is on the device meanwhile, so pivots cannot
- * change once they are checked. */
+/* Runs LAPACK steps. None of the client's other steps writes to the device meanwhile, so pivots
+ * cannot change once they are checked. */
 #include "server/solver.h"
 
 #include <errno.h>
@@ -16,6 +16,21 @@ static struct worker {
     struct workspace workspace;
     struct solver_result result;
 } workers[SOLVER_THREADS];
+
+static atomic_bool outputs_are_final;
+static _Atomic uint32_t news; /* a futex, on which the engine naps */
+
+static void engine_wake(void)
+{
+    news++;
+    futex_wake(&news, 1);
+}
+
+static void outputs_release(void)
+{
+    outputs_are_final = true;
+    engine_wake();
+}
 
 static void pivots_check(struct sequence *sequence, const struct call *call, enum operand operand)
 {
@@ -60,7 +75,7 @@ static enum reason reason_of(int error)
 static struct solver_result call_solve(struct call *call, struct workspace workspace)
 {
     int64_t start_ns = clock_now_ns();
-    struct sequence sequence = {workspace};
+    struct sequence sequence = {workspace, outputs_release};
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         pivots_check(&sequence, call, operand);
     driver_run(&sequence, call);
@@ -82,7 +97,7 @@ static void *worker_serve(void *argument)
             futex_wait(&worker->begun, next, FOREVER);
         worker->result = call_solve(&worker->call, worker->workspace);
         worker->finished++;
-        futex_wake(&worker->finished, 1);
+        engine_wake();
     }
     return NULL;
 }
@@ -104,6 +119,8 @@ void solver_begin(enum solver_thread thread, const struct call *call, struct wor
     struct worker *worker = &workers[thread];
     worker->call = *call;
     worker->workspace = workspace;
+    if (thread == SOLVER_RUNNING)
+        outputs_are_final = false;
     worker->begun++;
     futex_wake(&worker->begun, 1);
 }
@@ -113,14 +130,16 @@ uint32_t solver_finished(enum solver_thread thread)
     return workers[thread].finished;
 }
 
+bool solver_outputs_are_final(void)
+{
+    return outputs_are_final;
+}
+
 void solver_nap(int64_t ns)
 {
-    struct worker *worker = &workers[SOLVER_RUNNING];
-    uint32_t finished = worker->finished;
-    if (finished == worker->begun)
-        clock_nap(ns);
-    else
-        futex_wait(&worker->finished, finished, ns);
+    static uint32_t seen;
+    futex_wait(&news, seen, ns);
+    seen = news;
 }
 
 struct solver_result solver_result(enum solver_thread thread)

@@ -23,5 +23,8 @@ void solver_begin(enum solver_thread thread, const struct call *call, struct wor
 uint32_t solver_finished(enum solver_thread thread);
 struct solver_result solver_result(enum solver_thread thread);
 
-/* Naps, but not past the end of a driver that is running. */
+/* Whether the running driver has only its check left to do. */
+bool solver_outputs_are_final(void);
+
+/* Naps, but not past the next time that one of the above changes. */
 void solver_nap(int64_t ns);

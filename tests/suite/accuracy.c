@@ -128,6 +128,14 @@ Test(accuracy, every_check_catches_one_corrupt_element)
     }
 }
 
+/* The check is so slow that the factors, which are the second output, arrive long before its end. */
+Test(accuracy, a_result_that_is_downloaded_during_its_check_waits_for_the_verdict)
+{
+    use_simulator("fault=corrupt@2,f64=20", "STREAMS=1");
+    expect_route(solve_run((struct solve_spec){"dgetrf", 200, 200}), "inaccurate");
+    cr_assert_geq(server_number("download_bytes"), 200 * 200 * 8);
+}
+
 /* The first output is the vectors of an eigenproblem, and the values of an SVD. */
 Test(accuracy, a_second_way_on_the_device_comes_before_the_cpu)
 {

@@ -18,7 +18,15 @@ static void (*const drivers[OP_COUNT])(struct sequence *sequence, struct call *c
     [OP_GELSS] = gelss_drive, [OP_GEEV] = geev_drive,
 };
 
+/* The kernel after which a driver only checks. Each of them is waited for. */
+static const enum op last_writers[OP_COUNT] = {
+    [OP_GETRF] = OP_GETRF, [OP_GETRS] = OP_GETRS, [OP_GESV] = OP_GETRS,
+    [OP_POTRF] = OP_POTRF, [OP_POTRS] = OP_POTRS, [OP_POSV] = OP_POTRS,
+};
+_Static_assert(OP_GEMM == 0, "no driver's last writer is gemm, so 0 stands for none");
+
 void driver_run(struct sequence *sequence, struct call *call)
 {
+    sequence->last_writer = last_writers[call->op];
     drivers[call->op](sequence, call);
 }

@@ -23,6 +23,8 @@ void sequence_run(struct sequence *sequence, struct call kernel)
     sequence->has_queued = sequence->workspace.base != NULL;
     sequence->error = device->solve(&kernel, &rest);
     sequence->peak_bytes = max64(sequence->peak_bytes, sequence->used_bytes + rest.bytes);
+    if (sequence_is_live(sequence) && sequence->last_writer && kernel.op == sequence->last_writer)
+        sequence->outputs_release();
 }
 
 struct matrix sequence_matrix(struct sequence *sequence, enum type type, int64_t rows, int64_t cols)

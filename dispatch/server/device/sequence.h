@@ -11,6 +11,10 @@ enum { SCRATCH_SCALARS = 1 << 16 };
 
 struct sequence {
     struct workspace workspace;
+    /* Called once that kernel has written the call's outputs, so that they can cross the link while
+     * they are checked. */
+    void (*outputs_release)(void);
+    enum op last_writer;
     int64_t used_bytes, peak_bytes;
     int64_t wanted_bytes; /* the peak with a second try that it can do without, or 0 */
     /* As device->solve gives them. A check gives -ERANGE for a result that is not accurate enough,
