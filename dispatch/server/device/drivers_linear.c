@@ -106,16 +106,23 @@ static struct probe square_probe(struct sequence *sequence, struct triangle t, b
                           probe_triangle(sequence, mirrored ? 'N' : 'C', t, probe));
 }
 
-/* Returns the random vectors times the factors' product. */
-static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a)
+/* Returns the random vectors times the factors' product. A Cholesky factor has no growth, so most
+ * pass against the matrix's own norms, and a bare probe may be tried first. */
+static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a, bool may_be_bare)
 {
     int64_t order = a.view.rows;
     struct probe start = probe_start(sequence, a.view.type, order);
     struct probe expected = probe_hermitian(sequence, a, start);
     sequence_run(sequence, (struct call){OP_POTRF, a.view.type, .uplo = a.uplo, .m = order,
                                          .n = order, .k = order, .matrix = {a.view.matrix}});
-    struct probe found =
-        square_probe(sequence, (struct triangle){a.view, a.uplo, 'N'}, a.uplo == 'U', start);
+    struct triangle factor = {a.view, a.uplo, 'N'};
+    struct probe found = {start.image, .is_bare = true};
+    if (may_be_bare) {
+        found = square_probe(sequence, factor, a.uplo == 'U', found);
+        if (probes_agree(sequence, found, expected, rounding_bound(a.view)))
+            return found;
+    }
+    found = square_probe(sequence, factor, a.uplo == 'U', start);
     probe_require_equal(sequence, "a Cholesky factor", found, expected, rounding_bound(a.view));
     return found;
 }
@@ -123,7 +130,7 @@ static struct probe cholesky_probed(struct sequence *sequence, struct hermitian 
 void cholesky_factor(struct sequence *sequence, struct hermitian a)
 {
     int64_t used_bytes = sequence->used_bytes;
-    cholesky_probed(sequence, a);
+    cholesky_probed(sequence, a, true);
     sequence->used_bytes = used_bytes;
 }
 
@@ -161,7 +168,7 @@ void posv_drive(struct sequence *sequence, struct call *call)
     struct call solve = stage_of(*call, OP_POTRS);
     solve_checked(
         sequence, "a solve with a Cholesky factor", &solve,
-        cholesky_probed(sequence, (struct hermitian){view_of(call, OPERAND_A), call->uplo}));
+        cholesky_probed(sequence, (struct hermitian){view_of(call, OPERAND_A), call->uplo}, false));
 }
 
 /* It solves X A = I, as LAPACK does: that residual is then the small one. */

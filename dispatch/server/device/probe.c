@@ -65,7 +65,8 @@ struct probe probe_start(struct sequence *sequence, enum type type, int64_t rows
 /* The image, and any columns that follow it. */
 static struct view columns_of(struct probe probe)
 {
-    return view_left(probe.image, probe.factors > 1 ? 2 * PROBE_COLUMNS : PROBE_COLUMNS);
+    return view_left(probe.image,
+                     probe.factors > 1 && !probe.is_bare ? 2 * PROBE_COLUMNS : PROBE_COLUMNS);
 }
 
 static struct view last_columns(struct view view)
@@ -93,7 +94,7 @@ static void elements_reweigh(struct sequence *sequence, struct view view, int tu
 /* What the next factor multiplies. Random vectors need nothing beside them. */
 static struct view operand_make(struct sequence *sequence, struct probe probe)
 {
-    if (!probe.factors)
+    if (!probe.factors || probe.is_bare)
         return probe.image;
     struct view both = view_make(sequence, probe.image.type, probe.image.rows, 2 * PROBE_COLUMNS);
     view_copy(sequence, view_left(both, columns_of(probe).cols), 'N', columns_of(probe));
@@ -111,7 +112,7 @@ static struct view product_make(struct sequence *sequence, char trans, struct vi
 
 static struct probe probe_after(struct probe probe, struct view product)
 {
-    return (struct probe){view_left(product, PROBE_COLUMNS), probe.factors + 1};
+    return (struct probe){view_left(product, PROBE_COLUMNS), probe.factors + 1, probe.is_bare};
 }
 
 struct view probe_product(struct sequence *sequence, char trans, struct view a, struct view probes)
@@ -176,14 +177,14 @@ static void probe_norms_add(struct scalar *norms, struct probe probe, struct vie
                             const char *packed)
 {
     int64_t image_bytes = piece.rows * PROBE_COLUMNS * type_bytes(piece.type);
-    if (probe.factors)
+    if (probe.factors && !probe.is_bare)
         norms_add(norms, piece, packed + (probe.factors > 1 ? image_bytes : 0), NULL);
     for (int64_t row = 0; !probe.factors && row < piece.rows; row++)
         norms[row].re += 1;
 }
 
-void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
-                         struct probe expected, double bound)
+/* The largest difference between two rows, as a share of their norms. */
+static double probes_compare(struct sequence *sequence, struct probe found, struct probe expected)
 {
     struct scalar *errors = sequence_scratch(sequence);
     double worst = 0;
@@ -193,7 +194,7 @@ void probe_require_equal(struct sequence *sequence, const char *what, struct pro
         const char *other = view_download(
             sequence, rows_at(columns_of(expected), first, PIECE_ROWS), DOWNLOAD_ROOM_BYTES / 2);
         if (!transfers_await(sequence))
-            return;
+            break;
         struct scalar *norms = errors + piece.rows;
         memset(errors, 0, 2 * (size_t)piece.rows * sizeof *errors);
         norms_add(errors, piece, one, other);
@@ -205,5 +206,17 @@ void probe_require_equal(struct sequence *sequence, const char *what, struct pro
             worst = worst_ratio(worst, errors[row].re, norms[row].re);
         }
     }
-    sequence_require(sequence, what, worst, bound);
+    return worst;
+}
+
+void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
+                         struct probe expected, double bound)
+{
+    sequence_require(sequence, what, probes_compare(sequence, found, expected), bound);
+}
+
+bool probes_agree(struct sequence *sequence, struct probe found, struct probe expected,
+                  double bound)
+{
+    return probes_compare(sequence, found, expected) <= bound && sequence_is_live(sequence);
 }

@@ -19,6 +19,7 @@ struct probe {
      * would be if no sum had cancelled, since their elements got new random weights after each
      * factor. */
     int factors;
+    bool is_bare; /* no columns ever follow, and its norms count as 0 */
 };
 
 /* Random vectors, each of whose rows is multiplied by its weight, if there are any. */
@@ -71,3 +72,7 @@ double norms_worst(const struct scalar *norms, int64_t count, double scale);
 /* Fails the sequence unless each row of the two differs by at most `bound` times their norms. */
 void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
                          struct probe expected, double bound);
+
+/* The same test, without a verdict. For a bare probe it is stricter, and costs less. */
+bool probes_agree(struct sequence *sequence, struct probe found, struct probe expected,
+                  double bound);
