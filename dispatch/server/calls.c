@@ -56,6 +56,23 @@ void client_expel(struct client *client, enum reason reason, const char *why)
     client->gone = true;
 }
 
+/* Spares a call its measuring if the last one was the same. A difference in padding only costs
+ * that.
+ */
+static void workspace_recall(struct client *client, const struct wire_run *solve)
+{
+    if (client->measured.workspace_bytes &&
+        client->measured.request_bytes == client->request.bytes &&
+        memcmp((const char *)&client->measured.solve, (const char *)solve, sizeof *solve) == 0) {
+        client->workspace_bytes = client->measured.workspace_bytes;
+        client->phase = PHASE_QUEUED;
+        return;
+    }
+    memcpy(&client->measured.solve, solve, sizeof *solve);
+    client->measured.request_bytes = client->request.bytes;
+    client->measured.workspace_bytes = 0;
+}
+
 static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
 {
     client->call = call;
@@ -84,10 +101,13 @@ static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
     const char *fault = check_request(&client->request);
     if (!fault && solves)
         fault = check_solve(&solve, client->request.bytes, &client->solve);
-    if (fault)
+    if (fault) {
         client_expel(client, REASON_DEVICE_ERROR, fault);
-    else
-        client->remaining_ns = client->request.device_ns;
+        return;
+    }
+    client->remaining_ns = client->request.device_ns;
+    if (solves)
+        workspace_recall(client, &solve);
 }
 
 static void call_end(struct client *client, int64_t now_ns)
@@ -133,10 +153,12 @@ static void call_sized(struct client *client, struct solver_result result)
         client->workspace_bytes = needed_bytes;
     if (!result.reason && call_grant_bytes(client) > limit_bytes)
         result.reason = REASON_TOO_LARGE;
-    if (result.reason)
+    if (result.reason) {
         call_fail(client, result.reason);
-    else
-        client->phase = PHASE_QUEUED;
+        return;
+    }
+    client->measured.workspace_bytes = client->workspace_bytes;
+    client->phase = PHASE_QUEUED;
 }
 
 /* Workspaces are measured one at a time, the oldest call's first. Returns whether one was. */

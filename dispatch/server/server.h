@@ -43,6 +43,11 @@ struct client {
     struct request request;
     struct call solve;       /* as the request describes it */
     int64_t workspace_bytes; /* the end of the grant, out of the client's reach */
+    /* Its last LAPACK call that was measured. Programs repeat their shapes. */
+    struct {
+        struct wire_run solve;
+        int64_t request_bytes, workspace_bytes;
+    } measured;
     struct loan grant;
     struct progress queues[QUEUE_COUNT];
     int stream;

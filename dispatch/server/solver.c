@@ -76,6 +76,8 @@ static struct solver_result call_solve(struct call *call, struct workspace works
 {
     int64_t start_ns = clock_now_ns();
     struct sequence sequence = {workspace, outputs_release};
+    if (workspace.base && device->driver_begins)
+        device->driver_begins();
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         pivots_check(&sequence, call, operand);
     driver_run(&sequence, call);

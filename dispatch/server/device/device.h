@@ -58,6 +58,8 @@ struct device {
     /* When the stream passed a stamp, on the host's monotonic clock. */
     int64_t (*stamp_ns)(int stream, int index);
 
+    /* May be NULL. A driver is about to run. */
+    void (*driver_begins)(void);
     /* Runs one of a driver's kernels on STREAM_SOLVER. One that has an `info` is waited for, and
      * others may only be queued. Eigenproblems and SVDs always compute their vectors.
      * A workspace without a base asks only for its size, which one other

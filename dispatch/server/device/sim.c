@@ -263,6 +263,11 @@ static int64_t sim_stamp_ns(int stream, int index)
     return streams[stream].stamps[index];
 }
 
+static void sim_driver_begins(void)
+{
+    outputs = 0;
+}
+
 /* This fault counts the outputs of a driver's kernels, afresh in each call. Those that only move or
  * clear memory have none in their rows. */
 static void outputs_corrupt(const struct call *call)
@@ -282,7 +287,6 @@ static int sim_solve(const struct call *call, struct workspace *workspace)
     int64_t bytes = sim_workspace_bytes(call);
     if (!workspace->base) {
         workspace->bytes = bytes;
-        outputs = 0; /* every call begins by being measured */
         return 0;
     }
     if (bytes > workspace->bytes)
@@ -319,5 +323,6 @@ const struct device device_sim = {
     .stamp = sim_stamp,
     .marked = sim_marked,
     .stamp_ns = sim_stamp_ns,
+    .driver_begins = sim_driver_begins,
     .solve = sim_solve,
 };
