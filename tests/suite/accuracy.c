@@ -128,7 +128,8 @@ Test(accuracy, every_check_catches_one_corrupt_element)
     }
 }
 
-/* The check is so slow that the factors, which are the second output, arrive long before its end. */
+/* The check is so slow that the factors, which are the second output, arrive long before its end.
+ */
 Test(accuracy, a_result_that_is_downloaded_during_its_check_waits_for_the_verdict)
 {
     use_simulator("fault=corrupt@2,f64=20", "STREAMS=1");

@@ -56,15 +56,18 @@ static void lanes_drive(struct lane *lanes, int count)
     }
 }
 
-static void round_run(struct lane *lanes, int count, struct offload_request request)
+/* Returns false if there was nothing left to do. */
+static bool round_run(struct lane *lanes, int count, struct offload_request request)
 {
-    request.others = count - 1;
-    for (int i = 0; i < count; i++) {
+    int used = remainder_deal(request.remainder, count);
+    request.others = used - 1;
+    for (int i = 0; i < count && i < used; i++) {
         request.lane = (uint8_t)i;
         lanes[i].outcome.reason = offload_begin(lanes[i].context, &request);
         lanes[i].is_running = !lanes[i].outcome.reason;
     }
     lanes_drive(lanes, count);
+    return used > 0;
 }
 
 struct outcome split_run(struct client_context *const *contexts, int count,
@@ -74,9 +77,8 @@ struct outcome split_run(struct client_context *const *contexts, int count,
     struct outcome outcome = {0};
     for (int i = 0; i < count; i++)
         lanes[i] = (struct lane){contexts[i]};
-    for (int used = 0; count && (used = remainder_deal(request->remainder, count));) {
-        round_run(lanes, used, *request);
-        for (int i = used - 1; i >= 0; i--) {
+    while (count > 0 && round_run(lanes, count, *request)) {
+        for (int i = count - 1; i >= 0; i--) {
             if (!lanes[i].outcome.reason)
                 continue;
             outcome_add(&outcome, lanes[i].outcome);

@@ -103,7 +103,7 @@ int remainder_deal(struct remainder *remainder, int lanes)
     for (int64_t number = 0; number < tiles; number++)
         unfinished += tile_give(remainder, number, 0);
     int64_t used = min64(lanes, unfinished);
-    for (int64_t number = 0, dealt = 0; used > 1 && number < tiles; number++)
+    for (int64_t number = 0, dealt = 0; dealt < unfinished && used > 1 && number < tiles; number++)
         dealt += tile_give(remainder, number, (uint8_t)(dealt * used / unfinished));
     return (int)used;
 }

@@ -99,7 +99,8 @@ enum reason router_choose_cold(struct router *router, const struct estimate *e, 
     *should_start = false;
     if (gain_ns > (always_waits ? 0 : LEAST_GAIN_NS))
         return REASON_NONE;
-    *should_start = (double)(router->missed_ns += (int64_t)(lone_ns / ranks)) >= WORTH_STARTING_NS;
+    double before_ns = (double)atomic_fetch_add(&router->missed_ns, (int64_t)(lone_ns / ranks));
+    *should_start = before_ns + lone_ns / ranks >= WORTH_STARTING_NS;
     return gain_ns > 0 ? REASON_STARTING : REASON_SLOWER;
 }
 
