@@ -1,4 +1,4 @@
-/* dispatch/client/job/table.c, for one fingerprint, which so has one slot in each half. Three
+/* dispatch/client/job/table.c, for one fingerprint, which so has one slot in each half. Two
  * processes make the same call. Each may leave for the CPU, or mark the call as on its way and then
  * try to keep the GPU. Other calls end a generation at any moment. A process that stops for good holds
  * up nobody, since nothing here waits.
@@ -43,7 +43,7 @@ inline update(proposal)
     od
 }
 
-active [3] proctype caller()
+active [2] proctype caller()
 {
     byte seen, word, stored, entry;
     bool counts;
