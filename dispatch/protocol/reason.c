@@ -14,7 +14,7 @@ const struct reason_text reason_texts[REASON_COUNT] = {
     [REASON_BUSY] = {"busy", "the GPU was busy",
                      "use more GPUs or fewer ranks, or raise BLASMUX_MAX_WAIT to queue for it"},
     [REASON_STARTING] =
-        {"starting", "the server was not ready, and waiting would take longer",
+        {"starting", "no server was ready, and the call would gain too little to wait",
          "start blasmuxd before the job, and set BLASMUX_MIN_SIZE so that first calls wait for it"},
     [REASON_NO_DEVICE] =
         {"no_device", "no usable GPU or driver was found",

@@ -282,10 +282,11 @@ const struct setting settings_table[SETTING_COUNT] = {
                           "Offload from this size up, instead of asking the cost model. A size is "
                           "the edge of a cube with as many multiply-adds. Ignored in gpu mode.",
                           read_min_size, .high = LARGEST_MIN_SIZE},
-    [SETTING_MAX_WAIT] = {"MAX_WAIT", "auto", "auto, never, or a time such as 50ms",
-                          "The device counts as busy when the expected wait is longer. Ignored in "
-                          "gpu and repeatable modes.",
-                          read_duration, AT(max_wait_ns), 0, FOREVER},
+    [SETTING_MAX_WAIT] =
+        {"MAX_WAIT", "auto", "auto, never, or a time such as 50ms",
+         "The device counts as busy when the expected wait is longer. On several nodes, setting it "
+         "lets ranks get different bits. Ignored in gpu and repeatable modes.",
+         read_duration, AT(max_wait_ns), 0, FOREVER},
     [SETTING_TIMEOUT] = {"TIMEOUT", "10s", "never (or off), or a time from 100ms up",
                          "A server, kernel or client that shows no sign of life for this long is "
                          "given up.",
@@ -303,12 +304,12 @@ const struct setting settings_table[SETTING_COUNT] = {
                        "One user's processes with the same scope share servers. Inside a Slurm, "
                        "PBS, LSF, Flux or Grid Engine job, the default is the job's id.",
                        read_name, AT(scope), .high = SCOPE_BYTES - 1},
-    [SETTING_JOB] =
-        {"JOB", "", "one line of up to 40 bytes",
-         "Processes with the same name here are one job, and leave a routine to the CPU once it "
-         "has crashed a server for any of them. blasmux run sets it. By default a job is the ranks "
-         "of one launch, or a process and those that it forks.",
-         read_name, AT(job_name), .high = SCOPE_BYTES - 1},
+    [SETTING_JOB] = {"JOB", "", "one line of up to 40 bytes",
+                     "Processes with the same name here are one job while any of them runs. Its "
+                     "equal calls give equal bits, and it leaves a routine to the CPU once that "
+                     "has crashed a server. blasmux run sets it. By default a job is the ranks of "
+                     "one launch, or a process and those that it forks.",
+                     read_name, AT(job_name), .high = SCOPE_BYTES - 1},
     [SETTING_AUTOSTART] = {"AUTOSTART", "on", "on or off", "Start a server when none runs.",
                            read_switch, AT(autostart)},
     [SETTING_IDLE_EXIT] = {"IDLE_EXIT", "30s", "never (or off), or a time from 10ms up",
