@@ -22,7 +22,6 @@ struct attempt {
     struct plan plan; /* its tiles are chosen once, and serve on every server */
     struct remainder remainder;
     struct offload_request request;
-    struct stopwatch shortage;
 };
 
 /* The bytes of a call that has waited out a shortage in vain, or 0. No call waits again until one
@@ -105,16 +104,16 @@ static struct outcome server_try(struct attempt *attempt)
 
 /* Another program may yet let go of the GPU or its memory, or another client of its channel. Naps
  * and returns true while that is worth waiting for. */
-static bool shortage_await(struct attempt *attempt, enum reason reason)
+static bool shortage_await(struct decision *decision, enum reason reason)
 {
     if ((reason != REASON_NO_MEMORY && reason != REASON_EXCLUSIVE && reason != REASON_LIMIT) ||
         unserved_bytes > 0)
         return false;
-    if (!attempt->shortage.last_ns)
-        attempt->shortage = stopwatch_start();
-    if (stopwatch_tick(&attempt->shortage, clock_now_ns()) >
+    if (!decision->shortage.last_ns)
+        decision->shortage = stopwatch_start();
+    if (stopwatch_tick(&decision->shortage, clock_now_ns()) >
         min64(settings_get()->timeout_ns, LONGEST_SHORTAGE_NS)) {
-        unserved_bytes = call_total_bytes(attempt->decision->call);
+        unserved_bytes = call_total_bytes(decision->call);
         return false;
     }
     clock_nap(SHORTAGE_LOOK_NS);
@@ -123,12 +122,11 @@ static bool shortage_await(struct attempt *attempt, enum reason reason)
 
 /* After a failure. If the call is to leave the GPU, that is settled here, and *reason may change to
  * the one for which an equal call has left it. */
-static bool call_persists(struct attempt *attempt, enum reason *reason)
+static bool call_persists(struct decision *decision, enum reason *reason)
 {
-    struct decision *decision = attempt->decision;
     if (reason_is_inherent(*reason))
         return false;
-    if (decision_is_bound(decision) && shortage_await(attempt, *reason))
+    if (decision_is_bound(decision) && shortage_await(decision, *reason))
         return true;
     bool may_repeat = ++decision->failures < MOST_FAILURES && !crashes_are_known(decision->call);
     if (may_repeat && (reason_loses_server(*reason) || *reason == REASON_RECLAIMED))
@@ -152,7 +150,7 @@ static struct outcome attempt_run(struct attempt *attempt, bool *again)
         if (outcome.reason && attempt->request.remainder &&
             !remainder_deal(attempt->request.remainder, 1))
             outcome.reason = REASON_NONE;
-        goes_on = outcome.reason && call_persists(attempt, &outcome.reason);
+        goes_on = outcome.reason && call_persists(attempt->decision, &outcome.reason);
         if (goes_on && outcome.reason != total.reason)
             log_write(LOG_INFO, "a call tries the GPU again after %s",
                       reason_texts[outcome.reason].name);

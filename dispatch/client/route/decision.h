@@ -33,7 +33,10 @@ struct decision {
     struct table_entry entry;
     const struct gpu *gpu; /* once known, it runs on this model */
     struct estimate estimate;
-    int failures; /* of its attempts */
+
+    /* For attempt.c, which a pooled call enters once in each round. */
+    int failures;
+    struct stopwatch shortage;
 };
 
 /* What the arguments, the settings and the thread's rounding say against the GPU, or REASON_NONE.
