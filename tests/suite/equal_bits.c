@@ -308,6 +308,16 @@ Test(equal_bits, the_products_inside_a_cpus_eigenproblem_follow_the_rule)
     cr_assert_eq(report_number("gpu_calls"), products);
 }
 
+/* The second server would get it right. */
+Test(equal_bits, a_result_that_has_failed_its_check_is_not_sought_again)
+{
+    use_simulator("", "MODE=auto MIN_SIZE=100000,gesv=0");
+    const char *routes =
+        shell("blasmux run -- sh -c 'BLASMUX_SIM=$BLASMUX_SIM,fault=corrupt@2 calls dgesv 30; "
+              "blasmux stop >/dev/null; calls dgesv 30; calls dgesv 31' 2>summary");
+    cr_assert_str_eq(routes, "inaccurate\ninaccurate\ngpu\n");
+}
+
 /* While the load lasts, the other program also holds all the memory. */
 Test(equal_bits, a_call_that_must_follow_waits_for_another_programs_memory)
 {

@@ -124,11 +124,14 @@ static bool shortage_await(struct decision *decision, enum reason reason)
  * the one for which an equal call has left it. */
 static bool call_persists(struct decision *decision, enum reason *reason)
 {
-    if (reason_is_inherent(*reason))
+    /* After a failed check the CPU keeps its inner calls too, so equal calls must share that
+     * reason. */
+    if (reason_is_inherent(*reason) && *reason != REASON_INACCURATE)
         return false;
     if (decision_is_bound(decision) && shortage_await(decision, *reason))
         return true;
-    bool may_repeat = ++decision->failures < MOST_FAILURES && !crashes_are_known(decision->call);
+    bool may_repeat = ++decision->failures < MOST_FAILURES && *reason != REASON_INACCURATE &&
+                      !crashes_are_known(decision->call);
     if (may_repeat && (reason_loses_server(*reason) || *reason == REASON_RECLAIMED))
         return true;
     enum reason settled = decision_leave_gpu(decision, *reason);
