@@ -178,14 +178,18 @@ Test(scalapack, a_grid_that_repeats_a_call_follows_the_first)
     cr_assert_eq(calls_of("psgemm", ""), 4);
 }
 
-/* An eigenproblem's first output is its vectors, and a factorisation's second its factors. */
+/* An eigenproblem's first output is its vectors, a factorisation's second its factors, and a
+ * generalised problem's fourth the Cholesky factor of its second matrix. */
 Test(scalapack, a_result_that_fails_its_check_is_scalapacks_to_compute)
 {
     use_simulator("fault=corrupt@1", "STREAMS=1");
     job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pdsyevx,pzheevd");
     shell("blasmux stop");
     use_simulator("fault=corrupt@2", "STREAMS=1");
-    job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pdgesv,pcpotrf,pzhegvx");
+    job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pdgesv,pcpotrf");
+    shell("blasmux stop");
+    use_simulator("fault=corrupt@4", "STREAMS=1");
+    job_run(4, "grids=whole cornered=1 size=40 route=inaccurate only=pzhegvx");
     cr_assert_eq(calls_of("pzpotrf", "inaccurate"), 0, "the factorisation was tried again");
 }
 
