@@ -223,7 +223,7 @@ Test(drivers, a_long_solve_does_not_hold_up_a_product)
     if (gpu_is_real())
         use_settings("TIMEOUT=500ms");
     else
-        use_simulator("f64=100", "TIMEOUT=500ms");
+        use_simulator("f64=300", "TIMEOUT=500ms");
     expect_route(spec_run((struct spec){"sgemm", 300, 300, 300}), "gpu");
     double flops = server_number("flops");
     pid_t solver = spawn("long_svd %d >route", gpu_is_real() ? 5000 : 400);

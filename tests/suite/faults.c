@@ -8,11 +8,12 @@
 SUITE(faults);
 
 /* Strikes at one step after another until the call ends before the fault comes. A stride above 1
- * grows as it goes. No second server may be started, so the CPU has to finish. */
+ * grows as it goes. No second server may be started, so the CPU has to finish. A server starts for
+ * each step, and a small device is measured quickly. */
 static void steps_strike(const char *fault, const char *routine, int size, const char *reason,
                          int stride)
 {
-    use_simulator("", "GPU_MEMORY=1M PINNED_MEMORY=4M TIMEOUT=300ms STREAMS=1");
+    use_simulator("memory=2M", "GPU_MEMORY=1M PINNED_MEMORY=4M TIMEOUT=300ms STREAMS=1");
     int struck = 0;
     int rescued = 0;
     for (int step = 1;; step += stride == 1 ? 1 : stride + step / 2, struck++) {
@@ -57,7 +58,7 @@ Test(faults, lapack_commits_whole_or_not_at_all)
 
 Test(faults, recovery_with_any_flags)
 {
-    use_simulator("fault=kill@23", "GPU_MEMORY=1M PINNED_MEMORY=4M STREAMS=1");
+    use_simulator("memory=2M,fault=kill@23", "GPU_MEMORY=1M PINNED_MEMORY=4M STREAMS=1");
     unsigned seed = 3;
     for (int i = 0; i < 60; i++) {
         struct spec spec =
