@@ -81,6 +81,12 @@ char *call_element(const struct call *call, enum operand operand, int64_t row, i
     return matrix->data + (row + col * matrix->ld) * call_shape(call, operand).element_bytes;
 }
 
+struct matrix call_matrix_at(const struct call *call, enum operand operand, struct block block)
+{
+    return (struct matrix){call_element(call, operand, block.row, block.col),
+                           call->matrix[operand].ld};
+}
+
 /* A letter that is neither of the two stays as it is, and so stays invalid. */
 static void letter_flip(char *letter, char one, char other)
 {

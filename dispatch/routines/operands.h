@@ -38,5 +38,8 @@ struct row_range shape_clip(const struct shape *shape, struct block block, int64
 
 char *call_element(const struct call *call, enum operand operand, int64_t row, int64_t col);
 
+/* The submatrix that starts at the block's first element. */
+struct matrix call_matrix_at(const struct call *call, enum operand operand, struct block block);
+
 /* Turns a BLAS call on row-major matrices into the column-major call with the same effect. */
 void call_fold_row_major(struct call *call);

@@ -5,17 +5,11 @@
 #include "routines/names.h"
 #include "routines/product.h"
 
-static struct matrix matrix_at(const struct call *call, enum operand operand, struct block block)
-{
-    return (struct matrix){call_element(call, operand, block.row, block.col),
-                           call->matrix[operand].ld};
-}
-
 static void part_add(struct parts *parts, struct call part, const struct call *call,
                      struct block block)
 {
     part.routine = routine_of(part.op);
-    part.matrix[OPERAND_C] = matrix_at(call, OPERAND_C, block);
+    part.matrix[OPERAND_C] = call_matrix_at(call, OPERAND_C, block);
     parts->calls[parts->count++] = part;
 }
 
@@ -42,8 +36,9 @@ static void rectangle_add(struct parts *parts, const struct call *call, struct b
                                (struct block){block.row, cuts[i], block.rows, depth}),
                 product_source(call, term->right,
                                (struct block){cuts[i], block.col, depth, block.cols})};
-            struct matrix matrices[2] = {matrix_at(call, sources[0].operand, sources[0].block),
-                                         matrix_at(call, sources[1].operand, sources[1].block)};
+            struct matrix matrices[2] = {
+                call_matrix_at(call, sources[0].operand, sources[0].block),
+                call_matrix_at(call, sources[1].operand, sources[1].block)};
             struct call part = product_call(call, sources, matrices);
             if (part.side)
                 part.trans_a = part.trans_b = 0;
@@ -68,11 +63,14 @@ static void triangle_add(struct parts *parts, const struct call *call, int64_t f
     struct block further = {0, first};
     struct call part = *call;
     part.m = part.n = order;
-    part.matrix[OPERAND_A] = matrix_at(call, OPERAND_A, call->trans_a == 'N' ? lower : further);
+    part.matrix[OPERAND_A] =
+        call_matrix_at(call, OPERAND_A, call->trans_a == 'N' ? lower : further);
     if (form == FORM_RANK_2K)
-        part.matrix[OPERAND_B] = matrix_at(call, OPERAND_B, call->trans_a == 'N' ? lower : further);
+        part.matrix[OPERAND_B] =
+            call_matrix_at(call, OPERAND_B, call->trans_a == 'N' ? lower : further);
     if (form == FORM_GENERAL)
-        part.matrix[OPERAND_B] = matrix_at(call, OPERAND_B, call->trans_b == 'N' ? further : lower);
+        part.matrix[OPERAND_B] =
+            call_matrix_at(call, OPERAND_B, call->trans_b == 'N' ? further : lower);
     part_add(parts, part, call, square);
 }
 

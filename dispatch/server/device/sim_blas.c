@@ -10,12 +10,6 @@ struct half {
     int64_t first, length;
 };
 
-static struct matrix matrix_at(const struct call *call, enum operand operand, struct block block)
-{
-    return (struct matrix){call_element(call, operand, block.row, block.col),
-                           call->matrix[operand].ld};
-}
-
 /* Those rows of C, or on side R those columns. */
 static struct block lines_of(const struct call *call, struct half half)
 {
@@ -27,12 +21,12 @@ static struct block lines_of(const struct call *call, struct half half)
 static void product_add(const struct call *call, const struct source sources[2], struct block block,
                         struct scalar alpha, struct scalar beta)
 {
-    const struct matrix matrices[2] = {matrix_at(call, sources[0].operand, sources[0].block),
-                                       matrix_at(call, sources[1].operand, sources[1].block)};
+    const struct matrix matrices[2] = {call_matrix_at(call, sources[0].operand, sources[0].block),
+                                       call_matrix_at(call, sources[1].operand, sources[1].block)};
     struct call part = product_call(call, sources, matrices);
     part.alpha = alpha;
     part.beta = beta;
-    part.matrix[OPERAND_C] = matrix_at(call, OPERAND_C, block);
+    part.matrix[OPERAND_C] = call_matrix_at(call, OPERAND_C, block);
     cpu_run(ABI_LP64, &part);
 }
 
@@ -53,8 +47,9 @@ static void diagonal_apply(const struct call *call, struct half half, struct sca
     part.n = lines.cols;
     part.k = half.length;
     part.alpha = alpha;
-    part.matrix[OPERAND_A] = matrix_at(call, OPERAND_A, (struct block){half.first, half.first});
-    part.matrix[OPERAND_C] = matrix_at(call, OPERAND_C, lines);
+    part.matrix[OPERAND_A] =
+        call_matrix_at(call, OPERAND_A, (struct block){half.first, half.first});
+    part.matrix[OPERAND_C] = call_matrix_at(call, OPERAND_C, lines);
     cpu_run(ABI_LP64, &part);
 }
 
