@@ -1,5 +1,4 @@
-/* Cuts a level-3 call into calls on blocks of its C. The CPU finishes a failed offload by them.
- */
+/* Cuts a level-3 call into calls on blocks of C, with which the CPU finishes a failed offload. */
 #pragma once
 
 #include "routines/call.h"

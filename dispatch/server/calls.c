@@ -56,9 +56,8 @@ void client_expel(struct client *client, enum reason reason, const char *why)
     client->gone = true;
 }
 
-/* Spares a call its measuring if the last one was the same. A difference in padding only costs
- * that.
- */
+/* Reuses the workspace size of the client's last LAPACK call if this one has the same description.
+ * A difference in the struct's padding bytes only makes it measure again. */
 static void workspace_recall(struct client *client, const struct wire_run *solve)
 {
     if (client->measured.workspace_bytes &&

@@ -44,6 +44,7 @@ enum reason decision_screen(const struct call *call, enum mode mode)
 static void method_choose(struct decision *d)
 {
     bool is_auto = d->mode == MODE_AUTO;
+    /* The signs of eigenvectors and singular vectors depend on the side that computed them. */
     bool has_signs = call_operation(d->call)->fixed_route || caller.is_in_eigenproblem;
     d->job = is_auto && job_is_on_one_node() ? job_shared_get() : NULL;
     d->is_unseen = is_auto ? !d->job || !job_shared_reaches_all(d->job) : d->mode != MODE_GPU;

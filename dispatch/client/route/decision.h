@@ -26,7 +26,7 @@ struct decision {
 
     enum method method;
     bool follows_load;      /* it may leave a busy GPU */
-    bool is_unseen;         /* equal calls may run where no table tells us of them */
+    bool is_unseen;         /* equal calls may run outside this table: on other nodes or runs */
     bool has_seen_server;   /* it was weighed with the server's own figures */
     bool has_waited;        /* that came only after it had waited for a channel */
     struct job_shared *job; /* NULL if the table is not used */

@@ -5,9 +5,6 @@
 
 /* In all of these, `trans` is 'N', or 'C' for the conjugate transpose. */
 void view_copy(struct sequence *sequence, struct view to, char trans, struct view from);
-/* The same, by a column that is on the device. */
-void view_scale_by(struct sequence *sequence, struct view view, char side, struct view diagonal);
-
 void view_zero(struct sequence *sequence, struct view view);
 void view_set_identity(struct sequence *sequence, struct view view);
 
@@ -18,6 +15,9 @@ void view_add(struct sequence *sequence, struct view to, double to_weight, char 
 /* Multiplies each row (side 'L') or each column ('R') by its factor. */
 void view_scale(struct sequence *sequence, struct view view, char side,
                 const struct scalar *factors);
+
+/* The same, by a column that is on the device. */
+void view_scale_by(struct sequence *sequence, struct view view, char side, struct view diagonal);
 
 /* c = op(a) op(b) */
 void view_multiply(struct sequence *sequence, struct view c, char trans_a, struct view a,

@@ -15,11 +15,11 @@ enum { PROBE_COLUMNS = 16 };
 
 struct probe {
     struct view image; /* the random vectors, times the factors so far */
-    /* How many those are. From two on, as many columns again follow the image. They are what it
-     * would be if no sum had cancelled, since their elements got new random weights after each
-     * factor. */
+    /* How many matrices have multiplied it. From two on, PROBE_COLUMNS further columns follow the
+     * image in memory. Their elements get new random weights after each factor, so their row norms
+     * estimate what the image's would be if no sum had cancelled. */
     int factors;
-    bool is_bare; /* no columns ever follow, and its norms count as 0 */
+    bool is_bare; /* it never has those columns, and adds nothing to a comparison's tolerance */
 };
 
 /* Random vectors, each of whose rows is multiplied by its weight, if there are any. */

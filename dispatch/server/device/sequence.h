@@ -11,8 +11,8 @@ enum { SCRATCH_SCALARS = 1 << 16 };
 
 struct sequence {
     struct workspace workspace;
-    /* Called once that kernel has written the call's outputs, so that they can cross the link while
-     * they are checked. */
+    /* Called once the kernel `last_writer` has written the call's outputs, so that they can cross
+     * the link while they are checked. */
     void (*outputs_release)(void);
     enum op last_writer;
     int64_t used_bytes, peak_bytes;
