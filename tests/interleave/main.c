@@ -42,10 +42,20 @@ static struct control *control;
 static const struct scene *scene;
 static struct problem first, next, small;
 
+/* What the client and the server have logged since the trial's first call began. */
+static const char *log_read(void)
+{
+    static char log[4096];
+    int fd = open("log", O_RDONLY);
+    log[max64(read(fd, log, sizeof log - 1), 0)] = '\0';
+    close(fd);
+    return log;
+}
+
 static void must_be_right(const char *fault)
 {
     if (fault) {
-        puts(fault);
+        printf("%s%s\n", log_read(), fault);
         exit(EXIT_FAILURE);
     }
 }
@@ -96,10 +106,7 @@ static void first_repeat(void)
 
 static int route_find(void)
 {
-    char log[4096] = "";
-    int fd = open("log", O_RDONLY);
-    const char *fault = read(fd, log, sizeof log - 1) > 0 ? strstr(log, "again after ") : NULL;
-    close(fd);
+    const char *fault = strstr(log_read(), "again after ");
     const char *name = fault ? fault + strlen("again after ") : blasmux_last_route();
     int route = 0;
     while (route < LENGTH(routes) - 1 && strncmp(routes[route], name, strlen(routes[route])) != 0)
