@@ -67,6 +67,18 @@ Test(starting, a_start_that_never_ends_is_given_up)
     cr_assert(strcmp(shell("cat route"), "timeout\n") == 0 && !server_is_running());
 }
 
+/* The library starts the blasmuxd that lies beside it. */
+Test(starting, a_new_server_may_be_silent_for_longer_than_the_timeout)
+{
+    use_simulator("memory=2M", "TIMEOUT=100ms");
+    shell("cp $LIB/libblasmux.so.0 . && printf '#!/bin/sh\\nLD_PRELOAD=%%s exec %%s \"$@\"' "
+          "$HELP/libsluggish.so $(command -v blasmuxd) >blasmuxd && chmod +x blasmuxd");
+    cr_assert_str_eq(shell("export ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0; "
+                           "LD_LIBRARY_PATH=$PWD calls dgemm 9"),
+                     "gpu\n");
+    EXPECT_TEXT(shell("cat /proc/%d/maps", (int)server_number("pid")), "libsluggish");
+}
+
 Test(starting, a_stopped_server_is_replaced_without_a_timeout)
 {
     use_simulator("", "TIMEOUT=never");

@@ -24,13 +24,14 @@ static bool approach_is_late(struct approach *approach)
            START_NS + settings_get()->timeout_ns;
 }
 
+/* If a server that we have just started is silent, the node is overloaded, and another would be no
+ * faster. So it has until the deadline of the whole start. */
 static bool silence_is_over(struct approach *approach, struct stopwatch *silence)
 {
-    if (stopwatch_tick(silence, clock_now_ns()) <= settings_get()->timeout_ns)
+    if (stopwatch_tick(silence, clock_now_ns()) <= settings_get()->timeout_ns ||
+        approach->has_launched)
         return approach_is_late(approach);
-    /* If a new server is silent too, the node is overloaded, and a third would not help. */
-    approach->found_unfit = !approach->has_launched && !approach->has_waited_out;
-    approach->has_waited_out = true;
+    approach->found_unfit = true;
     return true;
 }
 

@@ -10,10 +10,9 @@
 struct approach {
     const struct gpu *gpu;
     int place;
-    bool is_past_one;    /* a server was of no use, so `place` is its successor's */
-    bool has_launched;   /* in this try */
-    bool found_unfit;    /* in this try: another server would do better */
-    bool has_waited_out; /* a whole timeout */
+    bool is_past_one;  /* a server was of no use, so `place` is its successor's */
+    bool has_launched; /* in this try */
+    bool found_unfit;  /* in this try: another server would do better */
     struct stopwatch stopwatch;
 };
 
