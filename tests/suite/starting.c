@@ -40,13 +40,13 @@ Test(starting, a_kernel_that_hangs_in_the_start_is_given_up)
     EVENTUALLY(!server_is_running());
 }
 
-/* Takes the first place of the test's own simulated GPU. */
-static int place_take(void)
+/* Takes a server's place for the test's own simulated GPU. */
+static int place_take(int place)
 {
     char uuid[UUID_BYTES];
     snprintf(uuid, sizeof uuid, "GPU-00-sim-m%d", getpid());
     int fd = socket_make();
-    cr_assert(socket_bind(fd, address_of_server(uuid, 0, getenv("BLASMUX_SCOPE"))) == 0 &&
+    cr_assert(socket_bind(fd, address_of_server(uuid, place, getenv("BLASMUX_SCOPE"))) == 0 &&
               listen(fd, 8) == 0);
     return fd;
 }
@@ -54,7 +54,7 @@ static int place_take(void)
 Test(starting, a_start_that_never_ends_is_given_up)
 {
     use_simulator("", "TIMEOUT=30s");
-    int listener = place_take();
+    int listener = place_take(0);
     pid_t client = spawn("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$HELP/libhasty.so "
                          "calls dgemm 9 >route");
     int peer = -1;
@@ -98,11 +98,29 @@ Test(starting, a_stopped_server_is_replaced_without_a_timeout)
 Test(starting, a_silent_server_costs_one_process_one_timeout)
 {
     use_simulator("", "TIMEOUT=2s");
-    int listener = place_take();
+    int listener = place_take(0);
     cr_assert_str_eq(shell("calls dgemm 9; calls dgemm 9"), "gpu\ngpu\n");
     cr_assert(accept(listener, NULL, NULL) >= 0 && accept(listener, NULL, NULL) < 0);
     close(listener);
     EXPECT_TEXT(shell_expecting(1, "blasmuxd"), "already has a server");
+}
+
+/* A client starts at the highest place that is taken, and goes round. */
+Test(starting, a_call_outlasts_silent_servers_in_every_place)
+{
+    use_simulator("memory=2M", "TIMEOUT=100ms");
+    int listeners[SERVER_PLACES];
+    for (int place = 0; place < SERVER_PLACES; place++)
+        listeners[place] = place_take(place);
+    pid_t client = spawn("calls dgemm 9 >route");
+    int peer = -1;
+    EVENTUALLY((peer = accept(listeners[SERVER_PLACES - 2], NULL, NULL)) >= 0);
+    clock_nap(500 * MILLISECOND);
+    for (int place = 0; place < SERVER_PLACES; place++)
+        close(listeners[place]);
+    close(peer);
+    spawned_must_succeed(client);
+    cr_assert_str_eq(shell("cat route"), "gpu\n");
 }
 
 Test(starting, a_stopped_server_stays_if_none_may_be_started)

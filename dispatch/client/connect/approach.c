@@ -18,18 +18,21 @@
 #define STOPPED_NS (250 * MILLISECOND)
 #define LOOK_NS (50 * MILLISECOND)
 
+/* So many servers may end before they answer. After that, none is taken to be able to start. */
+enum { MOST_ENDINGS = 4 };
+
 static bool approach_is_late(struct approach *approach)
 {
     return stopwatch_tick(&approach->stopwatch, clock_now_ns()) >
            START_NS + settings_get()->timeout_ns;
 }
 
-/* If a server that we have just started is silent, the node is overloaded, and another would be no
- * faster. So it has until the deadline of the whole start. */
+/* A silent server has until the deadline of the whole start if a successor would not help: we have
+ * just started it, so the node is overloaded, or all the other places hold unfit servers. */
 static bool silence_is_over(struct approach *approach, struct stopwatch *silence)
 {
-    if (stopwatch_tick(silence, clock_now_ns()) <= settings_get()->timeout_ns ||
-        approach->has_launched)
+    bool is_last = approach->has_launched || approach->passed_over == SERVER_PLACES - 1;
+    if (stopwatch_tick(silence, clock_now_ns()) <= settings_get()->timeout_ns || is_last)
         return approach_is_late(approach);
     approach->found_unfit = true;
     return true;
@@ -84,7 +87,7 @@ enum reason approach_reach(struct approach *approach, int fd, const struct gpu *
 {
     if (!approach->gpu)
         *approach = (struct approach){gpu, .stopwatch = stopwatch_start()};
-    int error = approach->is_past_one ? place_connect(approach, fd) : places_search(approach, fd);
+    int error = approach->passed_over ? place_connect(approach, fd) : places_search(approach, fd);
     if (error == -ECONNREFUSED && settings_get()->autostart) {
         error = server_start(approach, fd);
         if (error == -ECONNREFUSED)
@@ -157,14 +160,16 @@ enum reason approach_greet(struct approach *approach, const struct kept_fd *sock
 
 bool approach_goes_on(struct approach *approach, enum reason reason)
 {
-    bool moves = approach->found_unfit && settings_get()->autostart;
+    bool moves = approach->found_unfit && settings_get()->autostart &&
+                 approach->passed_over < SERVER_PLACES - 1;
     approach->has_launched = approach->found_unfit = false;
     if (moves) {
         log_write(LOG_INFO, "%s: its server is passed over: %s", approach->gpu->uuid,
                   reason_texts[reason].meaning);
         approach->place = (approach->place + 1) % SERVER_PLACES;
-        approach->is_past_one = true;
+        approach->passed_over++;
     }
     /* A server may be ending just as we arrive. */
-    return (moves || reason == REASON_SERVER_DIED) && !approach_is_late(approach);
+    bool repeats = reason == REASON_SERVER_DIED && ++approach->endings < MOST_ENDINGS;
+    return (moves || repeats) && !approach_is_late(approach);
 }

@@ -10,7 +10,8 @@
 struct approach {
     const struct gpu *gpu;
     int place;
-    bool is_past_one;  /* a server was of no use, so `place` is its successor's */
+    int passed_over;   /* servers that were of no use; after one, `place` is its successor's */
+    int endings;       /* servers that ended before they answered */
     bool has_launched; /* in this try */
     bool found_unfit;  /* in this try: another server would do better */
     struct stopwatch stopwatch;

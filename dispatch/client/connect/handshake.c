@@ -14,8 +14,6 @@
 #include "client/host/memory.h"
 #include "protocol/message.h"
 
-enum { ATTEMPTS = 4 };
-
 static void settings_compare(const struct welcome *welcome)
 {
     static atomic_bool warned;
@@ -95,7 +93,7 @@ static enum reason connection_seek(struct connection *connection, uint64_t candi
 {
     struct approach approach = {0};
     enum reason reason = connection_try(connection, &approach, candidates, claims);
-    for (int i = 1; i < ATTEMPTS && approach_goes_on(&approach, reason); i++)
+    while (approach_goes_on(&approach, reason))
         reason = connection_try(connection, &approach, UINT64_C(1) << connection->gpu, claims);
     log_write(LOG_INFO, "%s: %s", gpus_known()->gpus[connection->gpu].uuid,
               reason ? reason_texts[reason].meaning : "connected");
