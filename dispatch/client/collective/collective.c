@@ -216,12 +216,12 @@ static void scalapack_call(const struct collective *collective, enum reason reas
 
 static enum reason vote_and_call(struct collective *collective)
 {
-    const struct collective unspoilt = *collective;
+    const struct collective as_given = *collective;
     struct leader leader = {0};
     struct round round = {collective, &leader};
     enum reason reason = round_run(&round);
     while (round.again) {
-        *collective = unspoilt;
+        *collective = as_given;
         round = (struct round){collective, &leader};
         /* That no successor could be started says less than why one was needed. */
         enum reason latest = round_run(&round);

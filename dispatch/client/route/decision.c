@@ -47,13 +47,14 @@ static void method_choose(struct decision *d)
     /* The signs of eigenvectors and singular vectors depend on the side that computed them. */
     bool has_signs = call_operation(d->call)->fixed_route || caller.is_in_eigenproblem;
     d->job = is_auto && job_is_on_one_node() ? job_shared_get() : NULL;
-    d->is_unseen = is_auto ? !d->job || !job_shared_reaches_all(d->job) : d->mode != MODE_GPU;
+    d->must_agree_without_table =
+        is_auto ? !d->job || !job_shared_reaches_all(d->job) : d->mode != MODE_GPU;
     if (d->mode == MODE_GPU || call_size_is_given(d->call) || (!is_auto && !d->pooled))
         d->method = METHOD_FORCED;
     else
-        d->method = has_signs || d->is_unseen ? METHOD_RULE : METHOD_ESTIMATES;
-    d->follows_load =
-        is_auto && !has_signs && (!d->is_unseen || settings_get()->max_wait_ns != AUTO);
+        d->method = has_signs || d->must_agree_without_table ? METHOD_RULE : METHOD_ESTIMATES;
+    d->follows_load = is_auto && !has_signs &&
+                      (!d->must_agree_without_table || settings_get()->max_wait_ns != AUTO);
 }
 
 static int cpu_threads(const struct decision *d)

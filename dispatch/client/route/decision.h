@@ -25,8 +25,9 @@ struct decision {
     uint64_t fingerprint;            /* of a pooled call; a plain one's is taken here */
 
     enum method method;
-    bool follows_load;      /* it may leave a busy GPU */
-    bool is_unseen;         /* equal calls may run outside this table: on other nodes or runs */
+    bool follows_load; /* it may leave a busy GPU */
+    /* Equal calls may run where no table reaches: on other nodes, or in other runs. */
+    bool must_agree_without_table;
     bool has_seen_server;   /* it was weighed with the server's own figures */
     bool has_waited;        /* that came only after it had waited for a channel */
     struct job_shared *job; /* NULL if the table is not used */
@@ -66,7 +67,7 @@ enum reason decision_leave_gpu(struct decision *decision, enum reason reason);
 static inline bool decision_is_bound(const struct decision *decision)
 {
     return decision->entry.state == STATE_ON_GPU ||
-           (decision->is_unseen && decision->entry.state != STATE_ON_CPU);
+           (decision->must_agree_without_table && decision->entry.state != STATE_ON_CPU);
 }
 
 /* Tells the estimates what the call took, if they weighed it. */

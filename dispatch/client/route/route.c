@@ -10,7 +10,7 @@
 #include "routines/names.h"
 #include "routines/validate.h"
 
-static bool reason_is_letdown(enum reason reason)
+static bool reason_is_worth_mentioning(enum reason reason)
 {
     return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
 }
@@ -20,9 +20,10 @@ void route_mention(const struct decision *decision, enum reason reason)
     _Static_assert(REASON_COUNT <= 64, "a set of reasons is one word");
     static _Atomic uint64_t mentioned[2];
     bool follows_gpu = decision->entry.state == STATE_ON_GPU;
-    bool promised =
-        follows_gpu || decision->is_unseen || call_operation(decision->call)->fixed_route;
-    if (!(follows_gpu ? reason && !reason_is_inherent(reason) : reason_is_letdown(reason)) ||
+    bool promised = follows_gpu || decision->must_agree_without_table ||
+                    call_operation(decision->call)->fixed_route;
+    if (!(follows_gpu ? reason && !reason_is_inherent(reason)
+                      : reason_is_worth_mentioning(reason)) ||
         (atomic_fetch_or(&mentioned[promised], UINT64_C(1) << reason) >> reason & 1))
         return;
     char name[ROUTINE_NAME_BYTES];

@@ -107,8 +107,10 @@ static struct probe square_probe(struct sequence *sequence, struct triangle t, b
 }
 
 /* Returns the random vectors times the factors' product. A Cholesky factor has no growth, so most
- * pass against the matrix's own norms, and a bare probe may be tried first. */
-static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a, bool may_be_bare)
+ * pass against the matrix's own norms, and a probe without the factors' norms may be tried first.
+ */
+static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a,
+                                    bool tries_image_only)
 {
     int64_t order = a.view.rows;
     struct probe start = probe_start(sequence, a.view.type, order);
@@ -116,8 +118,8 @@ static struct probe cholesky_probed(struct sequence *sequence, struct hermitian 
     sequence_run(sequence, (struct call){OP_POTRF, a.view.type, .uplo = a.uplo, .m = order,
                                          .n = order, .k = order, .matrix = {a.view.matrix}});
     struct triangle factor = {a.view, a.uplo, 'N'};
-    struct probe found = {start.image, .is_bare = true};
-    if (may_be_bare) {
+    struct probe found = {start.image, .is_image_only = true};
+    if (tries_image_only) {
         found = square_probe(sequence, factor, a.uplo == 'U', found);
         if (probes_agree(sequence, found, expected, rounding_bound(a.view)))
             return found;

@@ -66,7 +66,7 @@ struct probe probe_start(struct sequence *sequence, enum type type, int64_t rows
 static struct view columns_of(struct probe probe)
 {
     return view_left(probe.image,
-                     probe.factors > 1 && !probe.is_bare ? 2 * PROBE_COLUMNS : PROBE_COLUMNS);
+                     probe.factors > 1 && !probe.is_image_only ? 2 * PROBE_COLUMNS : PROBE_COLUMNS);
 }
 
 static struct view last_columns(struct view view)
@@ -94,7 +94,7 @@ static void elements_reweigh(struct sequence *sequence, struct view view, int tu
 /* What the next factor multiplies. Random vectors need nothing beside them. */
 static struct view operand_make(struct sequence *sequence, struct probe probe)
 {
-    if (!probe.factors || probe.is_bare)
+    if (!probe.factors || probe.is_image_only)
         return probe.image;
     struct view both = view_make(sequence, probe.image.type, probe.image.rows, 2 * PROBE_COLUMNS);
     view_copy(sequence, view_left(both, columns_of(probe).cols), 'N', columns_of(probe));
@@ -112,7 +112,8 @@ static struct view product_make(struct sequence *sequence, char trans, struct vi
 
 static struct probe probe_after(struct probe probe, struct view product)
 {
-    return (struct probe){view_left(product, PROBE_COLUMNS), probe.factors + 1, probe.is_bare};
+    return (struct probe){view_left(product, PROBE_COLUMNS), probe.factors + 1,
+                          probe.is_image_only};
 }
 
 struct view probe_product(struct sequence *sequence, char trans, struct view a, struct view probes)
@@ -177,7 +178,7 @@ static void probe_norms_add(struct scalar *norms, struct probe probe, struct vie
                             const char *packed)
 {
     int64_t image_bytes = piece.rows * PROBE_COLUMNS * type_bytes(piece.type);
-    if (probe.factors && !probe.is_bare)
+    if (probe.factors && !probe.is_image_only)
         norms_add(norms, piece, packed + (probe.factors > 1 ? image_bytes : 0), NULL);
     for (int64_t row = 0; !probe.factors && row < piece.rows; row++)
         norms[row].re += 1;

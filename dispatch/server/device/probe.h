@@ -19,7 +19,8 @@ struct probe {
      * image in memory. Their elements get new random weights after each factor, so their row norms
      * estimate what the image's would be if no sum had cancelled. */
     int factors;
-    bool is_bare; /* it never has those columns, and adds nothing to a comparison's tolerance */
+    /* It never has those columns, and so adds nothing to a comparison's tolerance. */
+    bool is_image_only;
 };
 
 /* Random vectors, each of whose rows is multiplied by its weight, if there are any. */
@@ -73,6 +74,6 @@ double norms_worst(const struct scalar *norms, int64_t count, double scale);
 void probe_require_equal(struct sequence *sequence, const char *what, struct probe found,
                          struct probe expected, double bound);
 
-/* The same test, without a verdict. For a bare probe it is stricter, and costs less. */
+/* The same test, without a verdict. With `is_image_only` it is stricter, and costs less. */
 bool probes_agree(struct sequence *sequence, struct probe found, struct probe expected,
                   double bound);
