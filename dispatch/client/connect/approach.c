@@ -27,11 +27,16 @@ static bool approach_is_late(struct approach *approach)
            START_NS + settings_get()->timeout_ns;
 }
 
+static bool place_is_left(const struct approach *approach)
+{
+    return approach->passed_over < SERVER_PLACES - 1;
+}
+
 /* A silent server has until the deadline of the whole start if a successor would not help: we have
  * just started it, so the node is overloaded, or all the other places hold unfit servers. */
 static bool silence_is_over(struct approach *approach, struct stopwatch *silence)
 {
-    bool is_last = approach->has_launched || approach->passed_over == SERVER_PLACES - 1;
+    bool is_last = approach->has_launched || !place_is_left(approach);
     if (stopwatch_tick(silence, clock_now_ns()) <= settings_get()->timeout_ns || is_last)
         return approach_is_late(approach);
     approach->found_unfit = true;
@@ -160,8 +165,7 @@ enum reason approach_greet(struct approach *approach, const struct kept_fd *sock
 
 bool approach_goes_on(struct approach *approach, enum reason reason)
 {
-    bool moves = approach->found_unfit && settings_get()->autostart &&
-                 approach->passed_over < SERVER_PLACES - 1;
+    bool moves = approach->found_unfit && settings_get()->autostart && place_is_left(approach);
     approach->has_launched = approach->found_unfit = false;
     if (moves) {
         log_write(LOG_INFO, "%s: its server is passed over: %s", approach->gpu->uuid,
