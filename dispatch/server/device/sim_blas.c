@@ -13,8 +13,8 @@ struct half {
 /* Those rows of C, or on side R those columns. */
 static struct block lines_of(const struct call *call, struct half half)
 {
-    return call->side == 'R' ? (struct block){0, half.first, call->m, half.length}
-                             : (struct block){half.first, 0, half.length, call->n};
+    return block_lines((struct block){0, 0, call->m, call->n}, call->side != 'R', half.first,
+                       half.first + half.length);
 }
 
 /* block of C = alpha * sources[0] * sources[1] + beta * block of C */
