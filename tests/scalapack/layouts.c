@@ -8,7 +8,8 @@
  *   cornered       1 to avoid what ScaLAPACK 2.2.1 itself gets wrong: its eigensolvers' offsets,
  *                  the workspace that p?syevd asks for when the matrix is tiny, its eigenvalues
  *                  when the matrix is one block, and a p?gesvd with fewer values than ranks
- *   route          what blasmux_last_route must say; "any"; or "print", on each grid's first rank
+ *   route          what blasmux_last_route must say; "any"; "print", on each grid's first rank;
+ *                  or "digest", to print it on each rank with a digest of that rank's arrays
  *   spoil          ld, work, offset, nan, indefinite, or rounding on the last rank */
 #include <dlfcn.h>
 #include <fenv.h>
@@ -72,6 +73,17 @@ static void oracle_call(struct trial *trial, const char *name)
         mode.set_mode(BLASMUX_MODE_DEFAULT);
 }
 
+static unsigned long trial_digest(const struct trial *trial)
+{
+    unsigned long digest = 0;
+    for (const struct array *array = trial->arrays; array < trial->arrays + OPERANDS; array++) {
+        size_t bytes = (size_t)array->ld * (size_t)array->local_cols * element_bytes(trial->type);
+        for (size_t i = 0; i < bytes; i++)
+            digest = digest * 1000003 + ((const unsigned char *)array->data)[i];
+    }
+    return digest;
+}
+
 static const char *route_judge(const struct trial *trial)
 {
     static char fault[64];
@@ -82,6 +94,10 @@ static const char *route_judge(const struct trial *trial)
     if (strcmp(wanted, "print") == 0) {
         if (!trial->team->own[0] && !trial->team->own[1])
             dprintf(STDOUT_FILENO, "went %s\n", route);
+        return NULL;
+    }
+    if (strcmp(wanted, "digest") == 0) {
+        dprintf(STDOUT_FILENO, "%s %lx\n", route, trial_digest(trial));
         return NULL;
     }
     snprintf(fault, sizeof fault, "it went \"%s\"", route);

@@ -1,0 +1,137 @@
+/* Equal bits from cuBLAS itself when a call is disturbed. equal_bits.c has the same cases for the
+ * simulated GPU, which cannot show which kernels cuBLAS picks. */
+#include "base/sizes.h"
+#include "tests/support/fixture.h"
+
+static void real_gpu_open(void)
+{
+    fixture_open();
+    if (!gpu_is_real())
+        cr_skip_test("it takes a GPU");
+}
+
+TestSuite(real_gpu, .init = real_gpu_open, .fini = fixture_close, .timeout = 300);
+
+/* Returns a server that dies at that kernel from now on, or never if it is 0. */
+static pid_t server_start_doomed(int kernel)
+{
+    shell("rm -f kernels log");
+    pid_t server = spawn(
+        "KERNELS_FILE=$PWD/kernels FATAL_KERNEL=%d LD_PRELOAD=$HELP/libfatal.so blasmuxd", kernel);
+    EVENTUALLY(server_number("pid") == server);
+    shell("blasmux explain dgemm 999; touch kernels");
+    return server;
+}
+
+/* Kills the server two thirds through the command's kernels. Returns what the next server sent
+ * back, as a share of what one that is left alone does. */
+static double death_survive(const char *command)
+{
+    pid_t server = server_start_doomed(0);
+    char *unharmed = strdup(shell("%s", command));
+    cr_assert(unharmed && strstr(unharmed, "gpu "), "%s: %s", command, unharmed);
+    double whole_bytes = server_number("download_bytes");
+    int kernels = occurrences(shell("cat kernels"), ".");
+    spawned_kill(server);
+
+    server = server_start_doomed(kernels * 2 / 3);
+    cr_expect_str_eq(shell("%s", command), unharmed, "%s", command);
+    spawned_kill(server);
+    EXPECT_TEXT(shell("cat log"), "again after server_died");
+    double share = server_number("download_bytes") / whole_bytes;
+    shell("blasmux stop");
+    free(unharmed);
+    return share;
+}
+
+#define MANY_TILES "MODE=auto MIN_SIZE=0 GPU_MEMORY=16M PINNED_MEMORY=4M LOG=info,log"
+
+static void remainder_expect(const char *const commands[2])
+{
+    use_settings(MANY_TILES);
+    for (int i = 0; i < 2; i++) {
+        double share = death_survive(commands[i]);
+        cr_expect(share > 0 && share < 0.95, "%s: the next server sent %g of it", commands[i],
+                  share);
+    }
+}
+
+Test(real_gpu, the_next_server_finishes_a_product_with_the_same_bits)
+{
+    remainder_expect((const char *[]){"calls --hash dgemm 1501", "calls --hash cher2k 1501"});
+}
+
+Test(real_gpu, and_a_solve_with_a_triangle_on_either_side)
+{
+    remainder_expect(
+        (const char *[]){"calls --hash dtrsm 1501", "calls --hash --right dtrsm 1501"});
+}
+
+Test(real_gpu, and_a_product_with_a_triangle_on_either_side)
+{
+    remainder_expect(
+        (const char *[]){"calls --hash ctrmm 1501", "calls --hash --right ctrmm 1501"});
+}
+
+Test(real_gpu, a_pooled_call_is_made_again_with_the_same_bits)
+{
+    use_settings(MANY_TILES " SCALAPACK=always");
+    const char *job = "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 200 "
+                      "--mca orte_tmpdir_base $PWD -n 4 layouts grids=whole cornered=1 size=1200 "
+                      "route=digest only=";
+    for (int i = 0; i < 2; i++) {
+        char command[512];
+        snprintf(command, sizeof command, "%s%s | sort", job, i ? "pdgemm" : "pdtrsm");
+        cr_expect_eq(death_survive(command), 1, "%s", command);
+    }
+}
+
+/* These take the whole card, so make test-gpu runs them when the other tests have ended. */
+static void full_card_open(void)
+{
+    real_gpu_open();
+    if (!getenv("TEST_ALONE"))
+        cr_skip_test("it takes the GPU for itself");
+}
+
+TestSuite(full_card, .init = full_card_open, .fini = fixture_close, .timeout = 300);
+
+static pid_t hog_start(int left_mib)
+{
+    pid_t hog = spawn("hog %d >held", left_mib);
+    EVENTUALLY(*shell("cat held 2>/dev/null; true"));
+    return hog;
+}
+
+/* Each call's operands take over 240 MiB. Alone it is refused that, and asks for less. Together
+ * they also wait for each other. The small calls have cuBLAS load its kernels while it can. */
+Test(full_card, calls_give_the_same_bits_in_the_memory_that_another_program_leaves)
+{
+    use_settings("MODE=repeatable MIN_SIZE=0 GPU_MEMORY=2G");
+    const char *calls = "'dgemm 3300' 'dtrsm 4000' 'dsyrk 4000' '--right dtrmm 4000'";
+    char *roomy = strdup(shell("for call in %s; do calls --hash $call & done | sort", calls));
+    cr_assert(roomy && occurrences(roomy, "gpu ") == 4, "%s", roomy);
+    shell("blasmux stop; for routine in dgemm dtrsm dsyrk dtrmm; do calls $routine 600; done");
+    pid_t hog = hog_start(160);
+    cr_expect_str_eq(shell("for call in %s; do calls --hash $call; done | sort", calls), roomy);
+    cr_expect_str_eq(shell("for call in %s; do calls --hash $call & done | sort", calls), roomy);
+    cr_expect_lt(server_number("device_bytes"), 200 * MIB);
+    spawned_kill(hog);
+    free(roomy);
+}
+
+Test(full_card, a_call_that_must_follow_waits_until_the_other_program_lets_go)
+{
+    use_settings("MODE=repeatable MIN_SIZE=0 LOG=info,log");
+    char *roomy = strdup(shell("calls --hash dgemm 1500; blasmux stop >/dev/null"));
+    cr_assert(roomy && strstr(roomy, "gpu "), "%s", roomy);
+    shell("calls dgemm 9");
+    pid_t hog = hog_start(0);
+    pid_t caller = spawn("calls --hash dgemm 1500 >result");
+    EVENTUALLY(*shell("cat result 2>/dev/null; grep 'again after no_memory' log; true"));
+    spawned_kill(hog);
+    spawned_must_succeed(caller);
+    EXPECT_TEXT(shell("cat log"), "again after no_memory");
+    cr_assert_str_eq(shell("cat result"), roomy);
+    free(roomy);
+}
