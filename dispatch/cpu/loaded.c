@@ -96,9 +96,14 @@ static int visitor_admit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct visitor *visitor = data;
-    uint64_t version = info->dlpi_adds + info->dlpi_subs;
-    if (listed.version != version) {
-        listed.version = version;
+    /* Each is compared by itself. glibc's count of removals falls at a dlmopen, so their sum can
+     * return to an earlier value. */
+    static uint64_t additions;
+    static uint64_t removals;
+    if (additions != info->dlpi_adds || removals != info->dlpi_subs) {
+        additions = info->dlpi_adds;
+        removals = info->dlpi_subs;
+        listed.version++;
         listed.count = 0;
         dl_iterate_phdr(object_list, NULL);
         needs_link();

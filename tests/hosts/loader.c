@@ -49,6 +49,11 @@ static bool step_close(void)
            !dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
 }
 
+static bool step_apart(void)
+{
+    return dlmopen(LM_ID_NEWLM, path, RTLD_NOW) != NULL;
+}
+
 /* Makes the small calls with no descriptor free. */
 static bool step_starve(void)
 {
@@ -66,9 +71,9 @@ static bool step_take(const char *step)
         int flags;
         bool (*take)(void);
     } steps[] = {
-        {"now", RTLD_NOW},          {"lazy", RTLD_LAZY},    {"global", RTLD_NOW | RTLD_GLOBAL},
-        {"thread", 0, step_thread}, {"jump", 0, step_jump}, {"close", 0, step_close},
-        {"starve", 0, step_starve}};
+        {"now", RTLD_NOW},          {"lazy", RTLD_LAZY},     {"global", RTLD_NOW | RTLD_GLOBAL},
+        {"thread", 0, step_thread}, {"jump", 0, step_jump},  {"close", 0, step_close},
+        {"starve", 0, step_starve}, {"apart", 0, step_apart}};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (strcmp(step, steps[i].name) == 0)
             return steps[i].take ? steps[i].take() : dlopen(path, steps[i].flags) != NULL;

@@ -61,6 +61,13 @@ Test(providers, a_library_that_was_unloaded)
     cr_assert_eq(report_number("gpu_calls"), 2 * 3 * 5);
 }
 
+/* The namespace takes as much from the sum of the loader's two counts as the three objects add. */
+Test(providers, a_plugin_that_is_loaded_after_a_dlmopen)
+{
+    use_settings("MODE=cpu");
+    steps_agree("", "apart:libown-plain now:libown-f2c now:wide misuse small");
+}
+
 Test(providers, a_global_library_comes_before_a_plugins_own)
 {
     use_settings("MODE=cpu");
