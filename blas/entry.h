@@ -70,7 +70,7 @@ struct entry {
     enum abi abi;
     const struct adapter *adapter;
     int32_t count;                     /* of LAPACK's arguments */
-    int16_t first_import, first_thunk; /* one more than an index in resolve.c's tables, or 0 */
+    int16_t first_import, first_thunk; /* one more than an index in a table of bind/, or 0 */
 };
 
 /* The code of a binding that calls its kind's `enter`, or is not complete. */

@@ -3,6 +3,7 @@
  * the loader's lock nor a descriptor. */
 #include <errno.h>
 
+#include "blas/bind/choice.h"
 #include "blas/bind/resolve.h"
 #include "blas/forward/supplied.h"
 #include "client/host/state.h"

@@ -3,26 +3,11 @@
  * holds it yet, or through a copied pointer. All tables here change only during a visit. */
 #include "blas/bind/resolve.h"
 
-#include "blas/forward/supplied.h"
-#include "cpu/chosen.h"
+#include "blas/bind/choice.h"
 #include "cpu/scope.h"
 
 /* An import past this many is told by its return address. */
 enum { MAX_IMPORTS = INT16_MAX };
-
-extern struct entry entries[] __asm__("__start_blasmux_entries")
-    __attribute__((visibility("hidden")));
-extern struct entry entries_end[] __asm__("__stop_blasmux_entries")
-    __attribute__((visibility("hidden")));
-extern struct binding thunk_bindings[THUNK_COUNT];
-void binding_thunks(void);
-
-struct binding thunk_bindings[THUNK_COUNT];
-
-static struct thunk {
-    struct origin origin;
-    int16_t next; /* of the same entry, as in first_thunk */
-} thunks[THUNK_COUNT];
 
 static struct import {
     _Atomic cpu_function *slot;
@@ -32,16 +17,7 @@ static struct import {
     bool is_call;
 } imports[MAX_IMPORTS];
 
-static int16_t thunk_count, import_count;
-
-static struct entry *entry_named(const struct process *process, const char *name)
-{
-    cpu_function stub = object_find(&process->objects[process->self].object, name);
-    for (struct entry *entry = entries; stub && entry < entries_end; entry++)
-        if (entry->stub == stub)
-            return entry;
-    return NULL;
-}
+static int16_t import_count;
 
 struct listing {
     const struct process *process;
@@ -51,7 +27,8 @@ struct listing {
 static void import_list(void *argument, struct slot_import found)
 {
     const struct listing *listing = argument;
-    struct entry *entry = entry_named(listing->process, found.name);
+    struct entry *entry =
+        entry_named(&listing->process->objects[listing->process->self].object, found.name);
     if (!entry || import_count == MAX_IMPORTS)
         return;
     imports[import_count] =
@@ -69,71 +46,6 @@ static void imports_list(const struct process *process)
         imports[--import_count].entry->first_import = 0;
     for (struct listing listing = {process, 0}; listing.object < process->count; listing.object++)
         object_visit_imports(&process->objects[listing.object].object, import_list, &listing);
-}
-
-static struct binding *thunk_find(struct entry *entry, struct origin origin)
-{
-    for (int16_t at = entry->first_thunk; at; at = thunks[at - 1].next)
-        if (thunks[at - 1].origin.function == origin.function &&
-            thunks[at - 1].origin.provider == origin.provider)
-            return &thunk_bindings[at - 1];
-    if (thunk_count == THUNK_COUNT || (origin.function && !origin.provider))
-        return NULL;
-    struct binding *binding = &thunk_bindings[thunk_count];
-    thunks[thunk_count] = (struct thunk){origin, entry->first_thunk};
-    binding->entry = entry;
-    binding->code = binding_trampoline;
-    entry->first_thunk = ++thunk_count;
-    return binding;
-}
-
-static cpu_function thunk_address(const struct binding *binding)
-{
-    union pointer first = {.function = binding_thunks};
-    return (union pointer){first.number + (uintptr_t)(binding - thunk_bindings) * THUNK_BYTES}
-        .function;
-}
-
-struct origin thunk_origin(const struct binding *binding)
-{
-    return thunks[binding - thunk_bindings].origin;
-}
-
-/* gemmt is ours to supply, so it is no reason to load a second library. */
-bool entry_is_optional(const struct entry *entry)
-{
-    return entry->kind ? entry->routine == ROUTINE_GEMMT : supplied_find(entry->name) != NULL;
-}
-
-struct choice {
-    struct origin origin;
-    bool is_in_scope; /* the importer's own, and not just the first that is loaded */
-    bool is_final;
-};
-
-static struct choice choice_make(struct process *process, int importer, const struct entry *entry,
-                                 struct question *question)
-{
-    char gemm[SYMBOL_NAME_BYTES];
-    struct definition found = scope_find(process, importer, entry->abi, entry->name, question);
-    bool optional = !found.function && entry_is_optional(entry);
-    const char *sought = optional ? abi_spell(entry->abi, "dgemm_", gemm) : entry->name;
-    if (optional)
-        found = scope_find(process, importer, entry->abi, sought, question);
-    struct choice choice = {.is_in_scope = found.function != NULL, .is_final = found.is_final};
-    if (!found.function) {
-        found = scope_find_anywhere(process, chosen_object(process), sought);
-        /* Only the plain names are sure to have no library but the chosen one. */
-        choice.is_final &= !found.function && entry->abi == ABI_LP64;
-    }
-    if (found.function) {
-        choice.origin.provider = provider_of(process, found.object, entry->abi);
-        choice.origin.function = optional
-                                     ? scope_find_below(process, found.object, entry->name).function
-                                     : found.function;
-        choice.is_final &= choice.origin.provider != NULL;
-    }
-    return choice;
 }
 
 static bool import_leads_to_name(const struct import *import)
@@ -162,25 +74,14 @@ static struct choice caller_identify(struct process *process, const struct entry
     return newest.is_in_scope ? newest : own;
 }
 
-static bool question_is_open(const struct question *question)
-{
-    return question && question->object != NO_OBJECT;
-}
-
-/* With no thunk left, the slot gets the library's own routine, and is no longer offloaded. */
 static void import_redirect(struct process *process, const struct import *import,
                             struct question *question)
 {
     if (!import_leads_to_name(import) || question_is_open(question))
         return;
     struct choice choice = choice_make(process, import->object, import->entry, question);
-    if (choice.is_final || !choice.is_in_scope || !choice.origin.provider ||
-        question_is_open(question))
-        return;
-    struct binding *binding = thunk_find(import->entry, choice.origin);
-    if (binding || choice.origin.function)
-        object_redirect(&process->objects[import->object].object, import->slot,
-                        binding ? thunk_address(binding) : choice.origin.function);
+    if (!question_is_open(question))
+        choice_store(choice, import->entry, &process->objects[import->object].object, import->slot);
 }
 
 /* All of them once objects have come. After that, a slot that the loader binds lazily is found when
@@ -250,33 +151,6 @@ struct binding *binding_resolve(struct entry *entry, const void *return_address,
     }
     *origin = resolution.choice.origin;
     return resolution.binding;
-}
-
-struct order {
-    const char *name;
-    cpu_function function;
-    const void *library;
-    cpu_function thunk;
-};
-
-static void order_fill(struct process *process, void *argument)
-{
-    struct order *order = argument;
-    struct entry *entry = entry_named(process, order->name);
-    int object = process_locate(process, order->library);
-    if (!entry)
-        return;
-    struct provider *provider =
-        object == NO_OBJECT ? NULL : provider_of(process, object, entry->abi);
-    struct binding *binding = thunk_find(entry, (struct origin){order->function, provider});
-    order->thunk = binding ? thunk_address(binding) : NULL;
-}
-
-cpu_function thunk_make(const char *name, cpu_function function, const void *library)
-{
-    struct order order = {name, function, library};
-    process_visit(order_fill, &order);
-    return order.thunk;
 }
 
 static void handler_find(struct process *process, void *argument)

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "blas/bind/resolve.h"
+#include "blas/bind/thunks.h"
 #include "client/host/state.h"
 #include "cpu/loaded.h"
 

@@ -24,6 +24,11 @@ struct question {
     char path[PATH_MAX];
 };
 
+static inline bool question_is_open(const struct question *question)
+{
+    return question && question->object != NO_OBJECT;
+}
+
 /* For a visitor. What comes before us in the scope is passed over: it is a wrapper, which would
  * call us again. `question` may be NULL. */
 struct definition scope_find(struct process *process, int importer, enum abi abi, const char *name,
