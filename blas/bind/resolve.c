@@ -18,6 +18,9 @@ static struct import {
 } imports[MAX_IMPORTS];
 
 static int16_t import_count;
+/* How many slots first calls have rewritten: on all threads, and on this one. */
+static uint64_t rewrites;
+static _Thread_local uint64_t own_rewrites;
 
 struct listing {
     const struct process *process;
@@ -54,7 +57,8 @@ static bool import_leads_to_name(const struct import *import)
 }
 
 /* If the object at the return address cannot have made the call itself, a wrapper has jumped to us
- * from a slot that is not yet rewritten: one that shares its library, or else the newest. */
+ * from a slot that is not yet rewritten: one that shares its library, or else the newest. But
+ * another thread may have rewritten that object's own slot after this call had read it. */
 static struct choice caller_identify(struct process *process, const struct entry *entry, int object,
                                      struct choice own, struct question *question)
 {
@@ -62,7 +66,7 @@ static struct choice caller_identify(struct process *process, const struct entry
     for (int16_t at = entry->first_import; at; at = imports[at - 1].next) {
         const struct import *import = &imports[at - 1];
         bool leads = import_leads_to_name(import);
-        if (import->object == object && (leads || !import->is_call))
+        if (import->object == object && (leads || !import->is_call || rewrites != own_rewrites))
             return own;
         if (!leads)
             continue;
@@ -80,8 +84,12 @@ static void import_redirect(struct process *process, const struct import *import
     if (!import_leads_to_name(import) || question_is_open(question))
         return;
     struct choice choice = choice_make(process, import->object, import->entry, question);
-    if (!question_is_open(question))
-        choice_store(choice, import->entry, &process->objects[import->object].object, import->slot);
+    if (!question_is_open(question) &&
+        choice_store(choice, import->entry, &process->objects[import->object].object,
+                     import->slot)) {
+        rewrites++;
+        own_rewrites++;
+    }
 }
 
 /* All of them once objects have come. After that, a slot that the loader binds lazily is found when

@@ -10,10 +10,10 @@ HOST_FLAGS_wide := -DWIDE
 # A call at the end of a function is to be a jump.
 HOST_LIBRARY = $(COMPILE) -O2 $(HOST_FLAGS_$*) $(LDFLAGS) -shared -Wl,--no-as-needed
 
-test-programs: $(BUILD)/tests/loader $(HOST_BUILDS:%=$(HOSTS)/%.so) \
-	$(addprefix $(HOSTS)/,guarded.so alias.so system.so relinked.so)
+test-programs: $(BUILD)/tests/loader $(BUILD)/tests/overtaken $(HOST_BUILDS:%=$(HOSTS)/%.so) \
+	$(addprefix $(HOSTS)/,guarded.so $(HOST_BUILDS:%=bare-%.so) alias.so system.so relinked.so)
 
-$(BUILD)/tests/loader: $(call objects,tests/hosts/loader.c)
+$(BUILD)/tests/loader $(BUILD)/tests/overtaken: $(BUILD)/tests/%: $(BUILD)/obj/tests/hosts/%.o
 	$(call making,LD) $(LINK) $^ -ldl -o $@
 
 $(HOSTS)/libown-%.so: tests/hosts/library.c tests/hosts/conventions.h
@@ -21,6 +21,10 @@ $(HOSTS)/libown-%.so: tests/hosts/library.c tests/hosts/conventions.h
 
 $(HOST_BUILDS:%=$(HOSTS)/%.so): $(HOSTS)/%.so: tests/hosts/plugin.c $(HOSTS)/libown-%.so
 	$(call making,LD) $(HOST_LIBRARY) $^ -Wl,-rpath,'$$ORIGIN' -o $@
+
+# Without the C library's start files, it does not tell blasmux that it has been loaded.
+$(HOSTS)/bare-%.so: tests/hosts/plugin.c $(HOSTS)/libown-%.so
+	$(call making,LD) $(HOST_LIBRARY) -nostartfiles $^ -Wl,-rpath,'$$ORIGIN' -o $@
 
 # Its slots are read-only, and it has the older kind of hash table.
 $(HOSTS)/guarded.so: tests/hosts/plugin.c $(HOSTS)/libown-wide.so

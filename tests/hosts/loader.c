@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static char path[4096];
+static char path[4096], previous_path[sizeof path];
 
 static void *function_find(const char *name)
 {
@@ -35,11 +35,16 @@ static bool step_thread(void)
            pthread_join(thread, &fault) == 0 && !fault;
 }
 
-static bool step_jump(void)
+static bool jump_is_right(void *function)
 {
     double (*jump)(const double *x) = NULL;
-    *(void **)&jump = function_find("plugin_jump");
+    *(void **)&jump = function;
     return jump((const double[]){1, 2}) == 5;
+}
+
+static bool step_jump(void)
+{
+    return jump_is_right(function_find("plugin_jump"));
 }
 
 static bool step_close(void)
@@ -47,6 +52,34 @@ static bool step_close(void)
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     return library && dlclose(library) == 0 && dlclose(library) == 0 &&
            !dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static void *plugin_reload(void *plugin)
+{
+    for (int round = 0; round < 300; round++) {
+        void *library = dlopen(plugin, round % 2 ? RTLD_LAZY : RTLD_NOW);
+        if (!library || (getenv("JUMPS") && !jump_is_right(dlsym(library, "plugin_jump"))) ||
+            function_run(dlsym(library, "plugin_small")) || dlclose(library) != 0)
+            return plugin;
+    }
+    return NULL;
+}
+
+/* Two threads load, call and unload the last two plugins, over and over. With JUMPS in the
+ * environment, the first call is a wrapper's jump. */
+static bool step_race(void)
+{
+    pthread_t thread;
+    void *fault = NULL;
+    if (pthread_create(&thread, NULL, plugin_reload, previous_path) != 0)
+        return false;
+    bool is_right = !plugin_reload(path);
+    return pthread_join(thread, &fault) == 0 && !fault && is_right;
+}
+
+static bool step_name(void)
+{
+    return true;
 }
 
 static bool step_apart(void)
@@ -71,9 +104,10 @@ static bool step_take(const char *step)
         int flags;
         bool (*take)(void);
     } steps[] = {
-        {"now", RTLD_NOW},          {"lazy", RTLD_LAZY},     {"global", RTLD_NOW | RTLD_GLOBAL},
-        {"thread", 0, step_thread}, {"jump", 0, step_jump},  {"close", 0, step_close},
-        {"starve", 0, step_starve}, {"apart", 0, step_apart}};
+        {"now", RTLD_NOW},          {"lazy", RTLD_LAZY},      {"global", RTLD_NOW | RTLD_GLOBAL},
+        {"thread", 0, step_thread}, {"jump", 0, step_jump},   {"close", 0, step_close},
+        {"starve", 0, step_starve}, {"apart", 0, step_apart}, {"race", 0, step_race},
+        {"name", 0, step_name}};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (strcmp(step, steps[i].name) == 0)
             return steps[i].take ? steps[i].take() : dlopen(path, steps[i].flags) != NULL;
@@ -89,6 +123,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         char *name = argv[i];
         const char *step = strsep(&name, ":");
+        if (name)
+            memcpy(previous_path, path, sizeof path);
         if (name && *name == '/')
             snprintf(path, sizeof path, "%s", name);
         else if (name)

@@ -49,6 +49,25 @@ Test(providers, a_wrapper_that_jumps)
     steps_agree("", "now:guarded now:plain small:plain jump:guarded large small pointer");
 }
 
+Test(providers, two_threads_make_first_calls_at_once)
+{
+    use_settings("MODE=cpu");
+    steps_agree("", "now:libown-plain now:libown-wide name:bare-plain race:bare-wide");
+}
+
+/* Our own sanitized build takes locks inside the sanitizer. */
+#ifndef __SANITIZE_ADDRESS__
+Test(providers, a_first_call_that_another_threads_overtakes)
+{
+    use_settings("MODE=cpu");
+    for (int i = 0; i < 2; i++)
+        cr_assert_str_eq(shell("timeout 60 env LD_PRELOAD=$LIB/%s overtaken "
+                               "$HELP/hosts/bare-{wide,plain,f2c}.so",
+                               preloads[i]),
+                         "plain: DGEMM 3\nwide: DGEMM 3\n");
+}
+#endif
+
 Test(providers, a_library_that_is_known_by_another_name)
 {
     steps_agree("", "now:plain now:wide now:alias small large misuse");
