@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "blas/bind/choice.h"
+#include "blas/bind/load_hook.h"
 #include "blas/bind/resolve.h"
 #include "blas/forward/supplied.h"
 #include "client/host/state.h"
@@ -34,6 +35,7 @@ __attribute__((constructor)) static void libraries_open(void)
         if (families >> abi & 1)
             scope_open_default(abi);
     chosen_open_early();
+    load_hook_start();
     errno = saved_errno;
 }
 

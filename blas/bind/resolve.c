@@ -1,6 +1,7 @@
-/* A return address alone cannot tell whose call it is: wrappers jump instead of calling. So the
- * importers' own slots are rewritten, and a call that still comes to the name is from a slot that
- * holds it yet, or through a copied pointer. All tables here change only during a visit. */
+/* For the objects that load_hook.c has not seen. A return address alone cannot tell whose call it
+ * is: wrappers jump instead of calling. So the importers' own slots are rewritten, and a call that
+ * still comes to the name is from a slot that holds it yet, or through a copied pointer. All tables
+ * here change only during a visit. */
 #include "blas/bind/resolve.h"
 
 #include "blas/bind/choice.h"

@@ -180,6 +180,14 @@ void object_visit_imports(const struct object *object,
     }
 }
 
+/* Until then the slot leads back into the object's PLT. */
+bool object_has_yet_to_bind(const struct object *object, struct slot_import import)
+{
+    union pointer target = {.function = *import.slot};
+    return import.is_call && object_holds(object, target.data) &&
+           target.function != object_find(object, import.name);
+}
+
 /* Has the kernel add 0 to the word, which fails on a read-only page and needs no descriptor. */
 static bool word_is_writable(void *word)
 {

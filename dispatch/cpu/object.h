@@ -44,5 +44,8 @@ bool object_has_alias(const struct object *object, const char *name);
 void object_visit_imports(const struct object *object,
                           void (*visit)(void *argument, struct slot_import import), void *argument);
 
+/* Whether the loader binds this slot at its first use, which has not come. */
+bool object_has_yet_to_bind(const struct object *object, struct slot_import import);
+
 /* Writes to one of its slots. It may do nothing, as when the loader has yet to finish there. */
 void object_redirect(const struct object *object, _Atomic cpu_function *slot, cpu_function target);

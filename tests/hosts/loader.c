@@ -1,5 +1,6 @@
 /* Knows nothing of blasmux or of BLAS, like an interpreter. Each argument is a step, STEP:NAME,
- * on a plugin or library beside this program or at a path. It stops at the first that fails. */
+ * on a plugin or library beside this program or at a path. It stops at the first that fails.
+ * With ON_THREAD in the environment, a second thread takes the steps. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -103,11 +104,17 @@ static bool step_take(const char *step)
         const char *name;
         int flags;
         bool (*take)(void);
-    } steps[] = {
-        {"now", RTLD_NOW},          {"lazy", RTLD_LAZY},      {"global", RTLD_NOW | RTLD_GLOBAL},
-        {"thread", 0, step_thread}, {"jump", 0, step_jump},   {"close", 0, step_close},
-        {"starve", 0, step_starve}, {"apart", 0, step_apart}, {"race", 0, step_race},
-        {"name", 0, step_name}};
+    } steps[] = {{"now", RTLD_NOW},
+                 {"lazy", RTLD_LAZY},
+                 {"global", RTLD_NOW | RTLD_GLOBAL},
+                 {"deep", RTLD_LAZY | RTLD_DEEPBIND},
+                 {"thread", 0, step_thread},
+                 {"jump", 0, step_jump},
+                 {"close", 0, step_close},
+                 {"starve", 0, step_starve},
+                 {"apart", 0, step_apart},
+                 {"race", 0, step_race},
+                 {"name", 0, step_name}};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (strcmp(step, steps[i].name) == 0)
             return steps[i].take ? steps[i].take() : dlopen(path, steps[i].flags) != NULL;
@@ -118,9 +125,10 @@ static bool step_take(const char *step)
     return !function_run(function_find(name));
 }
 
-int main(int argc, char **argv)
+static void *steps_take(void *arguments)
 {
-    for (int i = 1; i < argc; i++) {
+    char **argv = arguments;
+    for (int i = 1; argv[i]; i++) {
         char *name = argv[i];
         const char *step = strsep(&name, ":");
         if (name)
@@ -131,8 +139,17 @@ int main(int argc, char **argv)
             snprintf(path, sizeof path, "%s/hosts/%s.so", getenv("HELP"), name);
         if (!step_take(step)) {
             printf("step %d failed: %s on %s\n", i, step, path);
-            return EXIT_FAILURE;
+            exit(EXIT_FAILURE);
         }
     }
-    return EXIT_SUCCESS;
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    pthread_t thread;
+    if (!getenv("ON_THREAD"))
+        return steps_take(argv) != NULL;
+    return pthread_create(&thread, NULL, steps_take, argv) || pthread_join(thread, NULL);
 }

@@ -43,16 +43,17 @@ Test(abi, the_library_adds_only_lapack_and_the_wide_names)
 {
     offloaded_list();
     cr_assert_str_empty(shell("diff <(" EXPORTS ") <({ " LISTED
-                              "; cat offloaded; } | LC_ALL=C sort -u)",
+                              "; cat offloaded; echo __gmon_start__; } | LC_ALL=C sort -u)",
                               "$LIB/libblasmux.so"));
 }
 
 Test(abi, the_preload_has_only_what_can_be_offloaded_and_the_api)
 {
     offloaded_list();
-    cr_assert_str_empty(shell("diff <(" EXPORTS ") <({ " LISTED
-                              " | grep ^blasmux_; cat offloaded; } | LC_ALL=C sort)",
-                              "$LIB/libblasmux_preload.so.0"));
+    cr_assert_str_empty(
+        shell("diff <(" EXPORTS ") <({ " LISTED
+              " | grep ^blasmux_; cat offloaded; echo __gmon_start__; } | LC_ALL=C sort)",
+              "$LIB/libblasmux_preload.so.0"));
 }
 
 /* The loader, which has __tls_get_addr, is part of libc. */

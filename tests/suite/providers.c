@@ -46,6 +46,10 @@ Test(providers, a_wrapper_that_jumps)
     steps_agree("", "now:wide jump now:plain jump jump:wide");
     steps_agree("", "lazy:wide lazy:plain jump:wide jump:plain jump:wide");
     steps_agree("", "now:wide now:plain small:plain jump:wide jump:plain");
+    steps_agree("", "now:plain now:wide jump:plain jump:wide");
+    steps_agree("", "now:bare-wide jump now:bare-plain jump jump:bare-wide");
+    steps_agree("", "lazy:bare-wide lazy:bare-plain jump:bare-wide jump:bare-plain");
+    steps_agree("", "now:bare-wide now:bare-plain small:bare-plain jump:bare-wide");
     steps_agree("", "now:guarded now:plain small:plain jump:guarded large small pointer");
 }
 
@@ -53,6 +57,7 @@ Test(providers, two_threads_make_first_calls_at_once)
 {
     use_settings("MODE=cpu");
     steps_agree("", "now:libown-plain now:libown-wide name:bare-plain race:bare-wide");
+    steps_agree("JUMPS=1", "now:libown-plain now:libown-wide name:plain race:wide");
 }
 
 /* Our own sanitized build takes locks inside the sanitizer. */
@@ -92,6 +97,9 @@ Test(providers, a_global_library_comes_before_a_plugins_own)
     use_settings("MODE=cpu");
     steps_agree("", "global:libown-f2c now:plain misuse");
     steps_agree("", "now:libown-f2c now:plain misuse");
+    steps_agree("ON_THREAD=1", "global:libown-f2c now:plain misuse");
+    steps_agree("", "global:libown-f2c lazy:plain misuse");
+    steps_agree("", "global:libown-f2c deep:plain misuse");
     steps_agree("", "now:plain global:libown-f2c misuse:plain");
     EXPECT_TEXT(shell("loader global:libown-f2c now:plain misuse"), "f2c: DGEMM 3");
 }

@@ -1,0 +1,106 @@
+/* Points an object's slots at thunks while dlopen loads it, before any of its code can call through
+ * them or copy them. So its calls never have to be told apart by their return address.
+ *
+ * The C library's start files give every object an _init that calls __gmon_start__, gprof's hook,
+ * if something defines it. That happens after relocation and before the object's constructors, and
+ * the thread holds the loader's lock, so it may ask the loader. A program that is built for gprof
+ * defines the hook itself. Its objects, and any without the start files, are left to resolve.c. */
+#include "blas/bind/load_hook.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "blas/bind/choice.h"
+
+EXPORT void load_hook(void) __asm__("__gmon_start__");
+
+static struct object self;
+static atomic_bool is_started;
+
+struct location {
+    const void *address;
+    struct object object;
+};
+
+static int object_locate(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    struct location *location = argument;
+    struct object object = {.base = info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    if (!object_holds(&object, location->address))
+        return 0;
+    location->object = object_read(info);
+    return 1;
+}
+
+/* Without a visit, which lists every object and waits for a fork: most objects import no BLAS. */
+static struct object object_at(const void *address)
+{
+    struct location location = {address};
+    dl_iterate_phdr(object_locate, &location);
+    return location.object;
+}
+
+struct redirection {
+    const struct object *importer;
+    struct entry *entry;
+    _Atomic cpu_function *slot;
+    bool is_unbound; /* the loader binds it lazily, and has not yet */
+    struct question question;
+};
+
+/* An object that was opened with RTLD_DEEPBIND takes its own library's routine before a global
+ * one's. The loader does not say which were, so an unbound slot is left to it where that matters.
+ */
+static void redirection_make(struct process *process, void *argument)
+{
+    struct redirection *it = argument;
+    int importer = process_locate(process, it->importer->dynamic);
+    if (importer == NO_OBJECT)
+        return;
+    struct choice choice = choice_make(process, importer, it->entry, &it->question);
+    if (question_is_open(&it->question))
+        return;
+    cpu_function own =
+        it->is_unbound
+            ? scope_find_below(process, process->objects[importer].root, it->entry->name).function
+            : NULL;
+    if (!own || own == choice.origin.function)
+        choice_store(choice, it->entry, it->importer, it->slot);
+}
+
+static void import_take(void *importer, struct slot_import import)
+{
+    struct entry *entry = entry_named(&self, import.name);
+    if (!entry)
+        return;
+    bool is_unbound = object_has_yet_to_bind(importer, import);
+    union pointer target = {.function = *import.slot};
+    if (is_unbound)
+        target.data = dlsym(RTLD_DEFAULT, import.name);
+    if (target.function != entry->stub)
+        return;
+    struct redirection redirection = {importer, entry, import.slot, is_unbound};
+    for (;; scope_ask(&redirection.question)) {
+        redirection.question.object = NO_OBJECT;
+        process_visit(redirection_make, &redirection);
+        if (!question_is_open(&redirection.question))
+            break;
+    }
+}
+
+void load_hook(void)
+{
+    if (!is_started)
+        return;
+    int saved_errno = errno;
+    struct object object = object_at(__builtin_return_address(0));
+    object_visit_imports(&object, import_take, &object);
+    errno = saved_errno;
+}
+
+void load_hook_start(void)
+{
+    self = object_at(&self);
+    is_started = true;
+}
