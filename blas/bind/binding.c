@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "blas/bind/choice.h"
+#include "blas/bind/handler.h"
 #include "blas/bind/load_hook.h"
 #include "blas/bind/resolve.h"
 #include "blas/forward/supplied.h"
@@ -33,7 +34,7 @@ __attribute__((constructor)) static void libraries_open(void)
     unsigned families = defaults_wanted();
     for (enum abi abi = 0; abi < ABI_COUNT; abi++)
         if (families >> abi & 1)
-            scope_open_default(abi);
+            handler_pass_on(scope_open_default(abi));
     chosen_open_early();
     load_hook_start();
     errno = saved_errno;

@@ -116,19 +116,43 @@ struct resolution {
     struct binding *binding;
 };
 
-static int caller_locate(const struct process *process, const void *return_address)
+/* An object outside our scope that does not import the name has asked our handle for it. */
+static int importer_locate(const struct process *process, const struct resolution *it)
 {
-    int object = process_locate(process, return_address);
-    return object == NO_OBJECT ? 0 : object;
+    int object = process_locate_caller(process, it->return_address);
+    if (!scope_is_outside(process, object))
+        return object;
+    imports_list(process);
+    for (int16_t at = it->entry->first_import; at; at = imports[at - 1].next)
+        if (imports[at - 1].object == object)
+            return object;
+    return process->self;
+}
+
+/* Whether an object outside our scope has another library, and may yet come to the name. */
+static bool name_is_contested(struct process *process, const struct entry *entry)
+{
+    if (process->self < process->initial)
+        return false;
+    imports_list(process);
+    for (int16_t at = entry->first_import; at; at = imports[at - 1].next) {
+        const struct import *import = &imports[at - 1];
+        struct slot_import slot = {entry->name, import->slot, import->is_call};
+        if ((import_leads_to_name(import) ||
+             object_has_yet_to_bind(&process->objects[import->object].object, slot)) &&
+            !choice_make(process, import->object, entry, NULL).is_final)
+            return true;
+    }
+    return false;
 }
 
 static void resolution_make(struct process *process, void *argument)
 {
     struct resolution *it = argument;
     if (!it->is_identified) {
-        int object = caller_locate(process, it->return_address);
+        int object = importer_locate(process, it);
         it->choice = choice_make(process, object, it->entry, it->question);
-        if (it->choice.is_final) {
+        if (it->choice.is_final && !name_is_contested(process, it->entry)) {
             it->binding = &it->entry->binding;
             return;
         }
@@ -160,25 +184,6 @@ struct binding *binding_resolve(struct entry *entry, const void *return_address,
     }
     *origin = resolution.choice.origin;
     return resolution.binding;
-}
-
-static void handler_find(struct process *process, void *argument)
-{
-    union pointer *address = argument;
-    int caller = caller_locate(process, address->data);
-    address->function = NULL;
-    for (int i = 0; i < process->self && i < process->initial && !address->function; i++)
-        if (!process->objects[i].is_ours)
-            address->function = object_find(&process->objects[i].object, "xerbla_");
-    if (!address->function)
-        address->function = scope_find(process, caller, ABI_LP64, "xerbla_", NULL).function;
-}
-
-cpu_function handler_resolve(const void *return_address)
-{
-    union pointer address = {.data = (void *)return_address};
-    process_visit(handler_find, &address);
-    return address.function;
 }
 
 static void wants_gather(struct process *process, void *argument)

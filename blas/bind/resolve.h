@@ -9,8 +9,5 @@
 struct binding *binding_resolve(struct entry *entry, const void *return_address,
                                 struct origin *origin);
 
-/* The xerbla_ of the caller at this address, or NULL. */
-cpu_function handler_resolve(const void *return_address);
-
 /* The families in which an object has linked with us in the place of a library, as a mask. */
 unsigned defaults_wanted(void);

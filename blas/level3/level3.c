@@ -3,7 +3,7 @@
  * after a layout, with flags, integers and real scalars by value. */
 #include "blas/level3/level3.h"
 
-#include "blas/bind/resolve.h"
+#include "blas/bind/handler.h"
 #include "client/route/caller.h"
 #include "client/route/route.h"
 #include "cpu/provider.h"

@@ -31,7 +31,7 @@ struct finding {
 static void loaded_find(struct process *process, void *argument)
 {
     struct finding *finding = argument;
-    struct definition found = scope_find(process, 0, ABI_LP64, finding->name, NULL);
+    struct definition found = scope_find(process, process->self, ABI_LP64, finding->name, NULL);
     if (!found.function)
         found = scope_find_anywhere(process, chosen_object(process), finding->name);
     finding->function = found.function;

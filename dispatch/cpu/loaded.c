@@ -33,6 +33,12 @@ int process_locate(const struct process *process, const void *address)
     return NO_OBJECT;
 }
 
+int process_locate_caller(const struct process *process, const void *return_address)
+{
+    int object = process_locate(process, return_address);
+    return object == NO_OBJECT ? 0 : object;
+}
+
 int process_find(const struct process *process, const char *name)
 {
     for (int i = 0; i < process->count; i++)

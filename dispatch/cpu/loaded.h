@@ -34,6 +34,9 @@ void process_visit(void (*visit)(struct process *process, void *argument), void 
 /* The object that holds the address, or NO_OBJECT. */
 int process_locate(const struct process *process, const void *address);
 
+/* The same for a return address. Generated code, which is in no object, counts as the program's. */
+int process_locate_caller(const struct process *process, const void *return_address);
+
 /* The first object that is called so, or NO_OBJECT. */
 int process_find(const struct process *process, const char *name);
 

@@ -139,7 +139,10 @@ static struct definition globals_search(const struct search *search, const struc
                                         struct question *question)
 {
     struct process *process = search->process;
-    int end = own->members[0] ? own->members[0] : process->count;
+    /* An importer that brought no such library is bound lazily, and so to a later one too. */
+    int root = own->members[0];
+    int end =
+        root && scope_find_below(process, root, search->name).function ? root : process->count;
     for (int i = process->initial; i < end; i++) {
         struct loaded *loaded = &process->objects[i];
         struct definition found = definition_in(process, i, search->name);
@@ -179,12 +182,28 @@ static struct definition early_search(struct search *search, int importer,
     return found;
 }
 
-/* We came by dlopen, so only those find us that asked for us. */
+bool scope_is_outside(const struct process *process, int object)
+{
+    static struct closure scope;
+    if (process->self < process->initial || copy_stands_in(&process->objects[process->self]))
+        return false;
+    process_close_over(process, process->objects[object].root, &scope);
+    return closure_place(&scope, process->self) == NO_OBJECT;
+}
+
+/* We came by dlopen. An object that did not ask for us finds us only through RTLD_GLOBAL, and keeps
+ * the library that it was linked with. */
 static struct definition late_search(struct search *search, int importer)
 {
     static struct closure scope;
     const struct process *process = search->process;
     const struct loaded *self = &process->objects[process->self];
+    if (scope_is_outside(process, importer)) {
+        struct definition own =
+            scope_find_below(process, process->objects[importer].root, search->name);
+        if (own.function)
+            return own;
+    }
     process_close_over(process, process->objects[importer].root, &scope);
     if (closure_place(&scope, process->self) == NO_OBJECT)
         process_close_over(process, self->root, &scope);

@@ -34,6 +34,10 @@ static inline bool question_is_open(const struct question *question)
 struct definition scope_find(struct process *process, int importer, enum abi abi, const char *name,
                              struct question *question);
 
+/* For a visitor: whether we came by dlopen, as an addition to the process and not as its
+ * libblas.so.3, and this object's own dlopen did not need us. */
+bool scope_is_outside(const struct process *process, int object);
+
 /* For a visitor: the first definition in an object or in what it needs. */
 struct definition scope_find_below(const struct process *process, int object, const char *name);
 

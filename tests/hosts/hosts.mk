@@ -11,7 +11,7 @@ HOST_FLAGS_wide := -DWIDE
 HOST_LIBRARY = $(COMPILE) -O2 $(HOST_FLAGS_$*) $(LDFLAGS) -shared -Wl,--no-as-needed
 
 test-programs: $(BUILD)/tests/loader $(BUILD)/tests/overtaken $(HOST_BUILDS:%=$(HOSTS)/%.so) \
-	$(addprefix $(HOSTS)/,guarded.so $(HOST_BUILDS:%=bare-%.so) alias.so system.so relinked.so)
+	$(addprefix $(HOSTS)/,guarded.so $(HOST_BUILDS:%=bare-%.so) alias.so unlinked.so handling.so system.so relinked.so)
 
 $(BUILD)/tests/loader $(BUILD)/tests/overtaken: $(BUILD)/tests/%: $(BUILD)/obj/tests/hosts/%.o
 	$(call making,LD) $(LINK) $^ -ldl -o $@
@@ -40,6 +40,12 @@ $(HOSTS)/alias.so: tests/hosts/plugin.c tests/hosts/library.c $(HOSTS)/libown-wi
 # It needs a libblas.so.3, which has no LAPACK.
 $(HOSTS)/system.so: tests/hosts/plugin.c | $(LIBRARIES)
 	$(call making,LD) $(HOST_LIBRARY) $< $(BUILD)/lib/blasmux/libblas.so.3 -Wl,-z,lazy -o $@
+
+$(HOSTS)/handling.so: tests/hosts/plugin.c | $(LIBRARIES)
+	$(call making,LD) $(HOST_LIBRARY) -DHANDLER $< $(BUILD)/lib/blasmux/libblas.so.3 -Wl,-z,lazy -o $@
+
+$(HOSTS)/unlinked.so: tests/hosts/plugin.c
+	$(call making,LD) $(HOST_LIBRARY) -DNO_POINTER $< -Wl,-z,lazy -o $@
 
 $(HOSTS)/relinked.so: tests/hosts/plugin.c | $(LIBRARIES)
 	$(call making,LD) $(HOST_LIBRARY) $< -L$(BUILD)/lib -lblasmux -Wl,-rpath,'$$ORIGIN/../../lib' -o $@

@@ -1,6 +1,7 @@
 /* Calls a BLAS in the ways that programs do. Each function returns 0 if its results are right. With
  * IN_CONSTRUCTOR in the environment, a thread makes the calls while the constructor waits. */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/hosts/conventions.h"
@@ -53,6 +54,15 @@ int plugin_large(void)
     return wrong;
 }
 
+#ifdef HANDLER
+void xerbla_(const char *name, size position, uint64_t length)
+{
+    (void)length;
+    printf("plugin: %.5s %d\n", name, (int)*position);
+}
+#endif
+
+#ifndef NO_POINTER /* which the loader would have to bind at once */
 /* As PBLAS does, it keeps an address from before its first call. */
 int plugin_pointer(void)
 {
@@ -61,6 +71,7 @@ int plugin_pointer(void)
     kept = kept ? kept : sdot_;
     return kept(two, x, one, x, one) != 5;
 }
+#endif
 
 /* As scipy's wrappers do, it jumps, so the return address is its caller's. */
 double plugin_jump(const double *x)

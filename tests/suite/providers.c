@@ -1,6 +1,7 @@
 /* Each caller reaches its own library, whatever else is loaded. The programs are in tests/hosts. */
 #include <dlfcn.h>
 
+#include "base/sizes.h"
 #include "tests/support/fixture.h"
 
 SUITE(providers);
@@ -102,6 +103,39 @@ Test(providers, a_global_library_comes_before_a_plugins_own)
     steps_agree("", "global:libown-f2c deep:plain misuse");
     steps_agree("", "now:plain global:libown-f2c misuse:plain");
     EXPECT_TEXT(shell("loader global:libown-f2c now:plain misuse"), "f2c: DGEMM 3");
+}
+
+/* libblasmux.so is the default BLAS of whoever asks its handle, and of nobody who has another. */
+Test(providers, blasmux_is_opened_late_and_globally)
+{
+    static const char *const cases[][2] = {
+        {"now:libown-f2c", "now:wide small large misuse lazy:f2c jump small misuse"},
+        {"lazy:wide", "jump:wide small large misuse"},
+        {"lazy:wide", "now:relinked small jump:wide small misuse"},
+        {"now:libown-f2c", "now:bare-wide small large misuse"}};
+    for (int turn = 0; turn < 2 * LENGTH(cases); turn++) {
+        const char *const *steps = cases[turn / 2];
+        const char *output = shell("rm -rf reports; loader %s global:$LIB/%s %s", steps[0],
+                                   preloads[turn % 2], steps[1]);
+        cr_assert_str_eq(output, turn < 2 ? "wide: DGEMM 3\nf2c: DGEMM 3\n" : "wide: DGEMM 3\n",
+                         "%s %s: %s", preloads[turn % 2], steps[1], output);
+        cr_assert_gt(report_number("gpu_calls"), 0);
+    }
+}
+
+Test(providers, a_plugin_with_no_library_takes_a_global_one_that_comes_later)
+{
+    use_settings("MODE=cpu");
+    steps_agree("", "now:libown-wide lazy:unlinked global:libown-plain misuse:unlinked");
+}
+
+Test(providers, a_plugins_handler_gets_errors_through_the_stand_in)
+{
+    cr_assert_str_eq(shell("loader lazy:handling misuse"), "plugin: DGEMM 3\n");
+    cr_assert_str_eq(shell(STAND_IN "loader lazy:handling misuse"), "plugin: DGEMM 3\n");
+    cr_assert_eq(report_number("invalid"), 1);
+    /* OpenBLAS still points at the handler, so its plugin has to stay. */
+    EXPECT_TEXT(shell_expecting(1, STAND_IN "loader lazy:handling close"), "step 2 failed");
 }
 
 Test(providers, a_failed_call_is_finished_in_the_callers_width)

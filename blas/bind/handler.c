@@ -1,0 +1,59 @@
+/* The first xerbla_ in a caller's scope wins, as it does for any BLAS. */
+#include "blas/bind/handler.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "cpu/scope.h"
+
+static void handler_find(struct process *process, void *argument)
+{
+    union pointer *address = argument;
+    int caller = process_locate_caller(process, address->data);
+    address->function = NULL;
+    for (int i = 0; i < process->self && i < process->initial && !address->function; i++)
+        if (!process->objects[i].is_ours)
+            address->function = object_find(&process->objects[i].object, "xerbla_");
+    if (!address->function)
+        address->function = scope_find(process, caller, ABI_LP64, "xerbla_", NULL).function;
+}
+
+cpu_function handler_resolve(const void *return_address)
+{
+    union pointer address = {.data = (void *)return_address};
+    process_visit(handler_find, &address);
+    return address.function;
+}
+
+struct passing {
+    const void *library;
+    union pointer handler;
+    const struct object *importer;
+};
+
+static void import_take(void *argument, struct slot_import import)
+{
+    const struct passing *passing = argument;
+    if (strcmp(import.name, "xerbla_") == 0)
+        object_redirect(passing->importer, import.slot, passing->handler.function);
+}
+
+/* A library that we open has a scope of its own, without the plugin that brought us. */
+static void passing_make(struct process *process, void *argument)
+{
+    struct passing *passing = argument;
+    int library = process_locate(process, passing->library);
+    int holder = process_locate(process, passing->handler.data);
+    if (library <= process->self || holder < process->initial || process->objects[holder].is_ours)
+        return;
+    passing->importer = &process->objects[library].object;
+    object_visit_imports(passing->importer, import_take, passing);
+}
+
+/* The loader keeps the object in which dlsym finds it for as long as we stay, which is for good. */
+void handler_pass_on(const void *library)
+{
+    if (library)
+        process_visit(passing_make,
+                      &(struct passing){library, {.data = dlsym(RTLD_DEFAULT, "xerbla_")}});
+}
