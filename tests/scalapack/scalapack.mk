@@ -10,5 +10,3 @@ $(BUILD)/tests/layouts: $(LAYOUTS) | $(SCALAPACK_LIBRARY)
 
 $(BUILD)/tests/layouts_plain: $(LAYOUTS)
 	$(call making,LD) $(LINK) $^ $(SCALAPACK_LIBS) -lm -ldl -o $@
-
-$(BUILD)/tests/suite: $(call objects,dispatch/client/collective/free_memory.c)

@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "base/sizes.h"
-#include "client/collective/free_memory.h"
+#include "client/host/free_memory.h"
 #include "tests/support/fixture.h"
 
 static void job_open(void)

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/pages.h"
-#include "client/collective/free_memory.h"
+#include "client/host/free_memory.h"
 #include "client/offload/contexts.h"
 #include "protocol/message.h"
 

@@ -54,7 +54,7 @@ static enum reason regions_find(struct pipeline *pipeline)
     return fault;
 }
 
-/* Whether the result is collected in the context's buffer. */
+/* Whether the call may need the context's buffer. */
 static bool result_is_buffered(const struct pipeline *pipeline)
 {
     return call_is_whole(pipeline->plan.call) && !pipeline->request.pooled_outputs;
@@ -92,7 +92,7 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
     }
     plan_choose(pipeline);
     if (result_is_buffered(pipeline) &&
-        !result_buffer_prepare(&context->result_buffer, &pipeline->results))
+        !result_buffer_prepare(&context->result_buffer, call, &pipeline->results))
         return REASON_NO_MEMORY;
     enum reason fault = regions_find(pipeline);
     if (fault) {
@@ -142,7 +142,6 @@ bool offload_is_granted(const struct client_context *context)
 static void result_settle(struct client_context *context)
 {
     struct pipeline *pipeline = &context->pipeline;
-    pipeline->results.count = pipeline->outcome.count;
     if (pipeline->outcome.committed)
         result_buffer_commit(&context->copy_pool, pipeline->plan.call, &pipeline->results);
     if (!pipeline->outcome.committed || host_address_space_is_limited())

@@ -220,7 +220,7 @@ void pipeline_stop(struct pipeline *pipeline)
     if (!pipeline->is_open)
         return;
     pipeline->is_open = false;
-    pipeline->outcome.count = clamp64(connection->channel->count, 0, pipeline->plan.call->count);
+    pipeline->outcome.count = pipeline->results.count;
     connection->abandoned = pipeline->planning || pipeline->down.arrived < pipeline->down.emitted ||
                             pipeline->outcome.reason;
     atomic_store_explicit(&connection->channel->call, ++connection->call, memory_order_release);

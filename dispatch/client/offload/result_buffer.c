@@ -1,4 +1,4 @@
-/* Lays a call's outputs out in one mapping, and copies them home. */
+/* Lays those outputs out in one mapping, and copies them home. */
 #include "client/offload/result_buffer.h"
 
 #include <sys/mman.h>
@@ -29,22 +29,34 @@ static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
     return true;
 }
 
-bool result_buffer_prepare(struct result_buffer *buffer, struct call *results)
+static bool output_is_buffered(const struct call *call, enum operand output)
+{
+    bool overwrites = false;
+    for (enum operand input = 0; input < OPERAND_COUNT; input++)
+        overwrites |= call_shape(call, input).is_input &&
+                      call->matrix[input].data == call->matrix[output].data;
+    return overwrites && call_result_shape(call, output).is_output;
+}
+
+bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
+                           struct call *results)
 {
     int64_t offsets[OPERAND_COUNT + 1] = {0};
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct shape shape = call_shape(results, operand);
+        struct shape shape = call_shape(call, operand);
         offsets[operand + 1] =
-            offsets[operand] +
-            (shape.is_output ? plan_block_bytes(shape.rows, shape.cols, shape.element_bytes) : 0);
+            offsets[operand] + (output_is_buffered(call, operand)
+                                    ? plan_block_bytes(shape.rows, shape.cols, shape.element_bytes)
+                                    : 0);
     }
     if (!buffer_reserve(buffer, offsets[OPERAND_COUNT]))
         return false;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct shape shape = call_shape(results, operand);
-        results->matrix[operand] =
-            (struct matrix){buffer->base + offsets[operand],
-                            plan_pitch(shape.rows * shape.element_bytes) / shape.element_bytes};
+        struct shape shape = call_shape(call, operand);
+        if (output_is_buffered(call, operand))
+            results->matrix[operand] =
+                (struct matrix){buffer->base + offsets[operand],
+                                plan_pitch(shape.rows * shape.element_bytes) / shape.element_bytes};
     }
     return true;
 }
@@ -53,9 +65,9 @@ void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
                           const struct call *results)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct shape shape = call_result_shape(results, operand);
-        if (!shape.is_output)
+        if (!output_is_buffered(call, operand))
             continue;
+        struct shape shape = call_result_shape(results, operand);
         struct job job = job_over(results, operand, shape);
         job.kind = JOB_STREAM;
         job.to = call->matrix[operand].data;

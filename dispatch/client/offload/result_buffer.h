@@ -1,5 +1,5 @@
-/* A LAPACK routine overwrites its input, so its result is collected in a buffer, and committed
- * whole or not at all. */
+/* A LAPACK output that overwrites an input is collected in a buffer, and committed once all of the
+ * result has arrived. Until then the call can start again. Other outputs go straight home. */
 #pragma once
 
 #include "client/copy/pool.h"
@@ -9,11 +9,12 @@ struct result_buffer {
     int64_t bytes;
 };
 
-/* Points the outputs of `results`, a copy of the call, into the buffer. Returns false if there is
+/* Points those outputs of `results`, a copy of the call, into the buffer. Returns false if there is
  * no memory. */
-bool result_buffer_prepare(struct result_buffer *buffer, struct call *results);
+bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
+                           struct call *results);
 
-/* Copies home as much of each output as the count in `results` says. */
+/* Copies them home. */
 void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
                           const struct call *results);
 

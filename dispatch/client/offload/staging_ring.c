@@ -245,24 +245,36 @@ static void downloads_post(struct pipeline *pipeline)
     }
 }
 
+/* A range of eigenpairs is downloaded at its largest. The caller has room only for those found. */
+static struct piece piece_trim(const struct call *results, struct piece piece)
+{
+    struct shape shape = call_result_shape(results, piece.operand);
+    piece.block.rows = clamp64(shape.rows - piece.block.row, 0, piece.block.rows);
+    piece.block.cols = clamp64(shape.cols - piece.block.col, 0, piece.block.cols);
+    return piece;
+}
+
 static void downloads_commit(struct pipeline *pipeline)
 {
     struct staging_ring *ring = &pipeline->down;
     const struct call *call = &pipeline->results;
-    if (!ring->arrived && pipeline->done[QUEUE_DOWNLOAD] &&
-        !pipeline->request.may_commit(pipeline->request.argument)) {
-        pipeline->outcome.reason = REASON_BUSY;
-        return;
+    if (!ring->arrived && pipeline->done[QUEUE_DOWNLOAD]) {
+        if (!pipeline->request.may_commit(pipeline->request.argument)) {
+            pipeline->outcome.reason = REASON_BUSY;
+            return;
+        }
+        pipeline->results.count =
+            clamp64(pipeline->connection->channel->count, 0, pipeline->plan.call->count);
     }
     for (; ring->arrived < pipeline->done[QUEUE_DOWNLOAD]; ring->arrived++) {
-        const struct piece *piece = &ring->pieces[ring->arrived % LOOKAHEAD];
+        struct piece piece = piece_trim(call, ring->pieces[ring->arrived % LOOKAHEAD]);
         struct staging_slot *slot = &ring->slots[ring->arrived % RING_STEPS];
         struct job *job = &slot->job;
-        if (slot->copy.region != REGION_STAGING) {
+        if (slot->copy.region != REGION_STAGING || !piece.block.rows || !piece.block.cols) {
             *job = (struct job){0};
             continue;
         }
-        *job = job_describe(pipeline, call, piece, &slot->copy, false);
+        *job = job_describe(pipeline, call, &piece, &slot->copy, false);
         job->beta = call->beta;
         if (!scalar_is(call->beta, 0))
             job->kind = JOB_UPDATE;

@@ -1,5 +1,5 @@
 /* Reads /proc/meminfo, and the memory controller of either version of cgroups. */
-#include "client/collective/free_memory.h"
+#include "client/host/free_memory.h"
 
 #include "base/sizes.h"
 #include "client/host/cgroup.h"
