@@ -101,6 +101,7 @@ static const struct {
     {"barrier", scenario_barrier},
     {"fork_without_room", scenario_fork_without_room},
     {"buffers", scenario_buffers},
+    {"vectors", scenario_vectors},
 };
 
 int main(int argc, char **argv)

@@ -34,3 +34,4 @@ void scenario_fork_during_search(void);
 void scenario_barrier(void);
 void scenario_fork_without_room(void);
 void scenario_buffers(void);
+void scenario_vectors(void);

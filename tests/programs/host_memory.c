@@ -15,6 +15,7 @@ enum { MIB = 1 << 20 };
 typedef const void *in;
 void dgemm_(in, in, in, in, in, in, in, in, in, in, in, in, in);
 void dgetrf_(in, in, in, in, in, in);
+void dgesvd_(in, in, in, in, in, in, in, in, in, in, in, in, in, in);
 
 static void page_open(int signal_number, siginfo_t *info, void *context)
 {
@@ -117,4 +118,36 @@ void scenario_buffers(void)
         REQUIRE(info == (turn < 2) && mapped_bytes() < before + sizeof a / 2);
         REQUIRE(strcmp(blasmux_last_route(), turn == 1 ? "singular" : "gpu") == 0);
     }
+}
+
+static long peak_mib(void)
+{
+    struct rusage usage;
+    REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss >> 10;
+}
+
+/* Computes 48 MiB of left singular vectors, in the way that JOB says. Prints the route, and whether
+ * the process has grown by half of that. */
+void scenario_vectors(void)
+{
+    enum { M = 3 << 18, N = 8, LENGTH = M + 1000, BYTES = M * N * sizeof(double) };
+    static double a[M * N];
+    static double u[M * N];
+    static double work[LENGTH];
+    const char *job = getenv("JOB");
+    REQUIRE(job != NULL);
+    for (int i = 0; i < M * N; i++)
+        u[i] = a[i] = i % M == i / M ? 2 * N - i % M : 0;
+    call_expecting("gpu");
+    long before_mib = peak_mib();
+    double values[N];
+    int info = -1;
+    dgesvd_(job, "N", &(int){M}, &(int){N}, a, &(int){M}, values, u, &(int){M}, NULL, &(int){1},
+            work, &(int){LENGTH}, &info);
+    double last = (*job == 'O' ? a : u)[(N - 1) * (M + 1)];
+    REQUIRE(info == 0 && values[N - 1] > N + 0.99 && values[N - 1] < N + 1.01 &&
+            last * last > 0.99 && last * last < 1.01);
+    printf("%s %s\n", blasmux_last_route(),
+           peak_mib() - before_mib > BYTES / MIB / 2 ? "grown" : "level");
 }

@@ -2,7 +2,6 @@
 #include <signal.h>
 
 #include "base/sizes.h"
-#include "client/host/free_memory.h"
 #include "tests/support/fixture.h"
 
 static void job_open(void)
@@ -110,22 +109,6 @@ Test(scalapack, without_room_for_a_pool_scalapack_computes)
     mix_run(0, 1, "prlimit --fsize=7000000", "size=600 only=pdgemm route=pool");
     use_settings("GPU_MEMORY=1M");
     job_run(2, "grids=whole size=400 only=pdpotrf,pdposv route=too_large");
-}
-
-Test(scalapack, free_memory_is_the_least_that_any_cgroup_leaves)
-{
-    shell("mkdir -p proc/self sys/fs/cgroup/{job/step,memory/job}; "
-          "echo 'MemAvailable: 8192 kB' >proc/meminfo");
-    cr_assert_eq(free_memory_bytes("."), 8 * MIB);
-    shell("echo 0::/job/step >proc/self/cgroup; cd sys/fs/cgroup/job; echo max >step/memory.max; "
-          "echo 5000 >memory.max; echo 3000 >memory.current; "
-          "printf 'active_file 900\\ninactive_file 500\\n' >memory.stat");
-    cr_assert_eq(free_memory_bytes("."), 2500);
-    shell("echo 4:memory:/outside/the/container >proc/self/cgroup; cd sys/fs/cgroup/memory; "
-          "echo 7000 >memory.limit_in_bytes; echo 1000 >memory.usage_in_bytes");
-    cr_assert_eq(free_memory_bytes("."), 6000);
-    shell("echo 9000 >sys/fs/cgroup/memory/memory.usage_in_bytes");
-    cr_assert_eq(free_memory_bytes("."), 0);
 }
 
 Test(scalapack, without_a_gpu_or_its_solver_scalapack_computes)

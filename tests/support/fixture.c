@@ -215,6 +215,13 @@ pid_t server_start_last(void)
     return (pid_t)pid;
 }
 
+const char *with_free_memory(int mib)
+{
+    shell("echo 'MemAvailable: %d kB' >meminfo", mib << 10);
+    return "unshare --mount --map-root-user sh -c 'mount --bind meminfo /proc/meminfo && exec "
+           "\"$@\"' -";
+}
+
 bool server_is_running(void)
 {
     return server_number("pid") >= 0;

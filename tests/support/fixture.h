@@ -33,6 +33,9 @@ pid_t server_start_last(void);
 
 bool gpu_is_real(void);
 
+/* Goes before a command, which then reads in /proc/meminfo that so much memory is free. */
+const char *with_free_memory(int mib);
+
 /* The path of the reference libblas.so.3, in NETLIB_DIR if that is set. Without it the test fails.
  */
 const char *netlib_blas(void);

@@ -1,8 +1,21 @@
 /* Reads /proc/meminfo, and the memory controller of either version of cgroups. */
 #include "client/host/free_memory.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "client/host/cgroup.h"
+#include "client/host/memory.h"
+#include "settings/settings.h"
+
+/* What is kept between calls is at most this part of what is left beside it. */
+enum { KEPT_PART = 16 };
+/* A reading opens several files, which would slow a short call. */
+#define READING_LIFE_NS (100 * MILLISECOND)
+
+enum { OVERCOMMIT_NEVER = 2 };
 
 static const struct version {
     const char *limit, *usage, *cache;
@@ -28,5 +41,42 @@ static int64_t group_free_bytes(const char *directory)
 int64_t free_memory_bytes(const char *root)
 {
     int64_t available = cgroup_number(root, "proc/meminfo", "MemAvailable:") * KIB;
+    /* There malloc fails once too much is mapped, whether or not it is in use. */
+    if (cgroup_number(root, "proc/sys/vm/overcommit_memory", "") == OVERCOMMIT_NEVER)
+        available = min64(available, (cgroup_number(root, "proc/meminfo", "CommitLimit:") -
+                                      cgroup_number(root, "proc/meminfo", "Committed_AS:")) *
+                                         KIB);
     return max64(min64(available, cgroup_least(root, "memory", group_free_bytes)), 0);
+}
+
+int64_t free_memory_share(int64_t free_bytes, int64_t ranks)
+{
+    int64_t shares = divide_up(max64(settings_get()->job.local_ranks, 1), ranks);
+    return min64(free_bytes / shares, host_address_space_left_bytes());
+}
+
+bool free_memory_is_ample(int64_t kept_bytes, int64_t ranks)
+{
+    static _Atomic int64_t free_bytes;
+    static _Atomic int64_t expiry_ns;
+    if (clock_now_ns() > expiry_ns) {
+        free_bytes = free_memory_bytes("");
+        expiry_ns = clock_now_ns() + READING_LIFE_NS;
+    }
+    return kept_bytes <= free_memory_share(free_bytes, ranks) / KEPT_PART;
+}
+
+/* A process on every core may take one step unseen, and half is still left. So the last step is not
+ * taken here: the copy threads touch it faster. */
+bool free_memory_take(const char *root, char *base, int64_t bytes, int64_t free_bytes)
+{
+    int64_t step_bytes = max64(free_bytes / 2 / sysconf(_SC_NPROCESSORS_ONLN), HUGE_PAGE_BYTES);
+    int64_t page_bytes = getpagesize();
+    for (int64_t end = step_bytes; end < bytes; end += step_bytes) {
+        for (int64_t at = end - step_bytes; at < end; at += page_bytes)
+            ((volatile char *)base)[at] = 0;
+        if (free_memory_bytes(root) < free_bytes / 2)
+            return false;
+    }
+    return true;
 }

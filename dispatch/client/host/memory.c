@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "client/host/cgroup.h"
 
 bool host_address_space_is_tight(void)
 {
@@ -18,10 +19,21 @@ bool host_address_space_is_tight(void)
 
 bool host_address_space_is_limited(void)
 {
-    struct rlimit space;
-    struct rlimit data;
-    return (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) ||
-           (getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY);
+    return host_address_space_left_bytes() < INT64_MAX;
+}
+
+static int64_t limit_left_bytes(__rlimit_resource_t resource, const char *usage)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= INT64_MAX)
+        return INT64_MAX;
+    int64_t used_kib = cgroup_number("/proc/self", "status", usage);
+    return used_kib < 0 ? 0 : max64((int64_t)limit.rlim_cur - used_kib * KIB, 0);
+}
+
+int64_t host_address_space_left_bytes(void)
+{
+    return min64(limit_left_bytes(RLIMIT_AS, "VmSize:"), limit_left_bytes(RLIMIT_DATA, "VmData:"));
 }
 
 bool host_find_mapping(bool (*visit)(uintptr_t start, uintptr_t end, const char *path))

@@ -142,12 +142,12 @@ bool offload_is_granted(const struct client_context *context)
 static void result_settle(struct client_context *context)
 {
     struct pipeline *pipeline = &context->pipeline;
-    if (pipeline->outcome.committed)
+    if (pipeline->outcome.committed) {
         result_buffer_commit(&context->copy_pool, pipeline->plan.call, &pipeline->results);
-    if (!pipeline->outcome.committed || host_address_space_is_limited())
-        result_buffer_free(&context->result_buffer);
-    else
         result_buffer_rest(&context->result_buffer);
+    } else {
+        result_buffer_free(&context->result_buffer);
+    }
 }
 
 struct outcome offload_end(struct client_context *context)

@@ -3,7 +3,13 @@
 
 #include <sys/mman.h>
 
+#include "client/host/free_memory.h"
+#include "client/host/memory.h"
 #include "client/plan/plan.h"
+
+/* Of a buffer that is kept, the kernel may take back the pages past this. So a call that needs no
+ * more does not have to ask what is free. */
+#define RESIDENT_BYTES (32 * MIB)
 
 void result_buffer_free(struct result_buffer *buffer)
 {
@@ -13,11 +19,8 @@ void result_buffer_free(struct result_buffer *buffer)
         munmap(old.base, (size_t)old.bytes);
 }
 
-static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
+static bool buffer_map(struct result_buffer *buffer, int64_t bytes)
 {
-    if (bytes <= buffer->bytes)
-        return true;
-    result_buffer_free(buffer);
     bytes = round_up(bytes, HUGE_PAGE_BYTES);
     char *fresh =
         mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -27,6 +30,22 @@ static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
     buffer->bytes = bytes;
     buffer->base = fresh;
     return true;
+}
+
+/* It takes at most half of the rank's share, since the other threads and ranks go on allocating. */
+static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
+{
+    if (bytes <= min64(buffer->bytes, RESIDENT_BYTES))
+        return true;
+    if (bytes > buffer->bytes)
+        result_buffer_free(buffer);
+    int64_t free_bytes = free_memory_bytes("");
+    if (bytes <= free_memory_share(free_bytes, 1) / 2 &&
+        (buffer->base || buffer_map(buffer, bytes)) &&
+        free_memory_take("", buffer->base, bytes, free_bytes))
+        return true;
+    result_buffer_free(buffer);
+    return false;
 }
 
 static bool output_is_buffered(const struct call *call, enum operand output)
@@ -78,6 +97,10 @@ void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
 
 void result_buffer_rest(struct result_buffer *buffer)
 {
-    if (buffer->bytes > 16 * HUGE_PAGE_BYTES)
-        madvise(buffer->base, (size_t)buffer->bytes, MADV_FREE);
+    if (!buffer->base)
+        return;
+    if (host_address_space_is_limited() || !free_memory_is_ample(buffer->bytes, 1))
+        result_buffer_free(buffer);
+    else if (buffer->bytes > RESIDENT_BYTES)
+        madvise(buffer->base + RESIDENT_BYTES, (size_t)(buffer->bytes - RESIDENT_BYTES), MADV_FREE);
 }

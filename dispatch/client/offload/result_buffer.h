@@ -9,8 +9,8 @@ struct result_buffer {
     int64_t bytes;
 };
 
-/* Points those outputs of `results`, a copy of the call, into the buffer. Returns false if there is
- * no memory. */
+/* Points those outputs of `results`, a copy of the call, into the buffer. Returns false if the
+ * job has no room for it. */
 bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
                            struct call *results);
 
@@ -18,6 +18,6 @@ bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call
 void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
                           const struct call *results);
 
-/* The buffer is kept for the next call, but the kernel may take its pages back in between. */
+/* Keeps the buffer for the next call if there is ample room, and else frees it. */
 void result_buffer_rest(struct result_buffer *buffer);
 void result_buffer_free(struct result_buffer *buffer);
