@@ -10,6 +10,8 @@
  *                  when the matrix is one block, and a p?gesvd with fewer values than ranks
  *   route          what blasmux_last_route must say; "any"; "print", on each grid's first rank;
  *                  or "digest", to print it on each rank with a digest of that rank's arrays
+ *   room           MiB of address space that the last rank has left during each call
+ *   maps           1 to say at the end whether the rank still has a pool mapped
  *   spoil          ld, work, offset, nan, indefinite, or rounding on the last rank */
 #include <dlfcn.h>
 #include <fenv.h>
@@ -17,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "blasmux.h"
@@ -104,6 +107,28 @@ static const char *route_judge(const struct trial *trial)
     return strcmp(route, trial_may_be_partial(trial) ? "layout" : wanted) == 0 ? NULL : fault;
 }
 
+/* Returns the number after the first `key` in a file of /proc/self, or -1. */
+static long proc_number(const char *path, const char *key)
+{
+    FILE *file = fopen(path, "re");
+    char line[512];
+    const char *found = NULL;
+    while (file && !found && fgets(line, sizeof line, file))
+        found = strstr(line, key);
+    if (file)
+        fclose(file);
+    return found ? strtol(found + strlen(key), NULL, 10) : -1;
+}
+
+static void room_leave(long mib)
+{
+    struct rlimit space;
+    getrlimit(RLIMIT_AS, &space);
+    space.rlim_cur = mib ? (rlim_t)(proc_number("/proc/self/status", "VmSize:") + (mib << 10)) << 10
+                         : space.rlim_max;
+    setrlimit(RLIMIT_AS, &space);
+}
+
 static void trial_run(struct trial trial, const char *name, uint64_t seed)
 {
     struct trial expected = trial;
@@ -111,7 +136,9 @@ static void trial_run(struct trial trial, const char *name, uint64_t seed)
     trial_draw(&trial, option_number("size", "0"));
     if (strcmp(trial.spoil, "rounding") == 0 && rank == ranks - 1)
         fesetround(FE_UPWARD);
+    room_leave(rank == ranks - 1 ? option_number("room", "0") : 0);
     trial_call(&trial, symbol_find(RTLD_DEFAULT, name).routine);
+    room_leave(0);
     fesetround(FE_TONEAREST);
     const char *misrouted = route_judge(&trial);
     bool by_scalapack = trial.subject->judge == BY_SCALAPACK || *trial.spoil;
@@ -217,6 +244,8 @@ int main(int argc, char **argv)
         round_run((uint64_t)option_number("seed", "1") * 1000 + (uint64_t)round);
     sched_getaffinity(0, sizeof after, &after);
     puts(CPU_EQUAL(&before, &after) ? "right" : "the rank's binding has changed");
+    if (option_number("maps", "0") && proc_number("/proc/self/maps", "blasmux_pool") >= 0)
+        puts("keeps a pool");
     Cblacs_exit(0);
     return 0;
 }

@@ -270,3 +270,25 @@ Test(scalapack, python_may_load_scalapack_late_and_privately)
     cr_assert_eq(calls_of("pdpotrf", ""), 2);
 }
 #endif
+
+static int pools_kept(const char *wrapper, const char *options)
+{
+    const char *output =
+        shell("rm -rf reports; %s " MPIRUN " -n 2 layouts grids=whole maps=1 %s", wrapper, options);
+    cr_assert_eq(occurrences(output, "right\n"), 2, "%s", output);
+    return occurrences(output, "keeps a pool\n");
+}
+
+#ifndef __SANITIZE_ADDRESS__ /* which needs terabytes of address space */
+/* The pool has 4 MiB. */
+Test(scalapack, a_pool_is_kept_only_where_every_rank_has_ample_room)
+{
+    use_settings("PINNED_MEMORY=4M");
+    server_start_last();
+    cr_expect_eq(pools_kept("", "size=350 only=pdgemm"), 2);
+    cr_expect_eq(pools_kept(with_free_memory(40), "size=350 only=pdgemm"), 0);
+    cr_expect_eq(pools_kept("", "size=350 only=pdgemm room=4000"), 2);
+    cr_expect_eq(pools_kept("", "size=350 only=pdgemm room=50"), 0);
+    cr_expect_eq(pools_kept("", "size=350 only=pdpotrs spoil=nan route=not_finite"), 0);
+}
+#endif

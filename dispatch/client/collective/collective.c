@@ -34,6 +34,8 @@ struct round {
     struct workspace_query query;
     int64_t start_ns; /* when all ranks were there */
     bool again;       /* it has failed, and another is to follow */
+    /* Never after a failure: the device may still write there, and ScaLAPACK may need the room. */
+    bool keeps_pool;
 };
 
 /* The ScaLAPACK routine that this thread is in, having been declined. */
@@ -115,8 +117,6 @@ static enum reason round_compute(struct round *round)
         verdict.count = (int32_t)collective->call.count;
         home_core_enter(&home);
         pool_announce(round->pool, POOL_DONE);
-        if (verdict.reason)
-            pool_drop();
     } else if (round->pool) {
         home_core_enter(&home);
         pool_await(round->pool);
@@ -124,21 +124,19 @@ static enum reason round_compute(struct round *round)
     grid_meet(&collective->grid, &verdict, sizeof verdict);
     home_core_leave(&home);
     round->again = verdict.again;
-    if (verdict.reason) {
-        pool_detach_retired();
-        return (enum reason)verdict.reason;
-    }
-    collective->call.count = verdict.count;
-    return REASON_NONE;
+    collective->call.count = verdict.reason ? collective->call.count : verdict.count;
+    return (enum reason)verdict.reason;
 }
 
-static void round_commit(const struct round *round)
+static void round_commit(struct round *round)
 {
     transfer_scatter(round->collective, round->piece);
     workspace_answer(round->collective, &round->query);
     arguments_answer(round->collective);
-    /* Or the leader could fill the pool again while a slow rank reads it. */
-    objections_hear(round, REASON_NONE);
+    bool is_in_the_way =
+        round->pool && !pool_may_stay(&round->offer.pool, grid_ranks(&round->collective->grid));
+    /* Without a meeting the leader could also fill the pool again while a slow rank reads it. */
+    round->keeps_pool = !objections_hear(round, is_in_the_way ? REASON_POOL : REASON_NONE);
 }
 
 static enum reason round_play(struct round *round, enum reason objection)
@@ -176,6 +174,8 @@ static enum reason round_run(struct round *round)
     enum reason reason = round_play(round, crowded_out                ? REASON_BUSY
                                            : host_rounds_to_nearest() ? REASON_NONE
                                                                       : REASON_ROUNDING);
+    if (round->pool && !round->keeps_pool)
+        pool_release(round->pool);
     if (!crowded_out)
         atomic_flag_clear(&pool_is_held);
     free(round->piece);
@@ -228,8 +228,8 @@ static enum reason vote_and_call(struct collective *collective)
         reason = latest == REASON_NO_SERVER ? reason : latest;
     }
     int64_t ended_ns = clock_now_ns();
-    /* A new pool or server says nothing of what later calls will take. */
-    if (!reason && !round.offer.is_new && !leader.decision.has_waited)
+    /* A new server, or a new pool that is kept, says nothing of what later calls will take. */
+    if (!reason && !(round.offer.is_new && round.keeps_pool) && !leader.decision.has_waited)
         decision_learn(&leader.decision, SIDE_GPU, ended_ns - round.start_ns);
     if (reason) {
         scalapack_call(collective, reason);

@@ -45,9 +45,7 @@ int64_t pool_limit_bytes(int32_t ranks)
 {
     const struct settings *settings = settings_get();
     int64_t bytes = free_memory_bytes("") + name_bytes(&own.name);
-    /* The leaders of other grids may be looking at the same free memory now. */
-    int64_t grids = divide_up(max64(settings->job.local_ranks, 1), ranks);
-    bytes = settings->pool_memory_bytes == AUTO ? bytes / 2 / grids
+    bytes = settings->pool_memory_bytes == AUTO ? free_memory_share(bytes, ranks) / 2
                                                 : min64(bytes, settings->pool_memory_bytes);
     struct rlimit file;
     getrlimit(RLIMIT_FSIZE, &file);
@@ -55,7 +53,7 @@ int64_t pool_limit_bytes(int32_t ranks)
     return bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 }
 
-void pool_drop(void)
+static void pool_drop(void)
 {
     if (!own.header)
         return;
@@ -106,10 +104,24 @@ static void mapping_close(struct mapping *mapping)
     *mapping = (struct mapping){0};
 }
 
-void pool_detach_retired(void)
+static void pool_detach_retired(void)
 {
     for (int i = 0; i < MAX_ATTACHED; i++)
         if (attached[i].header && attached[i].header->retired)
+            mapping_close(&attached[i]);
+}
+
+bool pool_may_stay(const struct pool_name *name, int32_t ranks)
+{
+    return free_memory_is_ample(name_bytes(name), ranks);
+}
+
+void pool_release(const struct pool_header *pool)
+{
+    if (pool == own.header)
+        pool_drop();
+    for (int i = 0; i < MAX_ATTACHED; i++)
+        if (attached[i].header == pool)
             mapping_close(&attached[i]);
 }
 

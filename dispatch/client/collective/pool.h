@@ -1,5 +1,6 @@
 /* The pool: shared memory that a leader makes, that its ranks gather a call's operands in, and that
- * the server reads and writes in place. A process makes at most one, and keeps it between calls.
+ * the server reads and writes in place. A process makes at most one, and keeps it between calls
+ * if there is ample room.
  * One thread at a time may call these. */
 #pragma once
 
@@ -31,14 +32,14 @@ int64_t pool_limit_bytes(int32_t ranks);
 /* Returns this process's pool, made anew if it is too small, or NULL. A new one has no pages. */
 struct pool_header *pool_provide(int64_t bytes, int64_t limit_bytes, struct pool_name *name);
 
-/* Gives up this process's pool. Its pages go when the server and the other ranks have let go. */
-void pool_drop(void);
-
 /* Maps another process's pool, unless that is done already. Returns NULL if it cannot. */
 struct pool_header *pool_attach(const struct pool_name *name);
 
-/* Unmaps the pools that their leaders have dropped. */
-void pool_detach_retired(void);
+/* Whether this rank has ample room to keep the pool of a grid of so many ranks between calls. */
+bool pool_may_stay(const struct pool_name *name, int32_t ranks);
+
+/* Unmaps a pool, this process's or another's. Its pages go when the server and every rank have. */
+void pool_release(const struct pool_header *pool);
 
 /* Gives pages to one of so many equal parts of a new pool. */
 void pool_populate(struct pool_header *pool, const struct pool_name *name, int32_t part,
