@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 /* What the kernel shows for a user that our namespace cannot name. */
 enum { OVERFLOW_UID = 65534 };
@@ -36,17 +37,17 @@ struct address address_make(const char *format, ...)
  * another container's root, who says less than the id inside. */
 static bool user_translate(uid_t inside, uid_t *outside)
 {
-    FILE *map = fopen("/proc/self/uid_map", "re");
+    char map[4096];
+    int error = file_read("/proc/self/uid_map", map, sizeof map);
     *outside = inside;
-    if (!map)
-        return errno == ENOENT;
-    for (char line[64], *next; fgets(line, sizeof line, map);) {
+    if (error)
+        return error == -ENOENT;
+    for (char *rest = map, *line, *next; (line = strsep(&rest, "\n"));) {
         unsigned long offset = inside - strtoul(line, &next, 10);
         unsigned long mapped = strtoul(next, &next, 10) + offset;
         if (offset < strtoul(next, NULL, 10) && mapped)
             *outside = (uid_t)mapped;
     }
-    fclose(map);
     return true;
 }
 

@@ -1,12 +1,12 @@
 /* Calls BLACS by its Fortran names, which need no MPI header and suit every MPI. */
 #include "client/collective/grid.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 #include "settings/settings.h"
 
@@ -72,11 +72,8 @@ static int32_t node_identify(void)
 {
     static const char *const namespaces[] = {"/proc/self/ns/pid", "/proc/self/ns/net"};
     char boot[64] = "";
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, boot, sizeof boot) <= 0)
+    if (file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot) || !*boot)
         gethostname(boot, sizeof boot);
-    if (fd >= 0)
-        close(fd);
     int32_t hash = grid_hash(1, boot, sizeof boot);
     for (int i = 0; i < LENGTH(namespaces); i++) {
         struct stat file;

@@ -4,11 +4,11 @@
 #include "client/connect/approach.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "client/connect/launch.h"
 
@@ -113,13 +113,9 @@ static bool peer_is_stopped(int fd)
     struct ucred peer = {0};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     char path[32];
-    char text[64] = "";
+    char text[64];
     snprintf(path, sizeof path, "/proc/%d/stat", peer.pid);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const char *name_end = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-    close(file);
+    const char *name_end = file_read(path, text, sizeof text) ? NULL : strrchr(text, ')');
     return name_end && strncmp(name_end, ") T", strlen(") T")) == 0;
 }
 

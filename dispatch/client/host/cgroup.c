@@ -7,20 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
+
+enum { FILE_BYTES = 8192 };
 
 int64_t cgroup_number(const char *directory, const char *name, const char *key)
 {
-    char text[PATH_MAX];
-    if (snprintf(text, sizeof text, "%s/%s", directory, name) >= (int)sizeof text)
+    char path[PATH_MAX];
+    char text[FILE_BYTES];
+    if (snprintf(path, sizeof path, "%s/%s", directory, name) >= (int)sizeof path)
         return -1;
-    FILE *in = fopen(text, "re");
-    if (!in)
-        return -1;
-    const char *found = NULL;
-    while (!found && fgets(text, sizeof text, in))
-        found = strstr(text, key);
-    fclose(in);
+    const char *found = file_read(path, text, sizeof text) ? NULL : strstr(text, key);
     char *end = NULL;
     int64_t number = found ? strtoll(found + strlen(key), &end, 10) : -1;
     return found && end > found + strlen(key) ? number : -1;
@@ -39,19 +37,18 @@ int64_t cgroup_least(const char *root, const char *controller,
 {
     char directory[PATH_MAX];
     snprintf(directory, sizeof directory, "%s/proc/self/cgroup", root);
-    FILE *groups = fopen(directory, "re");
+    char groups[FILE_BYTES];
+    file_read(directory, groups, sizeof groups);
     int64_t least = INT64_MAX;
     /* A line is "ID:CONTROLLERS:PATH", and version 2 names no controllers. */
-    for (char line[PATH_MAX / 2]; groups && fgets(line, sizeof line, groups);) {
-        char *path = line;
+    for (char *rest = groups, *path; (path = strsep(&rest, "\n"));) {
         strsep(&path, ":");
         char *controllers = strsep(&path, ":");
         if (!path || (*controllers && !list_has(controllers, controller)))
             continue;
         int mount = snprintf(directory, sizeof directory, "%s/sys/fs/cgroup/%s", root,
                              *controllers ? controller : "");
-        snprintf(directory + mount, sizeof directory - (size_t)mount, "%.*s/",
-                 (int)strcspn(path, "\n"), path);
+        snprintf(directory + mount, sizeof directory - (size_t)mount, "%s/", path);
         /* In a container the path may start above the mount. Going up reaches the container's own.
          */
         for (char *slash; (slash = strrchr(directory + mount, '/'));) {
@@ -59,8 +56,6 @@ int64_t cgroup_least(const char *root, const char *controller,
             least = min64(least, measure(directory));
         }
     }
-    if (groups)
-        fclose(groups);
     return least;
 }
 

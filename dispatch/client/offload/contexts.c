@@ -195,9 +195,10 @@ enum reason entry_open(struct context_entry *entry, struct client_context **take
     context->entry = (int)(entry - entries);
     context->rest_until_ns = 0;
     context->generation = generations[context->connection.gpu];
-    if (taken)
+    if (taken) {
         *taken = context;
-    last_taken = is_chosen ? entry : last_taken;
+        last_taken = is_chosen ? entry : last_taken;
+    }
     entry_leave(entry, taken ? ENTRY_TAKEN : ENTRY_FREE);
     return REASON_NONE;
 }
