@@ -60,7 +60,7 @@ $(BUILD)/tests/unloader: $(BUILD)/obj/tests/programs/unloader.o $(filter-out $(B
 	$(call making,LD) $(LINK) $^ -lm -ldl -o $@
 
 $(BUILD)/tests/soak: $(call objects,tests/programs/soak_job.c) $(CORE)
-$(BUILD)/tests/host: $(call objects,$(wildcard tests/programs/host_*.c))
+$(BUILD)/tests/host: $(call objects,$(wildcard tests/programs/host_*.c) tests/programs/lone_grid.c)
 
 include $(wildcard tests/*/*.mk)
 

@@ -96,7 +96,7 @@ static void gpu_check(struct findings *findings, const struct gpu *gpu)
 
 static bool gpus_check(struct findings *findings)
 {
-    if (gpus_survey() != REASON_NONE) {
+    if (gpus_survey(environ) != REASON_NONE) {
         finding_add(findings, "server", VERDICT_PROBLEM,
                     "install blasmux again; blasmuxd needs libhwloc", "blasmuxd %s",
                     *launch_path() ? "cannot be run" : "is not beside this command");

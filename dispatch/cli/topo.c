@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "cli/commands.h"
@@ -83,7 +84,7 @@ static void cores_add(struct table *table, const struct survey *survey)
 
 int command_topo(const struct options *options)
 {
-    if (gpus_survey() != REASON_NONE)
+    if (gpus_survey(environ) != REASON_NONE)
         return EXIT_PROBLEM;
     const struct survey *survey = gpus_known();
     struct table gpus = {0};

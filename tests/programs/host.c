@@ -102,7 +102,7 @@ static const struct {
     {"fork_without_room", scenario_fork_without_room},
     {"buffers", scenario_buffers},
     {"vectors", scenario_vectors},
-    {"arenas", scenario_arenas},
+    {"background", scenario_background},
 };
 
 int main(int argc, char **argv)

@@ -35,4 +35,4 @@ void scenario_barrier(void);
 void scenario_fork_without_room(void);
 void scenario_buffers(void);
 void scenario_vectors(void);
-void scenario_arenas(void);
+void scenario_background(void);

@@ -1,5 +1,4 @@
 /* Programs that protect their pages, or have few to spare. */
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,14 +150,4 @@ void scenario_vectors(void)
             last * last > 0.99 && last * last < 1.01);
     printf("%s %s\n", blasmux_last_route(),
            peak_mib() - before_mib > BYTES / MIB / 2 ? "grown" : "level");
-}
-
-/* Calls until a background thread has connected, and then lists malloc's arenas. */
-void scenario_arenas(void)
-{
-    for (unsigned seed = 1; strcmp(blasmux_last_route(), "gpu") != 0; seed++) {
-        REQUIRE(!spec_run((struct spec){"dgemm", 200, 200, 200, .seed = seed}));
-        usleep(20000);
-    }
-    REQUIRE(blasmux_counter("starting") > 0 && malloc_info(0, stdout) == 0);
 }

@@ -1,17 +1,20 @@
 /* Signals, descriptors and processor state that belong to the program. */
 #include <fcntl.h>
 #include <fenv.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "blasmux.h"
 #include "tests/programs/host.h"
+#include "tests/programs/lone_grid.h"
 
 static atomic_int ticks;
 
@@ -102,4 +105,28 @@ void scenario_quiet(void)
             blasmux_counter("cpu_calls") == LEVEL_3_ROUTINES);
     REQUIRE(entries_count("/proc/self/fd") == descriptors &&
             entries_count("/proc/self/task") == threads);
+}
+
+static int threads_at_start;
+
+static void environment_hide(void)
+{
+    if (entries_count("/proc/self/task") > threads_at_start)
+        environ = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* A pooled call has a background thread connect while its ranks meet. From then on `environ` cannot
+ * be read, as for a moment inside setenv. Afterwards it lists malloc's arenas. */
+void scenario_background(void)
+{
+    char **given = environ;
+    struct problem problem;
+    problem_make(&problem, (struct spec){"dtrsm", 256, 256});
+    threads_at_start = entries_count("/proc/self/task");
+    lone_grid_solve(&problem, environment_hide);
+    REQUIRE(environ != given);
+    environ = given;
+    REQUIRE(!problem_check(&problem) && strcmp(blasmux_last_route(), "gpu") == 0);
+    REQUIRE(malloc_info(0, stdout) == 0);
+    problem_free(&problem);
 }

@@ -31,6 +31,7 @@ SCENARIO(a_fault_in_an_operand_reaches_the_programs_handler, "host barrier", 6)
 SCENARIO(our_threads_keep_no_process_alive, "timeout -s KILL 60 host main_thread_ends", 1)
 SCENARIO(our_threads_end_and_come_back, "timeout 60 host helpers_return", 2)
 SCENARIO(no_child_shows, "host children && blasmux stop && IGNORE_CHILDREN=1 host children", 2)
+SCENARIO(the_environment_changes_while_a_server_starts, "host background", 1)
 SCENARIO(errno_is_left_alone, "host errno", 3)
 SCENARIO(descriptors_closed_and_reused, "host descriptors", 2)
 SCENARIO(closed_standard_streams, "host closed_streams && blasmux stop && host call <&- >&- 2>&-",

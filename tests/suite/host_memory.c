@@ -60,10 +60,9 @@ Test(host_memory, a_result_is_copied_only_in_place_and_if_it_fits)
                    "no_memory level\n");
 }
 
-/* With netlib's BLAS on the CPU, even a simulated GPU is the faster side. */
 Test(host_memory, our_threads_map_no_malloc_arena)
 {
-    use_settings("MODE=auto THREADS=2 CPU_BLAS=%s", netlib_blas());
-    cr_assert_eq(occurrences(shell("timeout 60 host arenas"), "<heap nr="), 1);
+    use_settings("THREADS=2");
+    cr_assert_eq(occurrences(shell("timeout 60 host background"), "<heap nr="), 1);
 }
 #endif

@@ -68,9 +68,11 @@ static int places_search(struct approach *approach, int fd)
 static int server_start(struct approach *approach, int fd)
 {
     const char place[] = {(char)('0' + approach->place), '\0'};
-    int output = launch((const char *[]){
-        "--detach", place, "--gpu", approach->gpu->uuid, "--scope", settings_get()->scope,
-        approach->gpu->index == GPU_HIDDEN ? "--hidden" : NULL, NULL});
+    int output =
+        launch((const char *[]){"--detach", place, "--gpu", approach->gpu->uuid, "--scope",
+                                settings_get()->scope,
+                                approach->gpu->index == GPU_HIDDEN ? "--hidden" : NULL, NULL},
+               approach->environment);
     if (output < 0)
         return output;
     approach->has_launched = true;
@@ -91,7 +93,7 @@ static int server_start(struct approach *approach, int fd)
 enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu)
 {
     if (!approach->gpu)
-        *approach = (struct approach){gpu, .stopwatch = stopwatch_start()};
+        *approach = (struct approach){approach->environment, gpu, .stopwatch = stopwatch_start()};
     int error = approach->passed_over ? place_connect(approach, fd) : places_search(approach, fd);
     if (error == -ECONNREFUSED && settings_get()->autostart) {
         error = server_start(approach, fd);

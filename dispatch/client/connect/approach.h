@@ -6,8 +6,9 @@
 #include "client/host/kept_fd.h"
 #include "protocol/message.h"
 
-/* Zero it before the first try. */
+/* Before the first try, all but the environment is zero. */
 struct approach {
+    char *const *environment; /* for a server that has to be started */
     const struct gpu *gpu;
     int place;
     int passed_over;   /* servers that were of no use; after one, `place` is its successor's */

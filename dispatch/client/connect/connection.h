@@ -27,10 +27,11 @@ struct connection {
 extern pthread_mutex_t connections_lock;
 
 /* Connects to the best GPU's server, starting it if need be. May take seconds. */
-enum reason connection_open(struct connection *connection, const cpu_set_t *binding);
+enum reason connection_open(struct connection *connection, const cpu_set_t *binding,
+                            char *const *environment);
 
 /* The same for one GPU, which is not claimed: others may take it for free. */
-enum reason connection_open_on(struct connection *connection, int gpu);
+enum reason connection_open_on(struct connection *connection, int gpu, char *const *environment);
 
 void connection_close(struct connection *connection);
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -11,6 +12,7 @@
 #include "client/connect/launch.h"
 #include "client/host/own_cuda.h"
 #include "protocol/message.h"
+#include "settings/environment.h"
 
 #define SURVEY_TIMEOUT_NS (120 * SECOND)
 #define FIRST_REST_NS (50 * MILLISECOND)
@@ -78,16 +80,15 @@ static void avoided_update(void)
 }
 
 /* A hash of CUDA_VISIBLE_DEVICES as it is now. A child of fork often sets its own. */
-static uint64_t devices_hash(void)
+static uint64_t devices_hash(char *const *environment)
 {
-    static struct settings now;
-    settings_parse(&now, environ, true);
-    return text_hash(now.visible_devices != NULL, now.visible_devices);
+    const char *visible = environment_value(environment, "CUDA_VISIBLE_DEVICES");
+    return text_hash(visible != NULL, visible);
 }
 
-static void survey_ask(bool inherited)
+static void survey_ask(bool inherited, char *const *environment)
 {
-    uint64_t devices = devices_hash();
+    uint64_t devices = devices_hash(environment);
     if (inherited && devices == surveyed_devices) {
         knowledge = KNOWN;
         return;
@@ -99,7 +100,7 @@ static void survey_ask(bool inherited)
         records[gpu].rest_until_ns = 0;
         records[gpu].failures = records[gpu].faults = 0;
     }
-    int fd = launch((const char *[]){"--survey", NULL});
+    int fd = launch((const char *[]){"--survey", NULL}, environment);
     int error = fd < 0 ? fd : message_receive(fd, &survey, sizeof survey, NULL, SURVEY_TIMEOUT_NS);
     if (fd >= 0)
         close(fd);
@@ -117,14 +118,14 @@ static void survey_ask(bool inherited)
     knowledge = error ? UNKNOWN : KNOWN;
 }
 
-enum reason gpus_survey(void)
+enum reason gpus_survey(char *const *environment)
 {
     while (knowledge != KNOWN) {
         int expected = knowledge == INHERITED ? INHERITED : UNKNOWN;
         if (clock_now_ns() < records[SURVEYING].rest_until_ns)
             return REASON_NO_SERVER;
         if (atomic_compare_exchange_strong(&knowledge, &expected, ASKING))
-            survey_ask(expected == INHERITED);
+            survey_ask(expected == INHERITED, environment);
         else
             clock_nap(MILLISECOND);
     }
@@ -165,7 +166,7 @@ static enum reason gpu_obstacle(int gpu)
 
 enum reason gpus_adopt(const struct gpu *gpu, int *index)
 {
-    enum reason reason = knowledge == KNOWN ? REASON_NONE : gpus_survey();
+    enum reason reason = knowledge == KNOWN ? REASON_NONE : gpus_survey(environ);
     if (reason)
         return reason;
     for (*index = 0; *index < MAX_GPUS; ++*index)

@@ -5,7 +5,7 @@
 #include "protocol/reason.h"
 
 /* Runs the survey the first time, or waits for the thread that does. */
-enum reason gpus_survey(void);
+enum reason gpus_survey(char *const *environment);
 
 /* Empty until a survey has succeeded. */
 const struct survey *gpus_known(void);

@@ -89,9 +89,10 @@ static enum reason connection_try(struct connection *connection, struct approach
     return reason;
 }
 
-static enum reason connection_seek(struct connection *connection, uint64_t candidates, bool claims)
+static enum reason connection_seek(struct connection *connection, uint64_t candidates, bool claims,
+                                   char *const *environment)
 {
-    struct approach approach = {0};
+    struct approach approach = {environment};
     enum reason reason = connection_try(connection, &approach, candidates, claims);
     while (approach_goes_on(&approach, reason))
         reason = connection_try(connection, &approach, UINT64_C(1) << connection->gpu, claims);
@@ -102,14 +103,15 @@ static enum reason connection_seek(struct connection *connection, uint64_t candi
     return reason;
 }
 
-enum reason connection_open(struct connection *connection, const cpu_set_t *binding)
+enum reason connection_open(struct connection *connection, const cpu_set_t *binding,
+                            char *const *environment)
 {
-    enum reason reason = gpus_survey();
+    enum reason reason = gpus_survey(environment);
     if (reason)
         return reason;
     uint64_t tried = 0;
     for (uint64_t candidates; (candidates = gpus_candidates(binding, tried, &reason));) {
-        if (!connection_seek(connection, candidates, true)) {
+        if (!connection_seek(connection, candidates, true, environment)) {
             connection->distance = gpu_distance(&gpus_known()->gpus[connection->gpu], binding);
             return REASON_NONE;
         }
@@ -118,9 +120,9 @@ enum reason connection_open(struct connection *connection, const cpu_set_t *bind
     return reason;
 }
 
-enum reason connection_open_on(struct connection *connection, int gpu)
+enum reason connection_open_on(struct connection *connection, int gpu, char *const *environment)
 {
     /* Only threads that are next to the GPU take this one for their own calls. */
     connection->distance = 0;
-    return connection_seek(connection, UINT64_C(1) << gpu, false);
+    return connection_seek(connection, UINT64_C(1) << gpu, false, environment);
 }

@@ -97,10 +97,9 @@ BARE static int parent_become(void *argument)
     return 0;
 }
 
-static int launch_with(struct launch *launch)
+static int launch_with(struct launch *launch, char *const *given)
 {
     size_t count = 0;
-    char **const given = environ;
     while (given && given[count])
         count++;
     size_t bytes = 2 * STACK_BYTES + (count + 1) * sizeof(char *);
@@ -128,7 +127,7 @@ static int launch_with(struct launch *launch)
     return -launch->error;
 }
 
-int launch(const char *const *arguments)
+int launch(const char *const *arguments, char *const *environment)
 {
     int ends[2];
     if (!*launch_path())
@@ -139,7 +138,7 @@ int launch(const char *const *arguments)
     struct launch launch = {.arguments = {server_path}, .output = descriptor_raise(ends[1])};
     for (int i = 0; arguments[i]; i++)
         launch.arguments[i + 1] = arguments[i];
-    int error = ours < 0 || launch.output < 0 ? -EMFILE : launch_with(&launch);
+    int error = ours < 0 || launch.output < 0 ? -EMFILE : launch_with(&launch, environment);
     if (launch.output >= 0)
         close(launch.output);
     if (error && ours >= 0)

@@ -6,4 +6,4 @@ const char *launch_path(void);
 
 /* Takes the arguments after the name, up to six, ending in NULL. Returns a socket that is the new
  * process's standard output, or -errno. */
-int launch(const char *const *arguments);
+int launch(const char *const *arguments, char *const *environment);

@@ -58,7 +58,7 @@ enum reason context_demand(struct client_context **context)
     if (!entry)
         return reason;
     /* Out of the line, so that the others can go on with the contexts that there are. */
-    reason = entry_open(entry, context);
+    reason = entry_open(entry, environ, context);
     return reason ? turn_await(reason, context, &entry) : REASON_NONE;
 }
 
@@ -73,7 +73,7 @@ enum reason context_demand_on(const struct gpu *gpu, struct client_context **con
             continue;
         }
         struct context_entry *entry = entry_reserve(index, ENTRY_OPENING);
-        return entry ? entry_open(entry, context) : REASON_LIMIT;
+        return entry ? entry_open(entry, environ, context) : REASON_LIMIT;
     }
     return reason;
 }

@@ -175,7 +175,8 @@ void entry_cancel(struct context_entry *entry)
     entry_leave(entry, ENTRY_EMPTY);
 }
 
-enum reason entry_open(struct context_entry *entry, struct client_context **taken)
+enum reason entry_open(struct context_entry *entry, char *const *environment,
+                       struct client_context **taken)
 {
     if (!entry->context) {
         void *memory = mmap(NULL, sizeof(struct client_context), PROT_READ | PROT_WRITE,
@@ -184,9 +185,10 @@ enum reason entry_open(struct context_entry *entry, struct client_context **take
     }
     struct client_context *context = entry->context;
     bool is_chosen = entry->gpu == AUTO;
-    enum reason reason = !context    ? REASON_NO_MEMORY
-                         : is_chosen ? connection_open(&context->connection, &entry->binding)
-                                     : connection_open_on(&context->connection, entry->gpu);
+    enum reason reason = !context ? REASON_NO_MEMORY
+                         : is_chosen
+                             ? connection_open(&context->connection, &entry->binding, environment)
+                             : connection_open_on(&context->connection, entry->gpu, environment);
     if (reason) {
         entry_leave(entry, ENTRY_EMPTY);
         return reason;

@@ -29,7 +29,8 @@ struct context_entry *entry_reserve(int gpu, enum entry_state state);
 void entry_cancel(struct context_entry *entry);
 
 /* Connects it, which may take seconds. If `taken` is NULL the context is left free. */
-enum reason entry_open(struct context_entry *entry, struct client_context **taken);
+enum reason entry_open(struct context_entry *entry, char *const *environment,
+                       struct client_context **taken);
 
 enum context_state {
     CONTEXT_SOUND,

@@ -81,7 +81,7 @@ static enum reason rule_weigh(struct decision *d)
 {
     enum reason reason = rule_weigh_on(d, NULL);
     if (!reason && !gpus_known()->count)
-        reason = gpus_survey();
+        reason = gpus_survey(environ);
     if (reason)
         return reason;
     return gpus_known()->count ? rule_weigh_on(d, &gpus_known()->gpus[0]) : REASON_NO_DEVICE;
