@@ -32,6 +32,17 @@ Test(starting, a_signal_for_the_starter_is_not_the_servers)
     spawned_kill(server);
 }
 
+/* As if the job had been suspended just then, and resumed once the server had left its group. */
+Test(starting, a_server_that_was_stopped_as_it_started_is_resumed)
+{
+    use_simulator("", "STREAMS=1");
+    shell(
+        "mkdir bin lib; cp -P $LIB/libblasmux.so* lib; cp $HELP/calls bin; "
+        "printf '#!/bin/sh\\necho $1 >>stops; kill -STOP $$; exec blasmuxd \"$@\"' >bin/blasmuxd; "
+        "chmod +x bin/blasmuxd");
+    cr_assert_str_eq(shell("timeout 30 bin/calls dgemm 9; cat stops"), "gpu\n--survey\n--detach\n");
+}
+
 Test(starting, a_kernel_that_hangs_in_the_start_is_given_up)
 {
     use_simulator("fault=hang@0", "TIMEOUT=300ms LOG=error,log");

@@ -4,7 +4,6 @@
 #include "client/connect/approach.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,25 +67,25 @@ static int places_search(struct approach *approach, int fd)
 static int server_start(struct approach *approach, int fd)
 {
     const char place[] = {(char)('0' + approach->place), '\0'};
-    int output =
+    struct launched server =
         launch((const char *[]){"--detach", place, "--gpu", approach->gpu->uuid, "--scope",
                                 settings_get()->scope,
                                 approach->gpu->index == GPU_HIDDEN ? "--hidden" : NULL, NULL},
                approach->environment);
-    if (output < 0)
-        return output;
+    if (server.output < 0)
+        return server.output;
     approach->has_launched = true;
     /* Once its output closes, some server has the address, and listens or is about to. */
     int error = -ECONNREFUSED;
     for (int grace = 20; grace > 0 && error == -ECONNREFUSED;) {
-        bool closed = poll(&(struct pollfd){output, POLLIN}, 1, 20) > 0;
+        bool closed = launch_await(server);
         error = approach_is_late(approach) ? -EAGAIN : place_connect(approach, fd);
         if (error && closed) {
             grace--;
             clock_nap(2 * MILLISECOND);
         }
     }
-    close(output);
+    close(server.output);
     return error;
 }
 

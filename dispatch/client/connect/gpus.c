@@ -86,6 +86,20 @@ static uint64_t devices_hash(char *const *environment)
     return text_hash(visible != NULL, visible);
 }
 
+static int survey_receive(char *const *environment)
+{
+    struct launched surveyor = launch((const char *[]){"--survey", NULL}, environment);
+    if (surveyor.output < 0)
+        return surveyor.output;
+    struct stopwatch stopwatch = stopwatch_start();
+    while (!launch_await(surveyor) &&
+           stopwatch_tick(&stopwatch, clock_now_ns()) < SURVEY_TIMEOUT_NS)
+        continue;
+    int error = message_receive(surveyor.output, &survey, sizeof survey, NULL, 0);
+    close(surveyor.output);
+    return error;
+}
+
 static void survey_ask(bool inherited, char *const *environment)
 {
     uint64_t devices = devices_hash(environment);
@@ -100,10 +114,7 @@ static void survey_ask(bool inherited, char *const *environment)
         records[gpu].rest_until_ns = 0;
         records[gpu].failures = records[gpu].faults = 0;
     }
-    int fd = launch((const char *[]){"--survey", NULL}, environment);
-    int error = fd < 0 ? fd : message_receive(fd, &survey, sizeof survey, NULL, SURVEY_TIMEOUT_NS);
-    if (fd >= 0)
-        close(fd);
+    int error = survey_receive(environment);
     if (error) {
         log_write(records[SURVEYING].failures ? LOG_INFO : LOG_WARN,
                   "the CPU will do the work: %s cannot be run (%s)",

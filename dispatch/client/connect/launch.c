@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -76,6 +77,7 @@ struct launch {
     char **environment;
     char *stack;
     int output;
+    pid_t pid;
     int error;
 };
 
@@ -91,8 +93,9 @@ BARE static int server_become(void *argument)
 BARE static int parent_become(void *argument)
 {
     struct launch *launch = argument;
-    if (bare_clone(server_become, launch->stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD,
-                   launch) < 0)
+    launch->pid = bare_clone(server_become, launch->stack + STACK_BYTES,
+                             CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    if (launch->pid < 0)
         launch->error = errno;
     return 0;
 }
@@ -127,13 +130,13 @@ static int launch_with(struct launch *launch, char *const *given)
     return -launch->error;
 }
 
-int launch(const char *const *arguments, char *const *environment)
+struct launched launch(const char *const *arguments, char *const *environment)
 {
     int ends[2];
     if (!*launch_path())
-        return path_is_known ? -ENOENT : -errno;
+        return (struct launched){path_is_known ? -ENOENT : -errno};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return -errno;
+        return (struct launched){-errno};
     int ours = descriptor_raise(ends[0]);
     struct launch launch = {.arguments = {server_path}, .output = descriptor_raise(ends[1])};
     for (int i = 0; arguments[i]; i++)
@@ -143,5 +146,16 @@ int launch(const char *const *arguments, char *const *environment)
         close(launch.output);
     if (error && ours >= 0)
         close(ours);
-    return error ? error : ours;
+    return (struct launched){error ? error : ours, launch.pid};
+}
+
+/* The new process starts in the program's process group, and then leaves it. So it can get the
+ * SIGSTOP that suspends the job, and miss the SIGCONT. While its output is open, the pid is still
+ * its own. */
+bool launch_await(struct launched launched)
+{
+    int ready = poll(&(struct pollfd){launched.output, POLLIN}, 1, 20);
+    if (ready == 0 && launched.pid > 0)
+        kill(launched.pid, SIGCONT);
+    return ready > 0;
 }
