@@ -100,10 +100,13 @@ static cpu_function blacs_symbol(cpu_function routine, const char *name)
 struct blacs blacs_find(cpu_function routine)
 {
     int saved_errno = errno;
-    struct blacs blacs = {blacs_symbol(routine, "blacs_gridinfo_"),
-                          blacs_symbol(routine, "igamx2d_"), blacs_symbol(routine, "igesd2d_"),
-                          blacs_symbol(routine, "igerv2d_")};
+    struct blacs blacs = {
+        blacs_symbol(routine, "blacs_gridinfo_"), blacs_symbol(routine, "igamx2d_"),
+        blacs_symbol(routine, "igesd2d_"),        blacs_symbol(routine, "igerv2d_"),
+        blacs_symbol(routine, "blacs_get_"),      blacs_symbol(routine, "blacs_gridinit_"),
+        blacs_symbol(routine, "blacs_gridexit_")};
     errno = saved_errno;
-    return blacs.describe && blacs.maximum && blacs.send && blacs.receive ? blacs
-                                                                          : (struct blacs){0};
+    bool is_whole = blacs.describe && blacs.maximum && blacs.send && blacs.receive && blacs.ask &&
+                    blacs.open && blacs.close;
+    return is_whole ? blacs : (struct blacs){0};
 }

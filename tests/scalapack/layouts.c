@@ -10,6 +10,7 @@
  *                  when the matrix is one block, and a p?gesvd with fewer values than ranks
  *   route          what blasmux_last_route must say; "any"; "print", on each grid's first rank;
  *                  or "digest", to print it on each rank with a digest of that rank's arrays
+ *   pending        1 for messages between the first and the last rank to be under way in each call
  *   room           MiB of address space that the last rank has left during each call
  *   maps           1 to say at the end whether the rank still has a pool mapped
  *   spoil          ld, work, offset, nan, indefinite, or rounding on the last rank */
@@ -32,8 +33,10 @@ void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
 void Cblacs_gridexit(int context);
 void Cblacs_abort(int context, int status);
 void Cblacs_exit(int goes_on);
+void Cigesd2d(int context, int m, int n, int *data, int ld, int row, int col);
+void Cigerv2d(int context, int m, int n, int *data, int ld, int row, int col);
 
-enum { MAX_RANKS = 32 };
+enum { MAX_RANKS = 32, PENDING_NUMBER = 42 };
 
 union symbol {
     void *address;
@@ -129,6 +132,19 @@ static void room_leave(long mib)
     setrlimit(RLIMIT_AS, &space);
 }
 
+/* The grid's first and last ranks each send the other a number, or receive it. */
+static int number_pass(const struct team *team, bool sends, int number)
+{
+    bool is_first = !team->own[0] && !team->own[1];
+    bool is_last = team->own[0] == team->size[0] - 1 && team->own[1] == team->size[1] - 1;
+    if (is_first == is_last || !option_number("pending", "0"))
+        return number;
+    int passed = sends ? number : 0;
+    (sends ? Cigesd2d : Cigerv2d)(team->context, 1, 1, &passed, 1, is_first * (team->size[0] - 1),
+                                  is_first * (team->size[1] - 1));
+    return passed;
+}
+
 static void trial_run(struct trial trial, const char *name, uint64_t seed)
 {
     struct trial expected = trial;
@@ -136,11 +152,14 @@ static void trial_run(struct trial trial, const char *name, uint64_t seed)
     trial_draw(&trial, option_number("size", "0"));
     if (strcmp(trial.spoil, "rounding") == 0 && rank == ranks - 1)
         fesetround(FE_UPWARD);
+    number_pass(trial.team, true, PENDING_NUMBER);
     room_leave(rank == ranks - 1 ? option_number("room", "0") : 0);
     trial_call(&trial, symbol_find(RTLD_DEFAULT, name).routine);
     room_leave(0);
     fesetround(FE_TONEAREST);
-    const char *misrouted = route_judge(&trial);
+    const char *misrouted = number_pass(trial.team, false, PENDING_NUMBER) == PENDING_NUMBER
+                                ? route_judge(&trial)
+                                : "a pending message has changed";
     bool by_scalapack = trial.subject->judge == BY_SCALAPACK || *trial.spoil;
     if (by_scalapack) {
         draw_seed(seed);

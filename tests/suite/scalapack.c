@@ -197,7 +197,8 @@ Test(scalapack, a_grid_on_two_nodes_gathers_eigenproblems_and_widens_panels)
 {
     use_simulator("", "STREAMS=1");
     const char *elsewhere = "BLASMUX_SIM=machine=other BLASMUX_IDLE_EXIT=1s";
-    mix_run(2, 2, elsewhere, "rounds=5 only=pssyev,pzheevd,pdsyevr,pcheevx,pzhegvx,pdgesvd");
+    mix_run(2, 2, elsewhere,
+            "rounds=5 pending=1 only=pssyev,pzheevd,pdsyevr,pcheevx,pzhegvx,pdgesvd");
     mix_run(2, 2, elsewhere, "size=540 only=pzheevd"); /* in several messages from each rank */
     mix_run(2, 2, elsewhere, "size=40 only=pdgesv,pzpotrf route=nodes");
     const char *wide = "blasmux report --json reports | grep -c '\"dgemm\", \"size\": 128' || true";

@@ -159,10 +159,14 @@ static enum reason round_play(struct round *round, enum reason objection)
     operands_arrange(call, vote.shares_input, round->pool);
     if (vote.shares_input)
         collective->inputs[OPERAND_B] = (struct distributed){0};
+    if (vote.spread)
+        grid_open_private(&collective->grid);
     reason = round_gather(round);
     reason = reason ? reason : round_compute(round);
     if (!reason)
         round_commit(round);
+    if (vote.spread)
+        grid_close_private(&collective->grid);
     return reason;
 }
 

@@ -36,9 +36,10 @@ enum pooled_routine {
     POOLED_COUNT
 };
 
-/* The program's blacs_gridinfo_, igamx2d_, igesd2d_ and igerv2d_. */
+/* The program's blacs_gridinfo_, igamx2d_, igesd2d_, igerv2d_, blacs_get_, blacs_gridinit_ and
+ * blacs_gridexit_. */
 struct blacs {
-    cpu_function describe, maximum, send, receive;
+    cpu_function describe, maximum, send, receive, ask, open, close;
 };
 
 struct pooled_entry {

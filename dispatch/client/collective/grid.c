@@ -37,12 +37,28 @@ void grid_meet(const struct grid *grid, void *words, size_t bytes)
     atomic_thread_fence(memory_order_seq_cst);
 }
 
+/* A new grid over the old one's own communicator, which has its ranks in row-major order. So no
+ * rank outside the grid has to take part. */
+void grid_open_private(struct grid *grid)
+{
+    const int32_t communicator_of_context = 10;
+    ((void (*)(in, in, int32_t *))grid->blacs->ask)(&grid->context, &communicator_of_context,
+                                                    &grid->private_context);
+    ((void (*)(int32_t *, const char *, in, in, size_t))grid->blacs->open)(
+        &grid->private_context, "R", &grid->rows, &grid->cols, 1);
+}
+
+void grid_close_private(const struct grid *grid)
+{
+    ((void (*)(in))grid->blacs->close)(&grid->private_context);
+}
+
 static void words_pass(const struct grid *grid, cpu_function pass, struct position other,
                        void *data, int64_t bytes)
 {
     const int32_t count = (int32_t)(bytes / (int64_t)sizeof(int32_t));
-    ((void (*)(in, in, in, void *, in, in, in))pass)(&grid->context, &count, &one, data, &count,
-                                                     &other.row, &other.col);
+    ((void (*)(in, in, in, void *, in, in, in))pass)(&grid->private_context, &count, &one, data,
+                                                     &count, &other.row, &other.col);
 }
 
 void grid_send(const struct grid *grid, struct position to, void *data, int64_t bytes)

@@ -1,4 +1,5 @@
-/* How the ranks of a call talk: by the program's BLACS, on the descriptor's own context. */
+/* How the ranks of a call talk: by the program's BLACS. They meet on the descriptor's own context.
+ */
 #pragma once
 
 #include "client/collective/entry.h"
@@ -12,6 +13,7 @@ struct grid {
     int32_t context;
     int32_t rows, cols;
     struct position own;
+    int32_t private_context; /* between grid_open_private and grid_close_private */
 };
 
 /* Returns false if the context is invalid, or this rank is outside it. */
@@ -36,6 +38,11 @@ static inline bool grid_leads(const struct grid *grid)
 /* All ranks call this, and get the largest of each int32_t. None may be negative, since BLACS
  * compares absolute values. It orders what the ranks do in shared memory too. */
 void grid_meet(const struct grid *grid, void *words, size_t bytes);
+
+/* All ranks call these, around any of the two below. BLACS's messages have no tags, so on the
+ * program's context ours would be mixed up with one that it has sent and not yet received. */
+void grid_open_private(struct grid *grid);
+void grid_close_private(const struct grid *grid);
 
 /* A multiple of four bytes. It waits until the receiver asks, so BLACS never buffers much. */
 void grid_send(const struct grid *grid, struct position to, void *data, int64_t bytes);
