@@ -11,6 +11,7 @@
 #include <errno.h>
 
 #include "blas/bind/choice.h"
+#include "client/job/roll.h"
 
 EXPORT void load_hook(void) __asm__("__gmon_start__");
 
@@ -96,6 +97,8 @@ void load_hook(void)
     int saved_errno = errno;
     struct object object = object_at(__builtin_return_address(0));
     object_visit_imports(&object, import_take, &object);
+    if (object_find(&object, "MPI_Init"))
+        roll_note_mpi();
     errno = saved_errno;
 }
 

@@ -1,4 +1,5 @@
-/* Binds each object that is loaded after us to its own library, as it is loaded. */
+/* Binds each object that is loaded after us to its own library, as it is loaded. It also
+ * notices MPI, for job/roll.h. */
 #pragma once
 
 /* For our constructor, once the default libraries are open. */

@@ -5,6 +5,11 @@
 
 enum { UNBOUND, BINDING, BOUND };
 
+__attribute__((constructor)) static void rank_sign_in(void)
+{
+    blasmux_private_sign_in();
+}
+
 void scalapack_enter(struct scalapack_entry *entry, void *const *given)
 {
     if (atomic_load_explicit(&entry->state, memory_order_acquire) == BOUND) {

@@ -41,9 +41,9 @@ const struct reason_text reason_texts[REASON_COUNT] = {
     [REASON_LAYOUT] = {"layout", "its ScaLAPACK descriptors or offsets are not of a pooled kind",
                        ""},
     [REASON_NODES] = {"nodes", "its ScaLAPACK grid is on several nodes", ""},
-    [REASON_UNCONFIRMED] = {"unconfirmed",
-                            "the launcher does not say that the whole job is on one node",
-                            "use blasmux run --scalapack, if every node has blasmux"},
+    [REASON_UNCONFIRMED] =
+        {"unconfirmed", "some rank may lack the ScaLAPACK library, or the job is on several nodes",
+         "use blasmux run --scalapack, if every node has blasmux and no rank replaces LD_PRELOAD"},
     [REASON_POOL] = {"pool", "the ranks could not share enough host memory",
                      "raise BLASMUX_POOL_MEMORY, or the job's memory limit"},
     [REASON_NO_SERVER] = {"no_server", "no server could be started or reached",

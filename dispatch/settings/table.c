@@ -351,8 +351,9 @@ const struct setting settings_table[SETTING_COUNT] = {
          read_scalapack, AT(scalapack)},
     [SETTING_SCALAPACK_JOBS] =
         {"SCALAPACK_JOBS", "any", "any or local",
-         "local pools only if the launcher says that the whole job is on one node. blasmux run "
-         "sets it, unless it is given --scalapack. It must be the same on every rank.",
+         "local pools only if the launcher says that the whole job is on one node, and every rank "
+         "has loaded the library. blasmux run sets it, unless it is given --scalapack. It must be "
+         "the same on every rank.",
          read_choice, AT(scalapack_jobs), .choices = "any|local"},
     [SETTING_POOL_MEMORY] =
         {"POOL_MEMORY", "auto", "auto, or a size from 2M up, such as 8GiB",

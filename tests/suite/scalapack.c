@@ -265,6 +265,19 @@ Test(scalapack, run_pools_a_job_on_one_node_or_on_the_users_word)
     EXPECT_TEXT(shell_expecting(2, "blasmux run --scalapack=often true"), "on, off or always");
 }
 
+/* The first wrapper replaces itself, and the second waits for the rank, with our preload. */
+Test(scalapack, ranks_whose_wrapper_replaces_the_preload_are_named_and_nobody_votes)
+{
+    shell("echo 'case $OMPI_COMM_WORLD_RANK in 0) LD_PRELOAD= exec \"$@\";; "
+          "[23]) ompi_info --version >/dev/null; LD_PRELOAD= \"$@\"; exit;; esac; exec \"$@\"' "
+          ">wrapper");
+    const char *output = shell("blasmux run " MPIRUN " -n 5 sh wrapper " PLAIN);
+    cr_assert(occurrences(output, "right\n") == 5 && occurrences(output, "warning") == 1, "%s",
+              output);
+    EXPECT_TEXT(output, "of their own: 0, 2-3. ");
+    cr_assert_eq(calls_of("psgemm", "unconfirmed"), 2);
+}
+
 Test(scalapack, python_may_load_scalapack_late_and_privately)
 {
     shell("blasmux run " MPIRUN " -n 2 python3 $ROOT/tests/scalapack/late.py");

@@ -49,6 +49,9 @@ struct pooled_entry {
     struct blacs blacs;  /* all NULL if any is missing */
 };
 
+/* Says that libblasmux_scalapack.so has been loaded. */
+__attribute__((visibility("default"))) void blasmux_private_sign_in(void);
+
 /* Makes the call, pooled or by its target. `given` holds Fortran's arguments. */
 __attribute__((visibility("default"))) void blasmux_private_pool(const struct pooled_entry *entry,
                                                                  void *const *given);

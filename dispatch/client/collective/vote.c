@@ -1,6 +1,7 @@
 /* A meeting gives only the largest of each word, so the last objection in enum reason is heard. */
 #include "client/collective/vote.h"
 
+#include "client/job/roll.h"
 #include "client/route/caller.h"
 #include "client/route/decision.h"
 
@@ -25,11 +26,14 @@ static bool agreement_holds(struct agreement agreement)
     return agreement.value == INT32_MAX - agreement.complement;
 }
 
+void blasmux_private_sign_in(void)
+{
+    roll_note_library();
+}
+
 bool vote_is_safe(void)
 {
-    const struct settings *settings = settings_get();
-    return settings->scalapack_jobs == JOBS_ANY ||
-           (settings->job.ranks != AUTO && settings->job.ranks == settings->job.local_ranks);
+    return settings_get()->scalapack_jobs == JOBS_ANY || roll_is_complete();
 }
 
 static enum reason settings_object(const struct call *call, int64_t pool_bytes)
