@@ -11,6 +11,7 @@
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/preload.h"
 #include "cli/tool.h"
 #include "client/connect/launch.h"
 #include "settings/settings.h"
@@ -54,7 +55,8 @@ static struct names names_gather(void)
 /* Replaces the text, which may be empty. */
 static void list_extend(char **list, const char *delimiter, const struct names *names)
 {
-    for (int i = 0; i < names->count; i++) {
+    /* LD_PRELOAD comes first among the names. */
+    for (int i = preload_extend_list(list, 0, delimiter); i < names->count; i++) {
         char *longer = text_make("%s%s%s", *list, **list ? delimiter : "", names->text[i]);
         free(*list);
         *list = longer;
@@ -174,7 +176,9 @@ static void slurm_list_extend(char **list, size_t start, const struct names *nam
     char *items = text_lower(text_make(",%s,", *list + start));
     if (strcmp(items, ",none,") == 0)
         (*list)[start] = '\0';
-    if (!strstr(items, ",all,") && strcmp(items, ",,") != 0) {
+    if (strstr(items, ",all,")) {
+        preload_extend_list(list, start, ",");
+    } else if (strcmp(items, ",,") != 0) {
         char *tail = text_make("%s", *list + start);
         list_extend(&tail, ",", names);
         char *whole = text_make("%.*s%s", (int)start, *list, tail);
@@ -220,12 +224,32 @@ static void slurm_variable_extend(const char *name, const struct names *names)
     free(list);
 }
 
+/* What env and a launcher's options give LD_PRELOAD would replace ours. */
+static void preloads_extend(char **line)
+{
+    bool has_launcher = false;
+    bool is_in_env = false;
+    for (int i = 1; line[i]; i++) {
+        const char *before = line[i - 1];
+        has_launcher |= is_launcher(before);
+        is_in_env = strcmp(basename(before), "env") == 0 ||
+                    (is_in_env && (*before == '-' || strchr(before, '=')));
+        bool follows_option = has_launcher && parse_choice(before, "-x|--x|-env|-genv") >= 0;
+        if (follows_option && strstr(before, "env") && strcmp(line[i], "LD_PRELOAD") == 0 &&
+            line[i + 1])
+            preload_extend_value(&line[i + 1], 0, strlen(line[i + 1]));
+        else if (follows_option || is_in_env)
+            preload_extend_list(&line[i], 0, "");
+    }
+}
+
 char **exports_arrange(char *const *arguments, int count)
 {
     struct names names = names_gather();
     char **line = allocated(calloc((size_t)count * (2 * MAX_NAMES + 1) + 1, sizeof *line));
     for (int i = 0; i < count; i++)
         line[i] = text_make("%s", arguments[i]);
+    preloads_extend(line);
     if (parse_choice(basename(arguments[0]), MAYBE_OPEN_MPI) >= 0)
         open_mpi_instruct(line, &names);
     if (strcmp(basename(arguments[0]), "srun") == 0)

@@ -8,6 +8,11 @@
 #include "cli/commands.h"
 #include "client/connect/launch.h"
 
+#define ASSIGNMENT "LD_PRELOAD="
+
+/* What we have added to LD_PRELOAD, each with a colon before it. */
+static char *added;
+
 static void variable_extend(const char *name, const char *value, bool at_front)
 {
     const char *old = getenv(name);
@@ -15,6 +20,14 @@ static void variable_extend(const char *name, const char *value, bool at_front)
                                : text_make("%s", value);
     setenv(name, joined, true);
     free(joined);
+}
+
+static void library_add(const char *library)
+{
+    variable_extend("LD_PRELOAD", library, false);
+    char *longer = text_make("%s:%s", added ? added : "", library);
+    free(added);
+    added = longer;
 }
 
 bool preload_add(const char *library)
@@ -29,9 +42,9 @@ bool preload_add(const char *library)
         complain(0, "cannot preload %s: it or blasmuxd is missing, or its path has a colon", path);
     } else if (strchr(path, ' ')) { /* which would split LD_PRELOAD */
         variable_extend("LD_LIBRARY_PATH", directory, true);
-        variable_extend("LD_PRELOAD", library, false);
+        library_add(library);
     } else {
-        variable_extend("LD_PRELOAD", path, false);
+        library_add(path);
     }
     free(guess);
     free(directory);
@@ -45,4 +58,23 @@ bool preload_set(void)
      */
     variable_extend("ASAN_OPTIONS", "verify_asan_link_order=0", true);
     return preload_add("libblasmux_preload.so.0");
+}
+
+void preload_extend_value(char **text, size_t start, size_t end)
+{
+    char *longer = text_make("%.*s%s%s", (int)end, *text, added + (start == end), *text + end);
+    free(*text);
+    *text = longer;
+}
+
+bool preload_extend_list(char **list, size_t start, const char *delimiters)
+{
+    for (size_t end = start; start < strlen(*list); start = end + 1) {
+        end = start + strcspn(*list + start, delimiters);
+        if (strncmp(*list + start, ASSIGNMENT, strlen(ASSIGNMENT)) == 0) {
+            preload_extend_value(list, start + strlen(ASSIGNMENT), end);
+            return true;
+        }
+    }
+    return false;
 }

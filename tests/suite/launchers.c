@@ -74,6 +74,28 @@ Test(launchers, a_list_of_exports_for_srun_gains_ours)
         EXPECT_TEXT(shell("%s", cases[i][0]), cases[i][1]);
 }
 
+Test(launchers, a_preload_of_the_users_gains_ours)
+{
+    shell("printf '#!/bin/sh\\necho \"$*.\"' | tee srun mpiexec.hydra >program; chmod +x *");
+    const char *const cases[][2] = {
+        {"./srun --export=ALL,LD_PRELOAD=own,A=1 calls",
+         "=ALL,LD_PRELOAD=own:OURS:OURS,A=1 calls."},
+        {"./srun --export LD_PRELOAD=own calls", " LD_PRELOAD=own:OURS:OURS,ASAN_OPTIONS,"},
+        {"./mpiexec.hydra -genv LD_PRELOAD own -n 1 calls", "LD_PRELOAD own:OURS:OURS -n 1"},
+        {"./mpiexec.hydra -env LD_PRELOAD= calls", "-env LD_PRELOAD=OURS:OURS calls."},
+        {"env A=1 LD_PRELOAD=libm.so.6 printenv LD_PRELOAD", "libm.so.6:OURS\n"},
+        {"./program -x LD_PRELOAD=own LD_PRELOAD=own", "-x LD_PRELOAD=own LD_PRELOAD=own."},
+        {"mpirun --allow-run-as-root -n 1 -x LD_PRELOAD=libm.so.6 printenv LD_PRELOAD",
+         "libm.so.6:OURS:OURS\n"},
+        {"mpirun --allow-run-as-root -n 1 --mca mca_base_env_list 'LD_PRELOAD=libm.so.6;A=1' "
+         "printenv LD_PRELOAD",
+         "libm.so.6:OURS:OURS\n"}};
+    for (int i = 0; i < LENGTH(cases); i++)
+        EXPECT_TEXT(shell("blasmux run %s | sed -E 's|/[^:, ]*/libblasmux_[a-z]*.so.0|OURS|g'",
+                          cases[i][0]),
+                    cases[i][1]);
+}
+
 Test(launchers, slurm_tells_its_bindings_as_masks_or_numbers)
 {
     const cpu_set_t *cores =
