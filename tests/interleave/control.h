@@ -26,6 +26,10 @@ struct control {
     atomic_bool armed;
     atomic_bool server_is_held; /* at its next access, until the client is stopped or gives up */
     _Atomic uint32_t calls_ended;
+    /* Another client, whose accesses are not watched. It holds the device's memory until the client
+     * is stopped. */
+    _Atomic int32_t rival_pid;
+    atomic_bool rival_is_held;
 
     /* The one stop of this trial. */
     enum party party;

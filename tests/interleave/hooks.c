@@ -100,7 +100,7 @@ static void site_count(uint32_t offset)
 static void thread_stop(void)
 {
     uint32_t calls = control->calls_ended;
-    control->server_is_held = false;
+    control->server_is_held = control->rival_is_held = false;
     if (control->action == ACTION_DIE)
         kill(getpid(), SIGKILL);
     int64_t end_ns = clock_now_ns() +
@@ -111,7 +111,8 @@ static void thread_stop(void)
 
 static void access_note(uintptr_t address, const char *caller)
 {
-    if (!control || !control->armed || !address_is_shared(address))
+    if (!control || !control->armed || !address_is_shared(address) ||
+        (control->rival_pid && control->rival_pid == getpid()))
         return;
     int error = errno;
     while (party == PARTY_SERVER && control->server_is_held)

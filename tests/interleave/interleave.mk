@@ -19,5 +19,5 @@ $(WATCHED)/lib/libblasmux.so.0: $(BLAS) $(LAPACK) $(call watched,$(CLIENT)) $(CO
 $(WATCHED)/bin/blasmuxd: $(call watched,$(SERVER)) $(CORE)
 	$(call making,LD) $(LINK) $(HOOKED) $^ -lhwloc -lm -ldl -o $@
 
-$(WATCHED)/interleave: $(call objects,tests/interleave/main.c) $(PROBLEMS) $(WATCHED)/lib/libblasmux.so.0
+$(WATCHED)/interleave: $(call objects,tests/interleave/main.c tests/interleave/rival.c tests/programs/lone_grid.c) $(PROBLEMS) $(WATCHED)/lib/libblasmux.so.0
 	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/lib' $^ -lm -ldl -o $@

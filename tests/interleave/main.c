@@ -16,6 +16,8 @@
 #include "base/sizes.h"
 #include "blasmux.h"
 #include "tests/interleave/control.h"
+#include "tests/interleave/rival.h"
+#include "tests/programs/lone_grid.h"
 #include "tests/support/solve.h"
 
 enum { HANG_S = 120, LISTINGS = 3 };
@@ -25,17 +27,20 @@ static const struct scene {
     struct spec spec;
     bool uses_table; /* it is made in auto mode */
     bool gives_up;   /* the server is late, and the call will not wait */
+    bool is_pooled;  /* and another client has the memory, so that it is planned again */
 } scenes[] = {
     {"express", {"dgemm", 64, 64, 64, 2}},
     {"tiled", {"dtrsm", 300, 300, .allocate = {blasmux_malloc}, .release = blasmux_free}},
     {"lapack", {"dgesv", 40, 40}},
     {"abandoned", {"dgemm", 128, 128, 128}, true, true},
     {"settled", {"dgemm", 64, 64, 64}, true},
+    {"pooled", {"dtrsm", 256, 256}, .is_pooled = true},
 };
 
 /* A trial's exit status is one of these: where its first call ran, or if that was the GPU, what it
  * had to get over. */
-static const char *const routes[] = {"gpu", "busy", "timeout", "reclaimed", "server_died", "other"};
+static const char *const routes[] = {"gpu",         "busy",      "timeout", "reclaimed",
+                                     "server_died", "replanned", "other"};
 enum { STATUS_ROUTE = 10 };
 
 static struct control *control;
@@ -70,6 +75,14 @@ static void offloading_await(void)
     }
 }
 
+static void first_make(void)
+{
+    if (scene->is_pooled)
+        lone_grid_solve(&first, NULL);
+    else
+        problem_call(&first);
+}
+
 /* The file `load` keeps an abandoned kernel on the device until the next call is packed. */
 static void first_call(void)
 {
@@ -89,7 +102,7 @@ static void first_call(void)
         must_be_right(
             solve_run((struct solve_spec){scene->spec.routine, scene->spec.m, scene->spec.n}));
     else
-        problem_call(&first);
+        first_make();
     control->server_is_held = false;
     control->calls_ended++;
     unlink("load");
@@ -100,14 +113,16 @@ static void first_repeat(void)
 {
     unsigned long digest = problem_digest(&first);
     blasmux_set_mode(scene->uses_table ? BLASMUX_MODE_AUTO : BLASMUX_MODE_DEFAULT);
-    problem_call(&first);
+    first_make();
     must_be_right(problem_digest(&first) == digest ? NULL : "an equal call has other bits");
 }
 
 static int route_find(void)
 {
     const char *fault = strstr(log_read(), "again after ");
-    const char *name = fault ? fault + strlen("again after ") : blasmux_last_route();
+    const char *name = fault                                 ? fault + strlen("again after ")
+                       : strstr(log_read(), "planned again") ? "replanned"
+                                                             : blasmux_last_route();
     int route = 0;
     while (route < LENGTH(routes) - 1 && strncmp(routes[route], name, strlen(routes[route])) != 0)
         route++;
@@ -117,8 +132,14 @@ static int route_find(void)
 static _Noreturn void client_run(void)
 {
     alarm(HANG_S);
-    offloading_await();
+    /* A call of this client's own would count it among the crowd, and shrink its first plan. */
+    if (scene->is_pooled)
+        rival_start(control);
+    else
+        offloading_await();
     first_call();
+    if (scene->is_pooled)
+        rival_end(control);
     int route = route_find();
     problem_call(&next);
     control->armed = false;

@@ -2,6 +2,7 @@
  * short of it or the call's share has shrunk. */
 #include "client/offload/offload.h"
 
+#include "base/log.h"
 #include "client/host/memory.h"
 #include "client/offload/contexts.h"
 #include "client/offload/crashes.h"
@@ -115,6 +116,7 @@ static bool plan_retry(struct pipeline *pipeline)
     if ((!crowded_out && outcome.reason != REASON_NO_MEMORY) || outcome.granted ||
         plan->device_bytes == plan->least_bytes)
         return false;
+    log_write(LOG_INFO, "a call is planned again, in less device memory");
     pipeline_stop(pipeline);
     plan_arrange(plan, crowded_out ? min64(pipeline->connection->status_page->memory_offer_bytes,
                                            plan->device_bytes - 1)

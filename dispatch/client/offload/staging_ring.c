@@ -226,9 +226,14 @@ static void runs_post(struct pipeline *pipeline)
     atomic_store_explicit(&channel->posted[QUEUE_RUN], end, memory_order_release);
 }
 
+/* The server may grant a call and run its steps just as we give it up. A pooled call's downloads
+ * overwrite its input, so they wait until we have seen the grant: a call that has not can then
+ * always start again. */
 static void downloads_post(struct pipeline *pipeline)
 {
     struct staging_ring *ring = &pipeline->down;
+    if (pipeline->request.pooled_outputs && !pipeline->outcome.granted)
+        return;
     while (ring->staged < ring->emitted && ring->staged - ring->retired < RING_STEPS) {
         const struct piece *piece = &ring->pieces[ring->staged % LOOKAHEAD];
         if (!piece_place(pipeline, &pipeline->results, &pipeline->output_regions[piece->operand],
