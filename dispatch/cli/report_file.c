@@ -111,7 +111,13 @@ static bool row_is_sound(const struct summary_row *row)
 static bool counts_read(FILE *in, struct report *report)
 {
     static struct counts counts;
-    bool whole = fread(&counts, sizeof counts, 1, in) == 1 &&
+    memset(&counts, 0, sizeof counts);
+    size_t bytes = fread(&counts, 1, sizeof counts, in);
+    int64_t rows_held =
+        ((int64_t)bytes - (int64_t)offsetof(struct counts, rows)) / (int64_t)sizeof *counts.rows;
+    report->lacks_rows = counts.row_count > rows_held;
+    counts.row_count = min64(counts.row_count, rows_held);
+    bool whole = (bytes == sizeof counts || bytes % COUNTS_PIECE_BYTES == 0) &&
                  memcmp(counts.magic, COUNTS_MAGIC, sizeof counts.magic) == 0 && counts.pid > 0 &&
                  counts.wall_ns >= 0 && counts_summarise(&counts, NULL, &report->summary);
     for (int i = 0; i < report->summary.row_count; i++)
@@ -120,7 +126,6 @@ static bool counts_read(FILE *in, struct report *report)
     report->pid = (double)counts.pid;
     report->rank = (double)counts.rank;
     report->ranks = (double)counts.ranks;
-    report->lacks_rows = counts.row_count > COUNTS_ROWS;
     return whole;
 }
 

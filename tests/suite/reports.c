@@ -1,4 +1,5 @@
 /* A directory of reports: each process counts once, however it ends. */
+#include "base/sizes.h"
 #include "tests/support/fixture.h"
 
 SUITE(reports);
@@ -119,6 +120,26 @@ Test(reports, counts_are_not_mapped_on_a_network_file_system)
         cr_expect_eq(occurrences(shell("cat /proc/%d/maps", holder), ".counts"), may_map);
         spawned_kill(holder);
     }
+}
+
+/* The second process makes about 200 kinds of call, and the third has no room for them. */
+Test(reports, a_counts_file_is_as_long_as_its_rows_need)
+{
+    const char *const cases[] = {"calls --hold dgemm 9", "calls --hold --vary --count 400 any 40",
+                                 "prlimit --fsize=8192 calls --hold --vary --count 400 any 40"};
+    use_settings("MODE=cpu");
+    long bytes[LENGTH(cases)];
+    for (int i = 0; i < LENGTH(cases); i++) {
+        shell("rm -rf reports route");
+        pid_t holder = spawn("%s >route", cases[i]);
+        EVENTUALLY(*shell("cat route 2>/dev/null; true"));
+        spawned_kill(holder);
+        bytes[i] = strtol(shell("stat -c %%s reports/.*.counts"), NULL, 10);
+        if (i < 2)
+            cr_expect_geq(report_number("cpu_calls"), i ? 400 : 1);
+    }
+    cr_assert(bytes[0] == getpagesize() && bytes[1] > 8192 && bytes[2] == 8192);
+    EXPECT_TEXT(shell_expecting(1, "blasmux report reports"), "more kinds of call than the file");
 }
 
 Test(reports, a_process_that_left_both_files_counts_once)

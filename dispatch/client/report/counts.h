@@ -21,6 +21,10 @@ struct counts_row {
     _Atomic double flops, bytes;
 };
 
+/* A file holds only as many pieces of this size as its rows need, or else the whole of the counts.
+ */
+enum { COUNTS_PIECE_BYTES = 4096 };
+
 #define COUNTS_MAGIC "blasmux counts1"
 #define COUNTS_SUFFIX ".counts"
 

@@ -33,6 +33,9 @@ static int64_t born_ns;
 static bool is_forgone;
 static char file_path[REPORT_PATH_BYTES];
 
+static int64_t mapped_file_bytes; /* 0 unless the file is mapped, and can still grow */
+static pthread_mutex_t rows_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static struct kept_fd copy;
 static _Atomic int64_t copied_ns;
 static atomic_bool is_copying;
@@ -60,12 +63,20 @@ static bool file_is_overwritten_in_place(int fd)
                                          system.f_type == TMPFS || system.f_type == OVERLAY);
 }
 
-/* The file is written whole, so that it has all its blocks. It is hidden, so that a script which
- * reads all of the directory finds only JSON. */
+/* The file is short, since a program may fork thousands of children that end by _exit. */
+static int64_t file_bytes_for(int64_t rows)
+{
+    int64_t bytes =
+        (int64_t)offsetof(struct counts, rows) + rows * (int64_t)sizeof(struct counts_row);
+    return min64(round_up(bytes, max64(COUNTS_PIECE_BYTES, getpagesize())), sizeof(struct counts));
+}
+
+/* The file is written and not just sized, so that it has its blocks. It is hidden, so that a script
+ * which reads all of the directory finds only JSON. */
 static struct counts *file_make(void)
 {
     int fd = report_file_create(".", COUNTS_SUFFIX, file_path);
-    int error = fd < 0 ? fd : log_put(fd, (const char *)&in_memory, sizeof in_memory);
+    int error = fd < 0 ? fd : log_put(fd, (const char *)&in_memory, (size_t)file_bytes_for(0));
     void *mapping = !error && file_is_overwritten_in_place(fd)
                         ? mmap(NULL, sizeof in_memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                         : MAP_FAILED;
@@ -81,7 +92,39 @@ static struct counts *file_make(void)
     }
     if (fd >= 0)
         close(fd);
+    mapped_file_bytes = mapping == MAP_FAILED ? 0 : file_bytes_for(0);
     return mapping == MAP_FAILED ? &in_memory : mapping;
+}
+
+/* If the file cannot grow, ordinary memory takes the place of the rest of it. The rows of
+ * `in_memory` are all zero. */
+static void file_grow(int64_t bytes)
+{
+    struct host_state saved = host_state_save();
+    int fd = open(file_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    bool has_grown = fd >= 0 && log_put(fd, (const char *)in_memory.rows,
+                                        (size_t)(bytes - mapped_file_bytes)) == 0;
+    if (fd >= 0 && !has_grown && ftruncate(fd, mapped_file_bytes) != 0)
+        log_write(LOG_INFO, "the counts will not outlast a signal: %s", file_path);
+    if (fd >= 0)
+        close(fd);
+    if (!has_grown)
+        (void)mmap((char *)counts + mapped_file_bytes, sizeof in_memory - (size_t)mapped_file_bytes,
+                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    mapped_file_bytes = has_grown ? bytes : 0;
+    host_state_restore(saved);
+}
+
+int64_t counts_file_add_row(void)
+{
+    struct counts *own = counts_file_get();
+    pthread_mutex_lock(&rows_lock);
+    int64_t bytes = file_bytes_for(own->row_count + 1);
+    if (mapped_file_bytes && bytes > mapped_file_bytes)
+        file_grow(bytes);
+    int64_t number = own->row_count++;
+    pthread_mutex_unlock(&rows_lock);
+    return number;
 }
 
 static bool mapping_is_scalapack(uintptr_t start, uintptr_t end, const char *path)
@@ -136,6 +179,8 @@ void counts_file_begin(bool is_child)
     counts = NULL;
     once = (pthread_once_t)PTHREAD_ONCE_INIT;
     *file_path = '\0';
+    mapped_file_bytes = 0;
+    rows_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     copied_ns = 0;
     is_copying = false;
 }
@@ -160,10 +205,8 @@ bool counts_file_is_open(void)
 static void copy_write(void)
 {
     struct host_state saved = host_state_save();
-    const struct counts_row *end = in_memory.rows + min64(in_memory.row_count, COUNTS_ROWS);
     if (kept_fd_is_ours(&copy) && lseek(copy.fd, 0, SEEK_SET) == 0)
-        log_put(copy.fd, (const char *)&in_memory,
-                (size_t)((const char *)end - (const char *)&in_memory));
+        log_put(copy.fd, (const char *)&in_memory, (size_t)file_bytes_for(in_memory.row_count));
     host_state_restore(saved);
 }
 

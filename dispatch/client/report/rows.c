@@ -29,7 +29,7 @@ static const char *reason_name(enum reason reason)
 
 static int row_make(const char *name, int power, enum reason reason, bool on_gpu)
 {
-    int number = (int)min64(counts_file_get()->row_count++, COUNTS_ROWS + COUNTS_SPARE_ROWS - 1);
+    int number = (int)min64(counts_file_add_row(), COUNTS_ROWS + COUNTS_SPARE_ROWS - 1);
     struct counts_row *row = row_at(number);
     snprintf(row->routine, sizeof row->routine, "%s", name);
     snprintf(row->reason, sizeof row->reason, "%s", reason_name(reason));
