@@ -121,6 +121,8 @@ struct channel {
 
 #define CHANNEL_BYTES (64 * KIB)
 #define STAGING_MIN_BYTES (2 * MIB)
+#define STAGING_BYTES (16 * MIB)
+#define WIDE_STAGING_BYTES (64 * MIB) /* for a few clients that have many threads */
 
 /* REASON_NONE grants the call. REASON_BUSY says that it is queued: for memory or, once granted, for
  * the solver. The rest end it. */

@@ -10,9 +10,6 @@
 #include "server/regions.h"
 #include "server/shared_memory.h"
 
-#define STAGING_BYTES (16 * MIB)
-#define WIDE_STAGING_BYTES (64 * MIB)
-
 enum { MAX_WIDE_CHANNELS = 4, WIDE_THREADS = 4 };
 
 static int wide_channels;

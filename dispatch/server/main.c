@@ -93,6 +93,15 @@ static void descriptors_close(void)
         closedir(listing);
 }
 
+/* If the job runs out of memory, the kernel is to end us and not the program, which can do without.
+ */
+static void oom_victim_become(void)
+{
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    log_put(fd, "1000", strlen("1000"));
+    close(fd);
+}
+
 /* Sheds what a server would inherit from the program that started it. */
 static void inheritance_drop(bool detach)
 {
@@ -103,6 +112,7 @@ static void inheritance_drop(bool detach)
         dup2(null, STDIN_FILENO);
         dup2(null, STDERR_FILENO);
         descriptors_close();
+        oom_victim_become();
     }
     /* Ignoring a signal also discards one that came for the starter's process group. */
     for (int number = 1; number < NSIG; number++) {

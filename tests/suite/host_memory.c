@@ -43,6 +43,29 @@ Test(host_memory, taking_pages_stops_when_others_take_them_too)
     }
 }
 
+Test(host_memory, a_server_starts_only_where_it_fits_and_is_the_first_to_be_killed)
+{
+    use_settings("STREAMS=1");
+    cr_assert_str_eq(shell("%s calls dgemm 9", with_free_memory(300)), "no_memory\n");
+    cr_assert(!server_is_running());
+    cr_assert_str_eq(shell("%s calls dgemm 9", with_free_memory(4000)), "gpu\n");
+    cr_assert_str_eq(shell("cat /proc/%d/oom_score_adj", (int)server_number("pid")), "1000\n");
+}
+
+Test(host_memory, staging_shrinks_with_the_free_memory)
+{
+    const int cases[][2] = {{4000, 64}, {600, 16}, {100, 2}};
+    use_settings("THREADS=4");
+    server_start_last();
+    for (int i = 0; i < LENGTH(cases); i++) {
+        EVENTUALLY(server_number("channels") == 0);
+        pid_t holder = spawn("%s calls --hold dgemm 9 >route%d", with_free_memory(cases[i][0]), i);
+        EVENTUALLY(*shell("cat route%d 2>/dev/null; true", i));
+        cr_expect_eq(server_number("pinned_bytes"), cases[i][1] * MIB);
+        spawned_kill(holder);
+    }
+}
+
 #ifndef __SANITIZE_ADDRESS__ /* which keeps memory of its own for what is touched */
 static void vectors_expect(const char *variables, int free_mib, const char *outcome)
 {

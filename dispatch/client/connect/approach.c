@@ -10,12 +10,15 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "client/connect/launch.h"
+#include "client/host/free_memory.h"
 
 /* A server may start slowly on a loaded node, whatever the timeout for a running one is. */
 #define START_NS (60 * SECOND)
 /* The processes of a suspended job do not all resume at the same moment. */
 #define STOPPED_NS (250 * MILLISECOND)
 #define LOOK_NS (50 * MILLISECOND)
+/* What CUDA and its libraries take in a server, with room to spare. */
+#define SERVER_HOST_BYTES GIB
 
 /* So many servers may end before they answer. After that, none is taken to be able to start. */
 enum { MOST_ENDINGS = 4 };
@@ -89,12 +92,24 @@ static int server_start(struct approach *approach, int fd)
     return error;
 }
 
+/* It runs in the cgroup of the job that starts it. */
+static bool server_fits(const struct gpu *gpu)
+{
+    int64_t free_bytes = free_memory_bytes("");
+    if (free_bytes < SERVER_HOST_BYTES)
+        log_write(LOG_INFO, "no server is started for %s: only %d MiB of host memory are free",
+                  gpu->uuid, (int)(free_bytes / MIB));
+    return free_bytes >= SERVER_HOST_BYTES;
+}
+
 enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu)
 {
     if (!approach->gpu)
         *approach = (struct approach){approach->environment, gpu, .stopwatch = stopwatch_start()};
     int error = approach->passed_over ? place_connect(approach, fd) : places_search(approach, fd);
     if (error == -ECONNREFUSED && settings_get()->autostart) {
+        if (!server_fits(gpu))
+            return REASON_NO_MEMORY;
         error = server_start(approach, fd);
         if (error == -ECONNREFUSED)
             return REASON_SERVER_DIED;

@@ -11,6 +11,7 @@
 #include "client/connect/connection.h"
 #include "client/connect/gpus.h"
 #include "client/copy/cores.h"
+#include "client/host/free_memory.h"
 #include "client/host/memory.h"
 #include "protocol/message.h"
 
@@ -48,11 +49,19 @@ static void *shared_map(int fd, int64_t bytes, int protection)
     return memory;
 }
 
+/* The server sizes the staging by them, and it is kept between calls. */
+static int threads_to_announce(void)
+{
+    if (host_address_space_is_tight() || !free_memory_is_ample(STAGING_BYTES, 1))
+        return 0;
+    return free_memory_is_ample(WIDE_STAGING_BYTES, 1) ? cores_share(NULL, &gpus_known()->machine)
+                                                       : 1;
+}
+
 static enum reason handshake(struct connection *connection, struct approach *approach)
 {
     struct message greeting = {MESSAGE_ATTACH, getpid()};
-    greeting.threads =
-        host_address_space_is_tight() ? 0 : cores_share(NULL, &gpus_known()->machine);
+    greeting.threads = threads_to_announce();
     snprintf(greeting.program, sizeof greeting.program, "%s", program_invocation_short_name);
     struct welcome welcome;
     int fds[MESSAGE_MAX_FDS] = {-1, -1};
