@@ -96,6 +96,11 @@ static void gpu_check(struct findings *findings, const struct gpu *gpu)
 
 static bool gpus_check(struct findings *findings)
 {
+    if (settings_get()->wants_no_gpu) {
+        finding_add(findings, "gpu", VERDICT_PROBLEM, "unset BLASMUX_DEVICE",
+                    "BLASMUX_DEVICE asks for no GPU");
+        return false;
+    }
     if (gpus_survey(environ) != REASON_NONE) {
         finding_add(findings, "server", VERDICT_PROBLEM,
                     "install blasmux again; blasmuxd needs libhwloc", "blasmuxd %s",

@@ -82,6 +82,7 @@ struct settings {
     int64_t streams, gpu_memory_bytes, pinned_memory_bytes, threads;
     enum log_level log_level;
     char devices[SETTING_TEXT_BYTES]; /* a lower-case list; empty for all */
+    bool wants_no_gpu;
     char scope[SCOPE_BYTES], job_name[SCOPE_BYTES];
     char cpu_blas[SETTING_TEXT_BYTES];
     char log_file[SETTING_TEXT_BYTES];

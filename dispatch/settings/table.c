@@ -141,16 +141,23 @@ static bool read_min_size(const struct setting *row, char *text, struct settings
     return true;
 }
 
-/* "auto", a list, or "sim" or "sim:N" followed by an optional list. */
+/* "auto", "none", a list, or "sim" or "sim:N" followed by an optional list. 0 and 1 are indexes
+ * here, and not off and on. */
 static bool read_devices(const struct setting *row, char *text, struct settings *settings)
 {
     char list[SETTING_TEXT_BYTES + 1] = "";
     size_t length = 0;
     int64_t simulated = 0;
-    if (strcmp(text_lower(text), "auto") == 0)
-        text = NULL;
-    for (char *item; (item = strsep(&text, ","));) {
-        item = text_trim(item);
+    int position = strchr(DIGITS, *text) ? -1 : parse_switch(text_lower(text));
+    if (position == 1 || parse_choice(text, "auto|all|gpu|cuda") >= 0)
+        return true;
+    if (position == 0 || parse_choice(text, "cpu|-1") >= 0) {
+        settings->wants_no_gpu = true;
+        memcpy(settings->devices, "none", sizeof "none");
+        return true;
+    }
+    for (char *item, *rest = text_lower(text); (item = strtok_r(rest, ", \t", &rest));) {
+        item += strncmp(item, "cuda:", strlen("cuda:")) == 0 ? strlen("cuda:") : 0;
         int64_t index;
         if (!length && !simulated && strncmp(item, "sim", 3) == 0) {
             simulated = 1;
@@ -167,7 +174,7 @@ static bool read_devices(const struct setting *row, char *text, struct settings 
     }
     memcpy(settings->devices, list, length + 1);
     settings->sim.gpus = simulated;
-    return true;
+    return length || simulated;
 }
 
 static bool read_name(const struct setting *row, char *text, struct settings *settings)
@@ -292,7 +299,8 @@ const struct setting settings_table[SETTING_COUNT] = {
                          "given up.",
                          read_duration, AT(timeout_ns), 100 * MILLISECOND, FOREVER},
     [SETTING_DEVICE] = {"DEVICE", "auto",
-                        "auto, a list of UUIDs or indexes, sim, or sim:N with N up to 64",
+                        "auto (or all), none (or cpu or -1), a list of UUIDs or indexes such as "
+                        "0,1, sim, or sim:N with N up to 64",
                         "The GPUs to choose among. Indexes count within CUDA_VISIBLE_DEVICES. sim "
                         "selects simulated GPUs, and a list may follow it.",
                         read_devices, .high = MAX_GPUS},

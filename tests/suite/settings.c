@@ -97,3 +97,24 @@ Test(settings, a_limit_of_time_that_is_off_never_comes)
     cr_expect(is_refused(SETTING_IDLE_EXIT, "0") && is_refused(SETTING_MAX_WAIT, "off"));
     cr_expect_eq(parsed("MAX_WAIT", "0")->max_wait_ns, 0);
 }
+
+Test(settings, words_for_no_gpu_and_for_all)
+{
+    static const char *const lists[][2] = {
+        {"all", ""}, {"0 1", "0,1"}, {"1, 0", "1,0"}, {"0", "0"}, {"cuda:1", "1"}};
+    for (int i = 0; i < LENGTH(lists); i++) {
+        const struct settings *settings = parsed("DEVICE", lists[i][0]);
+        cr_expect(settings->origin[SETTING_DEVICE] && !settings->wants_no_gpu, "%s", lists[i][0]);
+        cr_expect_str_eq(settings->devices, lists[i][1]);
+    }
+    cr_expect(is_refused(SETTING_DEVICE, ",") && is_refused(SETTING_DEVICE, "0,none"));
+    static const char *const none[] = {"none", "CPU", "-1", "off"};
+    for (int i = 0; i < LENGTH(none); i++)
+        cr_expect_str_eq(shell("BLASMUX_DEVICE=%s calls dgemm 9", none[i]), "no_device\n");
+    EXPECT_TEXT(shell_expecting(1, "blasmux doctor --device cpu"),
+                "BLASMUX_DEVICE asks for no GPU");
+    /* Not even to follow another process of its job. */
+    EXPECT_TEXT(shell("blasmux run --mode auto --min-size 0 sh -c 'calls dgemm 200; "
+                      "BLASMUX_DEVICE=none calls dgemm 200' 2>/dev/null"),
+                "gpu\nno_device\n");
+}

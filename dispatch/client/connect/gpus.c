@@ -3,6 +3,7 @@
 #include "client/connect/gpus.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -88,6 +89,10 @@ static uint64_t devices_hash(char *const *environment)
 
 static int survey_receive(char *const *environment)
 {
+    if (settings_get()->wants_no_gpu) {
+        snprintf(survey.trouble, sizeof survey.trouble, "BLASMUX_DEVICE asks for no GPU");
+        return 0;
+    }
     struct launched surveyor = launch((const char *[]){"--survey", NULL}, environment);
     if (surveyor.output < 0)
         return surveyor.output;
@@ -123,8 +128,8 @@ static void survey_ask(bool inherited, char *const *environment)
         gpu_failed(SURVEYING, REASON_NO_SERVER);
     } else if (!survey.count) {
         /* Having no GPU is normal. Naming one that is not there is a mistake. */
-        log_write(*settings_get()->devices ? LOG_WARN : LOG_INFO, "the CPU will do the work: %s",
-                  survey.trouble);
+        bool is_named = *settings_get()->devices && !settings_get()->wants_no_gpu;
+        log_write(is_named ? LOG_WARN : LOG_INFO, "the CPU will do the work: %s", survey.trouble);
     }
     knowledge = error ? UNKNOWN : KNOWN;
 }
@@ -168,7 +173,8 @@ static enum reason gpu_rest_reason(int gpu)
 
 static enum reason gpu_obstacle(int gpu)
 {
-    if (gpu != SURVEYING && survey.gpus[gpu].compute_mode == COMPUTE_PROHIBITED)
+    if (gpu == SURVEYING ? settings_get()->wants_no_gpu
+                         : survey.gpus[gpu].compute_mode == COMPUTE_PROHIBITED)
         return REASON_NO_DEVICE;
     if (gpu != SURVEYING && (avoided >> gpu & 1))
         return REASON_AVOIDED;
@@ -177,6 +183,8 @@ static enum reason gpu_obstacle(int gpu)
 
 enum reason gpus_adopt(const struct gpu *gpu, int *index)
 {
+    if (settings_get()->wants_no_gpu)
+        return REASON_NO_DEVICE;
     enum reason reason = knowledge == KNOWN ? REASON_NONE : gpus_survey(environ);
     if (reason)
         return reason;
