@@ -11,6 +11,7 @@
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "settings/environment.h"
+#include "settings/min_size.h"
 
 #define PREFIX "BLASMUX_"
 

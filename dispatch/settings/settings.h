@@ -77,7 +77,7 @@ struct sim_settings {
 struct settings {
     int64_t mode, exclusive, autostart, borrow_cores, tf32, lapack;
     int64_t scalapack, scalapack_jobs, pool_memory_bytes;
-    int64_t min_size[ROUTINE_COUNT][TYPE_COUNT];
+    int64_t min_size[ROUTINE_COUNT][TYPE_COUNT], pooled_min_size[ROUTINE_COUNT][TYPE_COUNT];
     int64_t max_wait_ns, timeout_ns, idle_exit_ns;
     int64_t streams, gpu_memory_bytes, pinned_memory_bytes, threads;
     enum log_level log_level;
@@ -111,10 +111,6 @@ struct setting {
 };
 
 extern const struct setting settings_table[SETTING_COUNT];
-
-/* Whether a comma in a list of sizes marks thousands. */
-enum thousands { THOUSANDS_NONE, THOUSANDS_PERHAPS, THOUSANDS_SURELY };
-enum thousands list_find_thousands(const char *list);
 
 /* Fills the settings from an environment. A privileged (setuid) program takes no path from it,
  * and starts no server. */

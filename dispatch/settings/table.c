@@ -7,15 +7,13 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/sizes.h"
-#include "routines/names.h"
+#include "settings/min_size.h"
 #include "settings/settings.h"
 #include "settings/sim.h"
 
 #define DEFAULT_TRACE "blasmux-trace.json"
 #define STDERR_WORDS "stderr|/dev/stderr"
 #define DIGITS "0123456789"
-
-enum { LARGEST_MIN_SIZE = 1000000 };
 
 static void *field_of(const struct setting *row, struct settings *settings)
 {
@@ -84,61 +82,10 @@ static bool read_duration(const struct setting *row, char *text, struct settings
     return read_number(row, is_off ? never : text, settings, parse_duration);
 }
 
-/* As lists, gemm=2,500 would name a size of one digit, which nobody means, and trsm=10,000 a size
- * with a leading zero. But zgemm=64,256 could be meant either way. */
-enum thousands list_find_thousands(const char *list)
-{
-    enum thousands found = THOUSANDS_NONE;
-    for (const char *comma = list; (comma = strchr(comma, ',')); comma++) {
-        int digits = 0;
-        while (comma - digits > list && strchr(DIGITS, comma[-digits - 1]))
-            digits++;
-        if (!digits || strspn(comma + 1, DIGITS) != 3)
-            continue;
-        if (digits == 1 || comma[1] == '0')
-            return THOUSANDS_SURELY;
-        found = digits <= 3 ? THOUSANDS_PERHAPS : found;
-    }
-    return found;
-}
-
-/* The narrower of two entries wins, in whichever order they come: dgemm, then gemm, then all. Only
- * one entry can be for all. */
 static bool read_min_size(const struct setting *row, char *text, struct settings *settings)
 {
-    int64_t sizes[ROUTINE_COUNT][TYPE_COUNT];
-    int precision[ROUTINE_COUNT][TYPE_COUNT] = {{0}};
-    int unnamed = 0;
-    memset(sizes, 0xff, sizeof sizes); /* AUTO */
-    if (list_find_thousands(text_lower(text)) == THOUSANDS_SURELY)
-        return false;
-    for (char *item; (item = strsep(&text, ","));) {
-        char *value = strchr(item, '=');
-        enum routine named = ROUTINE_COUNT;
-        unsigned types = (1U << TYPE_COUNT) - 1;
-        if (value) {
-            *value++ = '\0';
-            types = routine_find(text_trim(item), &named);
-        }
-        unnamed += !value;
-        value = text_trim(value ? value : item);
-        int64_t size = AUTO;
-        if (!types || unnamed > 1 ||
-            (strcmp(value, "auto") != 0 && !(parse_size(value, &size) && size <= row->high)))
-            return false;
-        int narrowness = named == ROUTINE_COUNT ? 0 : 1 + (__builtin_popcount(types) == 1);
-        for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++) {
-            for (enum type type = 0; type < TYPE_COUNT; type++) {
-                if ((named == ROUTINE_COUNT || named == routine) && (types >> type & 1) &&
-                    narrowness >= precision[routine][type]) {
-                    sizes[routine][type] = size;
-                    precision[routine][type] = narrowness;
-                }
-            }
-        }
-    }
-    memcpy(settings->min_size, sizes, sizeof sizes);
-    return true;
+    (void)row;
+    return min_sizes_parse(text_lower(text), settings);
 }
 
 /* "auto", "none", a list, or "sim" or "sim:N" followed by an optional list. 0 and 1 are indexes
@@ -285,10 +232,10 @@ const struct setting settings_table[SETTING_COUNT] = {
          read_mode, AT(mode), .choices = "auto|cpu|gpu|repeatable"},
     [SETTING_MIN_SIZE] = {"MIN_SIZE", "auto",
                           "auto, a size up to 1000000 such as 2000 or 2K, or a list such as "
-                          "256,trsm=1024,zgemm=128",
+                          "256,trsm=1024,zgemm=128,pdsyevd=2000",
                           "Offload from this size up, instead of asking the cost model. A size is "
                           "the edge of a cube with as many multiply-adds. Ignored in gpu mode.",
-                          read_min_size, .high = LARGEST_MIN_SIZE},
+                          read_min_size},
     [SETTING_MAX_WAIT] =
         {"MAX_WAIT", "auto", "auto, never, or a time such as 50ms",
          "The device counts as busy when the expected wait is longer. On several nodes, setting it "

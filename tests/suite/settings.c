@@ -118,3 +118,19 @@ Test(settings, words_for_no_gpu_and_for_all)
                       "BLASMUX_DEVICE=none calls dgemm 200' 2>/dev/null"),
                 "gpu\nno_device\n");
 }
+
+Test(settings, a_size_can_be_given_for_every_routine_that_is_pooled)
+{
+    char *names = strdup(shell("nm -D --defined-only $LIB/libblasmux_scalapack.so | "
+                               "sed -n 's/.* \\(p[sdcz].*\\)_$/\\1=9/p'"));
+    cr_assert_gt(occurrences(names, "\n"), 90);
+    for (char *rest = names, *entry; (entry = strsep(&rest, "\n")) && *entry;)
+        cr_expect_not(is_refused(SETTING_MIN_SIZE, entry), "%s", entry);
+    free(names);
+    const struct settings *list = parsed("MIN_SIZE", "pdgemm=4,pgemm=3,dgemm=2,potrf=1");
+    cr_expect(list->pooled_min_size[ROUTINE_GEMM][F64] == 4 &&
+              list->pooled_min_size[ROUTINE_GEMM][F32] == 3 &&
+              list->min_size[ROUTINE_GEMM][F64] == 2 && list->min_size[ROUTINE_GEMM][F32] == AUTO &&
+              list->pooled_min_size[ROUTINE_POTRF][C32] == 1);
+    cr_expect(is_refused(SETTING_MIN_SIZE, "pdaxpy=9") && is_refused(SETTING_MIN_SIZE, "p=9"));
+}

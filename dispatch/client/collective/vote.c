@@ -3,7 +3,6 @@
 
 #include "client/job/roll.h"
 #include "client/route/caller.h"
-#include "client/route/decision.h"
 
 /* A value and its complement. Their largest add up to INT32_MAX only if all ranks gave the same. */
 struct agreement {
@@ -43,8 +42,9 @@ static enum reason settings_object(const struct call *call, int64_t pool_bytes)
     if (mode == MODE_CPU || settings->scalapack == SCALAPACK_OFF ||
         (call_is_whole(call) && !settings->lapack))
         return REASON_DISABLED;
-    if (call_size_is_given(call) && settings->scalapack != SCALAPACK_ALWAYS &&
-        call_multiply_adds(call) < caller_threshold(mode, call->routine, call->type))
+    double edge = (double)settings->pooled_min_size[call->routine][call->type];
+    if (edge != AUTO && mode != MODE_GPU && settings->scalapack != SCALAPACK_ALWAYS &&
+        call_multiply_adds(call) < edge * edge * edge)
         return REASON_SMALL;
     return settings->pool_memory_bytes != AUTO && pool_bytes > settings->pool_memory_bytes
                ? REASON_POOL

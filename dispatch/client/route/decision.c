@@ -49,7 +49,10 @@ static void method_choose(struct decision *d)
     d->job = is_auto && job_is_on_one_node() ? job_shared_get() : NULL;
     d->must_agree_without_table =
         is_auto ? !d->job || !job_shared_reaches_all(d->job) : d->mode != MODE_GPU;
-    if (d->mode == MODE_GPU || call_size_is_given(d->call) || (!is_auto && !d->pooled))
+    bool has_size = d->pooled
+                        ? settings_get()->pooled_min_size[d->call->routine][d->call->type] != AUTO
+                        : call_size_is_given(d->call);
+    if (d->mode == MODE_GPU || has_size || (!is_auto && !d->pooled))
         d->method = METHOD_FORCED;
     else
         d->method = has_signs || d->must_agree_without_table ? METHOD_RULE : METHOD_ESTIMATES;

@@ -1,0 +1,102 @@
+/* The narrower of two entries wins, in whichever order they come: pdgemm, pgemm, dgemm, gemm, and
+ * then the one for all. The first two count only for pooled calls. */
+#include "settings/min_size.h"
+
+#include <string.h>
+
+#include "base/parse.h"
+#include "routines/names.h"
+
+#define DIGITS "0123456789"
+
+enum { LARGEST_MIN_SIZE = 1000000 };
+
+/* As lists, gemm=2,500 would name a size of one digit, which nobody means, and trsm=10,000 a size
+ * with a leading zero. But zgemm=64,256 could be meant either way. */
+enum thousands list_find_thousands(const char *list)
+{
+    enum thousands found = THOUSANDS_NONE;
+    for (const char *comma = list; (comma = strchr(comma, ',')); comma++) {
+        int digits = 0;
+        while (comma - digits > list && strchr(DIGITS, comma[-digits - 1]))
+            digits++;
+        if (!digits || strspn(comma + 1, DIGITS) != 3)
+            continue;
+        if (digits == 1 || comma[1] == '0')
+            return THOUSANDS_SURELY;
+        found = digits <= 3 ? THOUSANDS_PERHAPS : found;
+    }
+    return found;
+}
+
+struct size_entry {
+    enum routine routine; /* ROUTINE_COUNT for all */
+    unsigned types;       /* a mask; 0 if the name is unknown */
+    bool is_pooled;
+    int64_t size;
+};
+
+/* ScaLAPACK's name is the plain one after a p. Its syngst and hengst are pooled as sygst and hegst.
+ */
+static void name_read(char *name, struct size_entry *entry)
+{
+    entry->types = routine_find(name, &entry->routine);
+    entry->is_pooled = !entry->types && *name == 'p';
+    if (!entry->is_pooled)
+        return;
+    char *extra = strstr(name, "ngst");
+    if (extra)
+        memmove(extra, extra + 1, strlen(extra));
+    entry->types = routine_find(name + 1, &entry->routine);
+}
+
+struct size_table {
+    int64_t sizes[ROUTINE_COUNT][TYPE_COUNT];
+    int8_t narrowness[ROUTINE_COUNT][TYPE_COUNT];
+};
+
+static void entry_apply(struct size_entry entry, struct size_table *table)
+{
+    bool is_for_all = entry.routine == ROUTINE_COUNT;
+    int narrowness =
+        is_for_all ? 0 : 1 + (__builtin_popcount(entry.types) == 1) + 2 * entry.is_pooled;
+    for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++) {
+        for (enum type type = 0; type < TYPE_COUNT; type++) {
+            if ((is_for_all || entry.routine == routine) && (entry.types >> type & 1) &&
+                narrowness >= table->narrowness[routine][type]) {
+                table->sizes[routine][type] = entry.size;
+                table->narrowness[routine][type] = (int8_t)narrowness;
+            }
+        }
+    }
+}
+
+bool min_sizes_parse(char *text, struct settings *settings)
+{
+    struct size_table plain = {0};
+    memset(plain.sizes, 0xff, sizeof plain.sizes); /* AUTO */
+    struct size_table pooled = plain;
+    int unnamed = 0;
+    if (list_find_thousands(text) == THOUSANDS_SURELY)
+        return false;
+    for (char *item; (item = strsep(&text, ","));) {
+        char *value = strchr(item, '=');
+        struct size_entry entry = {ROUTINE_COUNT, (1U << TYPE_COUNT) - 1, .size = AUTO};
+        if (value) {
+            *value++ = '\0';
+            name_read(text_trim(item), &entry);
+        }
+        unnamed += !value;
+        value = text_trim(value ? value : item);
+        if (!entry.types || unnamed > 1 ||
+            (strcmp(value, "auto") != 0 &&
+             !(parse_size(value, &entry.size) && entry.size <= LARGEST_MIN_SIZE)))
+            return false;
+        entry_apply(entry, &pooled);
+        if (!entry.is_pooled)
+            entry_apply(entry, &plain);
+    }
+    memcpy(settings->min_size, plain.sizes, sizeof plain.sizes);
+    memcpy(settings->pooled_min_size, pooled.sizes, sizeof pooled.sizes);
+    return true;
+}
