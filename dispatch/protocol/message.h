@@ -39,7 +39,8 @@ struct welcome {
     int32_t reason;
     int32_t pid;
     int64_t staging_bytes;
-    int64_t streams, gpu_memory_bytes, pinned_memory_bytes; /* the server's settings */
+    int64_t streams, gpu_memory_bytes, gpu_memory_percent,
+        pinned_memory_bytes; /* the server's settings */
     struct limits limits;
 };
 
@@ -70,7 +71,7 @@ struct status {
 };
 
 _Static_assert(sizeof(struct message) == 36, "the wire format has changed");
-_Static_assert(sizeof(struct welcome) == 104, "the wire format has changed");
+_Static_assert(sizeof(struct welcome) == 112, "the wire format has changed");
 
 /* Takes the version and the user. */
 #define ADDRESS_PREFIX "blasmux/%d/%u/"

@@ -85,7 +85,8 @@ static bool gpu_settle(void)
     server_lock();
     server.gpu = gpu;
     server.status_page->memory_limit_bytes =
-        limit == AUTO ? gpu.memory_bytes / 4 * 3 : min64(limit, gpu.memory_bytes);
+        limit == AUTO ? gpu.memory_bytes * server.settings->gpu_memory_percent / 100
+                      : min64(limit, gpu.memory_bytes);
     server_unlock();
     return true;
 }

@@ -71,6 +71,7 @@ static void welcome_send(struct peer *peer, enum reason reason, int channel_fd)
                               peer->client ? peer->client->regions[REGION_STAGING].bytes : 0,
                               settings->streams,
                               settings->gpu_memory_bytes,
+                              settings->gpu_memory_percent,
                               settings->pinned_memory_bytes,
                               limits_read()};
     int error = message_send(peer->fd, &welcome, sizeof welcome,

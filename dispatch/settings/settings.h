@@ -80,6 +80,7 @@ struct settings {
     int64_t min_size[ROUTINE_COUNT][TYPE_COUNT], pooled_min_size[ROUTINE_COUNT][TYPE_COUNT];
     int64_t max_wait_ns, timeout_ns, idle_exit_ns;
     int64_t streams, gpu_memory_bytes, pinned_memory_bytes, threads;
+    int64_t gpu_memory_percent; /* counts where gpu_memory_bytes is AUTO */
     enum log_level log_level;
     char devices[SETTING_TEXT_BYTES]; /* a lower-case list; empty for all */
     bool wants_no_gpu;

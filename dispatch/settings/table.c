@@ -15,6 +15,8 @@
 #define STDERR_WORDS "stderr|/dev/stderr"
 #define DIGITS "0123456789"
 
+enum { DEFAULT_GPU_PERCENT = 75 };
+
 static void *field_of(const struct setting *row, struct settings *settings)
 {
     return (char *)settings + row->offset;
@@ -72,6 +74,21 @@ static bool read_count(const struct setting *row, char *text, struct settings *s
 static bool read_bytes(const struct setting *row, char *text, struct settings *settings)
 {
     return read_number(row, text, settings, parse_bytes);
+}
+
+static bool read_gpu_memory(const struct setting *row, char *text, struct settings *settings)
+{
+    int64_t percent = DEFAULT_GPU_PERCENT;
+    char *last = text + strlen(text) - 1;
+    if (*last == '%') {
+        *last = '\0';
+        if (!parse_count(text_trim(text), &percent) || percent < 1 || percent > 100)
+            return false;
+    } else if (!read_bytes(row, text, settings)) {
+        return false;
+    }
+    settings->gpu_memory_percent = percent;
+    return true;
 }
 
 static bool read_duration(const struct setting *row, char *text, struct settings *settings)
@@ -275,10 +292,12 @@ const struct setting settings_table[SETTING_COUNT] = {
                          "Server: compute streams for large calls. As many again, of higher "
                          "priority, serve small ones.",
                          read_count, AT(streams), 1, MAX_STREAMS},
-    [SETTING_GPU_MEMORY] = {"GPU_MEMORY", "auto", "auto, or a size from 1M up, such as 2GiB",
-                            "Server: the most device memory it lends to calls at once. auto is "
-                            "three quarters of the GPU's. It is taken only while needed.",
-                            read_bytes, AT(gpu_memory_bytes), MIB, FOREVER},
+    [SETTING_GPU_MEMORY] =
+        {"GPU_MEMORY", "auto",
+         "auto, a size from 1M up such as 2GiB, or a share of the GPU's from 1% to 100%",
+         "Server: the most device memory it lends to calls at once. auto is "
+         "75%. It is taken only while needed.",
+         read_gpu_memory, AT(gpu_memory_bytes), MIB, FOREVER},
     [SETTING_PINNED_MEMORY] = {"PINNED_MEMORY", "2G", "a size from 4M up",
                                "Server: the most host memory it pins for staging. It is taken "
                                "only as clients arrive.",

@@ -134,3 +134,16 @@ Test(settings, a_size_can_be_given_for_every_routine_that_is_pooled)
               list->pooled_min_size[ROUTINE_POTRF][C32] == 1);
     cr_expect(is_refused(SETTING_MIN_SIZE, "pdaxpy=9") && is_refused(SETTING_MIN_SIZE, "p=9"));
 }
+
+Test(settings, device_memory_can_be_a_share_of_the_gpus)
+{
+    static const char *const bad[] = {"0%", "101%", "%", "2G%", "-5%"};
+    for (int i = 0; i < LENGTH(bad); i++)
+        cr_expect(is_refused(SETTING_GPU_MEMORY, bad[i]), "%s", bad[i]);
+    use_settings("GPU_MEMORY=50%%");
+    cr_assert_str_eq(shell("BLASMUX_GPU_MEMORY='50 %%' calls dgemm 9; calls dgemm 9"),
+                     "gpu\ngpu\n");
+    double whole_bytes = json_number(shell("blasmux topo --json"), "memory_bytes");
+    cr_assert_eq(server_number("device_limit_bytes"), whole_bytes / 2);
+    EXPECT_TEXT(shell("BLASMUX_GPU_MEMORY=40%% calls dgemm 9"), "GPU_MEMORY=40%: not applied");
+}

@@ -21,13 +21,14 @@ static void settings_compare(const struct welcome *welcome)
     const struct settings *own = settings_get();
     const struct {
         enum setting_id id;
-        int64_t asked, running;
-    } pairs[] = {{SETTING_STREAMS, own->streams, welcome->streams},
-                 {SETTING_GPU_MEMORY, own->gpu_memory_bytes, welcome->gpu_memory_bytes},
-                 {SETTING_PINNED_MEMORY, own->pinned_memory_bytes, welcome->pinned_memory_bytes}};
+        bool differs;
+    } pairs[] = {{SETTING_STREAMS, own->streams != welcome->streams},
+                 {SETTING_GPU_MEMORY, own->gpu_memory_bytes != welcome->gpu_memory_bytes ||
+                                          own->gpu_memory_percent != welcome->gpu_memory_percent},
+                 {SETTING_PINNED_MEMORY, own->pinned_memory_bytes != welcome->pinned_memory_bytes}};
     char asked[256] = "";
     for (int i = 0; i < LENGTH(pairs); i++)
-        if (own->origin[pairs[i].id] && pairs[i].asked != pairs[i].running)
+        if (own->origin[pairs[i].id] && pairs[i].differs)
             snprintf(asked + strlen(asked), sizeof asked - strlen(asked), "%s%.60s",
                      *asked ? ", " : "", own->origin[pairs[i].id]);
     if (*asked && !atomic_exchange(&warned, true))
