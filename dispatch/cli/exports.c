@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/parse.h"
@@ -194,11 +193,7 @@ static bool word_ends_options(const char *before, const char *word)
 {
     if (*word == '-')
         return strcmp(word, "--") == 0;
-    char *path = tool_find(word);
-    struct stat file;
-    bool runs = stat(path, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
-    free(path);
-    return runs || *before != '-' || strchr(before, '=');
+    return tool_exists(word) || *before != '-' || strchr(before, '=');
 }
 
 static void srun_instruct(char **line, const struct names *names)

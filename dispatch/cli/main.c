@@ -11,6 +11,7 @@
 #include "base/sizes.h"
 #include "blasmux.h"
 #include "cli/commands.h"
+#include "cli/tool.h"
 #include "settings/settings.h"
 
 static const struct command {
@@ -87,12 +88,12 @@ static void help_print(const struct command *only, FILE *out)
         if (!only || command == only)
             fprintf(out, "%sblasmux %s %s\n      %s\n", only ? "Usage: " : "  ", command->name,
                     command->synopsis, command->purpose);
-    fputs(
-        "\nEach setting is also an option: --min-size 256 stands for BLASMUX_MIN_SIZE=256.\n"
-        "`blasmux config --reference` describes them, and `blasmux --version` gives the version.\n"
-        "Exit status: 0 if all is well, 1 for a problem, 2 for a wrong command line.\n"
-        "`run` gives the program's own status, or 126 or 127 if it cannot be run.\n",
-        out);
+    fputs("\nEach setting is also an option: --min-size 256 stands for BLASMUX_MIN_SIZE=256, and "
+          "--tf32 alone\nfor on. "
+          "`blasmux config --reference` describes them. `blasmux version` gives the version.\n"
+          "Exit status: 0 if all is well, 1 for a problem, 2 for a wrong command line.\n"
+          "`run` gives the program's own status, or 126 or 127 if it cannot be run.\n",
+          out);
 }
 
 /* Returns false, and changes nothing, if the setting does not take that value. */
@@ -109,16 +110,46 @@ static bool setting_apply(const struct setting *row, const char *value)
     return understood;
 }
 
-/* --scalapack may stand alone, so the next word is its value only if it is one. */
-static void scalapack_apply(const char *next)
+static bool setting_is_switch(int id)
 {
-    const struct setting *row = &settings_table[SETTING_SCALAPACK];
+    return id == SETTING_SCALAPACK || strcmp(settings_table[id].accepted, "on or off") == 0;
+}
+
+/* A switch may stand alone, so the next word is its value only if it is one. A bare --scalapack
+ * leaves "always" as it is. */
+static void switch_apply(int id, const char *next)
+{
     static struct settings before;
     settings_parse(&before, environ, false);
-    if (next && setting_apply(row, next))
+    if (next && setting_apply(&settings_table[id], next))
         optind++;
-    else if (before.scalapack == SCALAPACK_OFF)
-        setting_apply(row, "on");
+    else if (id != SETTING_SCALAPACK || before.scalapack == SCALAPACK_OFF)
+        setting_apply(&settings_table[id], "on");
+}
+
+/* Only the settings that take any word can mistake a program for their value. `true` is a value
+ * too, and a library is often marked executable. */
+static bool value_is_program(enum setting_id id, const char *value)
+{
+    bool takes_any = id == SETTING_SCOPE || id == SETTING_JOB || id == SETTING_REPORT ||
+                     id == SETTING_TRACE || (id == SETTING_CPU_BLAS && !strstr(value, ".so"));
+    char *path = tool_find(value);
+    bool is_found = strchr(value, '/') || strncmp(path, "./", 2) != 0;
+    free(path);
+    return takes_any && parse_switch(value) < 0 && is_found && tool_exists(value);
+}
+
+/* In `run --trace mpirun ./program`, the next word was never meant as the option's value. */
+static void value_require(const struct option *option)
+{
+    enum setting_id id = (enum setting_id)(option->val - FIRST_SETTING);
+    bool is_option = strncmp(optarg, "--", 2) == 0;
+    if (is_option || value_is_program(id, optarg))
+        exit(complain(EXIT_USAGE,
+                      "--%s needs a value, and \"%s\" is %s. It takes %s. If that was the value, "
+                      "write --%s=%s",
+                      option->name, optarg, is_option ? "an option" : "a program",
+                      settings_table[id].accepted, option->name, optarg));
 }
 
 static void option_apply(const struct command *command, const struct option *option,
@@ -159,11 +190,10 @@ static struct options options_read(const struct command *command, int argc, char
         snprintf(names[id], sizeof names[id], "%s", settings_table[id].name);
         for (char *mark = text_lower(names[id]); (mark = strchr(mark, '_'));)
             *mark = '-';
-        known[LENGTH(own_options) + id] =
-            (struct option){names[id], required_argument, NULL, FIRST_SETTING + id};
+        known[LENGTH(own_options) + id] = (struct option){
+            names[id], setting_is_switch(id) ? optional_argument : required_argument, NULL,
+            FIRST_SETTING + id};
     }
-    if (command->run == command_run)
-        known[LENGTH(own_options) + SETTING_SCALAPACK].has_arg = optional_argument;
     struct options options = {.frames = AUTO, .interval_ns = AUTO};
     /* The options after a program's name are the program's. */
     const char *order = command->run == command_run ? "+h" : "h";
@@ -173,10 +203,11 @@ static struct options options_read(const struct command *command, int argc, char
             option++;
         if (!option->name)
             exit(complain(EXIT_USAGE, "see `blasmux %s --help`", command->name));
-        bool is_scalapack = letter == FIRST_SETTING + SETTING_SCALAPACK;
-        options.scalapack |= is_scalapack;
-        if (is_scalapack && !optarg)
-            scalapack_apply(argv[optind]);
+        options.scalapack |= letter == FIRST_SETTING + SETTING_SCALAPACK;
+        if (command->run == command_run && letter >= FIRST_SETTING && optarg == argv[optind - 1])
+            value_require(option);
+        if (letter >= FIRST_SETTING && !optarg)
+            switch_apply(letter - FIRST_SETTING, argv[optind]);
         else
             option_apply(command, option, &options);
     }
@@ -187,13 +218,25 @@ static struct options options_read(const struct command *command, int argc, char
     return options;
 }
 
+static int command_refuse(const char *word, const struct command *nearest)
+{
+    if (*word == '-')
+        return complain(EXIT_USAGE, "a command comes first, as in: blasmux run %s ...", word);
+    if (strchr(word, '/') || (tool_exists(word) && text_distance(word, nearest->name) > 2))
+        return complain(EXIT_USAGE,
+                        "there is no command \"%s\"; to run that program, use: blasmux run %s",
+                        word, word);
+    return complain(EXIT_USAGE, "there is no command \"%s\"; did you mean %s?", word,
+                    nearest->name);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || parse_choice(argv[1], "--help|-h|help") >= 0) {
         help_print(NULL, argc < 2 ? stderr : stdout);
         return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
     }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (parse_choice(argv[1], "--version|-V|version") >= 0) {
         puts("blasmux " BLASMUX_VERSION);
         return EXIT_SUCCESS;
     }
@@ -202,8 +245,7 @@ int main(int argc, char **argv)
         if (text_distance(argv[1], command->name) < text_distance(argv[1], nearest->name))
             nearest = command;
     if (strcmp(argv[1], nearest->name) != 0)
-        return complain(EXIT_USAGE, "there is no command \"%s\"; did you mean %s?", argv[1],
-                        nearest->name);
+        return command_refuse(argv[1], nearest);
     argv[1] = argv[0];
     struct options options = options_read(nearest, argc - 1, argv + 1);
     int status = nearest->run(&options);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,15 @@ char *tool_find(const char *name)
         search += length;
     }
     return text_make("%s%s", strchr(name, '/') ? "" : "./", name);
+}
+
+bool tool_exists(const char *name)
+{
+    char *path = tool_find(name);
+    struct stat file;
+    bool runs = stat(path, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR);
+    free(path);
+    return runs;
 }
 
 char *tool_read(const char *const *line)

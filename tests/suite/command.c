@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "tests/support/fixture.h"
 
 SUITE(command);
@@ -18,6 +19,21 @@ Test(command, help_version_and_mistakes)
     EXPECT_TEXT(shell_expecting(2, "blasmux run --mode fast true"), "it takes auto, cpu");
     EXPECT_TEXT(shell_expecting(2, "blasmux explain dgemm 1 2"), "takes 3 sizes");
     EXPECT_TEXT(shell_expecting(2, "blasmux explain daxpy 1"), "not a routine");
+}
+
+Test(command, a_program_is_not_taken_for_a_command_or_a_value)
+{
+    cr_assert_str_eq(shell("blasmux version"), "blasmux " BLASMUX_VERSION "\n");
+    shell("cp /bin/true program");
+    static const char *const cases[][2] = {
+        {"./program 1", "use: blasmux run ./program"},
+        {"mpirun -n 2 ./program", "use: blasmux run mpirun"},
+        {"--mode gpu ./program", "as in: blasmux run --mode"},
+        {"run --trace mpirun ./program", "--trace needs a value, and \"mpirun\" is a program"},
+        {"run --report ./program true", "write --report=./program"},
+        {"run --trace -- ./program", "\"--\" is an option"}};
+    for (int i = 0; i < LENGTH(cases); i++)
+        EXPECT_TEXT(shell_expecting(2, "blasmux %s", cases[i][0]), cases[i][1]);
 }
 
 Test(command, every_table_is_also_json_and_text_stays_text)
@@ -48,6 +64,23 @@ Test(command, run_gives_one_summary_outside_and_inside_mpirun)
     EXPECT_TEXT(shell("blasmux run mpirun --allow-run-as-root --oversubscribe -n 1 calls dgemm 9 : "
                       "-n 2 true"),
                 "2 of 3 ranks left no report");
+}
+
+Test(command, a_switch_may_stand_alone)
+{
+    shell("cp /bin/true own");
+    static const char *const cases[][2] = {
+        {"--tf32", "on"},
+        {"--tf32 off", "off"},
+        {"--tf32=no", "no"},
+        {"--tf32 true --log info --scope=test --job own", "true"},
+        {"--tf32 --", "on"}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        const char *value =
+            shell("blasmux run %s sh -c 'printf $BLASMUX_TF32' 2>/dev/null", cases[i][0]);
+        cr_expect_str_eq(value, cases[i][1], "%s", cases[i][0]);
+    }
+    EXPECT_TEXT(shell("blasmux explain --lapack off --tf32 dgesv 900"), "LAPACK is off");
 }
 
 Test(command, run_passes_on_status_and_signals)
