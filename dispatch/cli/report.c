@@ -1,5 +1,5 @@
-/* blasmux report: merges a directory so that each process counts once. A file that is of no use is
- * named and left out, and the rest still count. */
+/* blasmux report: merges files and directories so that each process counts once. A file that is of
+ * no use is named and left out, and the rest still count. */
 #include "cli/report.h"
 
 #include <dirent.h>
@@ -122,26 +122,58 @@ static bool file_is_output(const char *path, FILE *out)
            file.st_dev == output.st_dev && file.st_ino == output.st_ino;
 }
 
-static void directory_merge(struct job *job, const char *directory, FILE *out)
+struct paths {
+    char **list;
+    size_t count;
+};
+
+static void path_add(struct paths *paths, char *path)
 {
-    static const char *const patterns[PASS_COUNT] = {"*.json", ("*" COUNTS_SUFFIX), "*.json"};
+    paths->list = allocated(reallocarray(paths->list, paths->count + 1, sizeof *paths->list));
+    paths->list[paths->count++] = path;
+}
+
+static bool path_is_counts(const char *path)
+{
+    return fnmatch("*" COUNTS_SUFFIX, path, 0) == 0;
+}
+
+/* Adds a directory's reports, or a file whatever it is called. */
+static void place_list(struct job *job, const char *place, struct paths *paths)
+{
     struct dirent **entries = NULL;
-    int count = scandir(directory, &entries, NULL, alphasort);
-    if (count < 0)
-        file_leave_out(job, EXIT_PROBLEM, directory, strerror(errno));
+    int count = scandir(place, &entries, NULL, alphasort);
+    if (count < 0 && errno == ENOTDIR)
+        path_add(paths, text_make("%s", place));
+    else if (count < 0)
+        file_leave_out(job, EXIT_PROBLEM, place, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (fnmatch("*.json", name, 0) == 0 || path_is_counts(name))
+            path_add(paths, text_make("%s/%s", place, name));
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void places_merge(struct job *job, char *const *places, FILE *out)
+{
+    struct paths paths = {0};
+    for (; *places; places++)
+        place_list(job, *places, &paths);
     for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
-        for (int i = 0; i < count; i++) {
-            if (fnmatch(patterns[pass], entries[i]->d_name, 0) != 0)
-                continue;
-            char *path = text_make("%s/%s", directory, entries[i]->d_name);
-            if (file_is_output(path, out) || file_take(job, path, pass))
-                entries[i]->d_name[0] = '\0';
-            free(path);
+        for (size_t i = 0; i < paths.count; i++) {
+            char *path = paths.list[i];
+            if (path && path_is_counts(path) == (pass == PASS_UNFINISHED) &&
+                (file_is_output(path, out) || file_take(job, path, pass))) {
+                free(path);
+                paths.list[i] = NULL;
+            }
         }
     }
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
+    for (size_t i = 0; i < paths.count; i++)
+        free(paths.list[i]);
+    free(paths.list);
 }
 
 static void run_time(struct job *job, bool ran_job)
@@ -182,14 +214,14 @@ static void text_print(const struct job *job, bool full, FILE *out)
                 job->ranks - job->ranks_seen, job->ranks);
 }
 
-int reports_print(const char *directory, enum summary_form form, bool ran_job, FILE *out)
+int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out)
 {
     char *left_out = NULL;
     size_t left_out_bytes = 0;
     struct job job = {.seen = allocated(calloc(MAX_RANKS, sizeof(bool))),
                       .left_out = allocated(open_memstream(&left_out, &left_out_bytes)),
                       .is_quiet = form == SUMMARY_JSON && out == stderr};
-    directory_merge(&job, directory, out);
+    places_merge(&job, places, out);
     fclose(job.left_out);
     run_time(&job, ran_job);
     bool is_lacking = !job.summary.processes && !ran_job;
@@ -199,8 +231,8 @@ int reports_print(const char *directory, enum summary_form form, bool ran_job, F
         text_print(&job, form == SUMMARY_FULL, out);
     if (is_lacking)
         job.status =
-            complain(EXIT_PROBLEM, "%s holds no report; run the program with BLASMUX_REPORT=%s",
-                     directory, directory);
+            complain(EXIT_PROBLEM, "%s%s no report; run the program with BLASMUX_REPORT=DIRECTORY",
+                     places[0], places[1] ? " and the others hold" : " holds");
     tdestroy(job.identities, free);
     free(job.summary.rows);
     free(job.seen);
@@ -211,5 +243,5 @@ int reports_print(const char *directory, enum summary_form form, bool ran_job, F
 
 int command_report(const struct options *options)
 {
-    return reports_print(options->arguments[0], options->form, false, stdout);
+    return reports_print(options->arguments, options->form, false, stdout);
 }

@@ -1,4 +1,4 @@
-/* Merges a directory of reports. */
+/* Merges reports. */
 #pragma once
 
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 
 /* Prints the merged reports, and says what is missing from them. Returns the exit status.
+ * `places` are files and directories, and end in NULL.
  * `ran_job` says that this process has just run the job. Its own age is then the run's time, and
  * finding no report is no problem. */
-int reports_print(const char *directory, enum summary_form form, bool ran_job, FILE *out);
+int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out);

@@ -96,7 +96,7 @@ int command_run(const struct options *options)
     exports_free(line);
     bool speaks = report_dir_conclude(&dir, status != 0);
     if (speaks && status >= 0)
-        reports_print(dir.directory, options->form, true, stderr);
+        reports_print((char *[]){dir.directory, NULL}, options->form, true, stderr);
     report_dir_close(&dir, speaks);
 
     if (status < 0)

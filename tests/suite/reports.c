@@ -97,6 +97,25 @@ static void endings_try(const char *prefix)
     }
 }
 
+Test(reports, files_and_several_directories_add_up)
+{
+    shell("calls dgemm 9; BLASMUX_REPORT=other calls --count 2 dgemm 9; cp other/* renamed; "
+          "blasmux report --json other >merged");
+    const struct {
+        const char *places;
+        int calls;
+    } cases[] = {{"reports other", 3},
+                 {"renamed", 2},
+                 {"merged", 2},
+                 {"reports/* other renamed", 3},
+                 {"merged other", 2}};
+    for (int i = 0; i < LENGTH(cases); i++)
+        cr_expect_eq(json_number(shell("blasmux report --json %s", cases[i].places), "gpu_calls"),
+                     cases[i].calls, "%s", cases[i].places);
+    EXPECT_TEXT(shell_expecting(1, "blasmux report reports nowhere"),
+                "nowhere is left out: No such file");
+}
+
 Test(reports, counts_outlast_exit_exec_and_signals)
 {
     ender_build();
