@@ -14,12 +14,14 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
-#include "client/report/counts.h"
+#include "client/report/counts_file.h"
 #include "settings/settings.h"
 
 /* How long a rank that has not shown up yet is waited for. */
 #define LATECOMER_NS (3 * SECOND)
 #define POLL_NS (20 * MILLISECOND)
+
+enum { MOST_SWEEPS = 10 };
 
 static bool inside_job(void)
 {
@@ -62,9 +64,9 @@ static char *directory_make(void)
 {
     char *here = getcwd(NULL, 0);
     const char *parent = here && access(here, W_OK) == 0 ? here : P_tmpdir;
-    char *path = inside_job() ? text_make("%s/.blasmux-run-%u-%016" PRIx64, parent, geteuid(),
-                                          settings_get()->job.identity)
-                              : text_make("%s/.blasmux-run-XXXXXX", parent);
+    char *path = inside_job() ? text_make("%s/" RUN_DIRECTORY_PREFIX "%u-%016" PRIx64, parent,
+                                          geteuid(), settings_get()->job.identity)
+                              : text_make("%s/" RUN_DIRECTORY_PREFIX "XXXXXX", parent);
     free(here);
     struct stat made;
     bool exists = inside_job() ? mkdir(path, 0700) == 0 || errno == EEXIST : mkdtemp(path) != NULL;
@@ -129,10 +131,12 @@ void report_dir_close(struct report_dir *dir, bool spoke)
     /* Where rank 0 cannot be seen, the last rank to finish clears up. */
     bool last = spoke || (!files_visit(dir->marks, "0.started", false) && !ranks_are_running(dir));
     const char *own = dir->marks ? dir->marks : dir->temporary ? dir->directory : NULL;
-    if (last && own) {
+    /* Ranks whose launcher was killed may still be writing their reports. */
+    for (int tries = last && own ? MOST_SWEEPS : 0; tries > 0; tries--) {
         files_visit(own, "*", true);
         files_visit(own, ".*" COUNTS_SUFFIX, true);
-        rmdir(own);
+        if (rmdir(own) == 0 || errno != ENOTEMPTY)
+            break;
     }
     free(dir->directory);
     free(dir->marks);

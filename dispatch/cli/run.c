@@ -94,6 +94,8 @@ int command_run(const struct options *options)
     char **line = exports_arrange(options->arguments, options->count);
     int status = program_run(line);
     exports_free(line);
+    /* Under `| head` nobody may be reading, and the directory has still to go. */
+    signal(SIGPIPE, SIG_IGN);
     bool speaks = report_dir_conclude(&dir, status != 0);
     if (speaks && status >= 0)
         reports_print((char *[]){dir.directory, NULL}, options->form, true, stderr);

@@ -83,6 +83,20 @@ Test(command, a_switch_may_stand_alone)
     EXPECT_TEXT(shell("blasmux explain --lapack off --tf32 dgesv 900"), "LAPACK is off");
 }
 
+/* The reader goes first. Then a process outlives the run. */
+Test(command, run_leaves_no_directory_behind)
+{
+    cr_assert_str_eq(
+        shell("unset BLASMUX_REPORT; blasmux run sh -c 'calls dgemm 9; yes' 2>&1 | head -1; ls -A"),
+        "gpu\n");
+    cr_assert_str_eq(shell("unset BLASMUX_REPORT; blasmux run sh -c 'calls --hold dgemm 9 >route "
+                           "2>&1 & echo $! >pid; "
+                           "until [ -s route ]; do sleep 0.02; done' 2>/dev/null; touch release; "
+                           "while grep -qs '^State:.[^Z]' /proc/$(cat pid)/status; do sleep 0.02; "
+                           "done; cat route; ls -A"),
+                     "gpu\npid\nrelease\nroute\n");
+}
+
 Test(command, run_passes_on_status_and_signals)
 {
     EXPECT_TEXT(shell_expecting(7, "blasmux run sh -c 'exit 7'"), "no call was reported");

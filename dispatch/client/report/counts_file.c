@@ -40,13 +40,20 @@ static struct kept_fd copy;
 static _Atomic int64_t copied_ns;
 static atomic_bool is_copying;
 
+bool report_directory_is_temporary(void)
+{
+    return strncmp(basename(settings_get()->report), RUN_DIRECTORY_PREFIX,
+                   strlen(RUN_DIRECTORY_PREFIX)) == 0;
+}
+
 int report_file_create(const char *prefix, const char *suffix, char path[REPORT_PATH_BYTES])
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     snprintf(path, REPORT_PATH_BYTES, "%s/%s%.*s-%d-XXXXXX%s", settings_get()->report, prefix,
              (int)strcspn(host, "/"), host, getpid(), suffix);
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = path;
+         !report_directory_is_temporary() && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, 0777);
         *slash = '/';

@@ -6,6 +6,10 @@
 
 #include "client/report/counts.h"
 
+/* How the name of a directory starts that `blasmux run` makes, and removes when its program ends.
+ */
+#define RUN_DIRECTORY_PREFIX ".blasmux-run-"
+
 enum { REPORT_PATH_BYTES = PATH_MAX + HOST_NAME_MAX + 32 };
 
 /* Starts the process's time. A child of fork calls it again, and gets counts of its own. */
@@ -30,6 +34,11 @@ void counts_file_remove(void);
 
 /* For the command, whose own calls belong to no job. */
 void counts_file_forgo(void);
+
+/* Whether the report directory is such a one. A process that outlives the run must not make it
+ * again.
+ */
+bool report_directory_is_temporary(void);
 
 /* Makes a new file in the report directory, and that too if need be. Returns the descriptor, or
  * -errno. */

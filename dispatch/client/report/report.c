@@ -93,6 +93,9 @@ __attribute__((destructor(101))) static void report_write(void)
     const char *place = settings_get()->report;
     struct summary summary = tally_summarise();
     int error = *place == '/' ? file_write(&summary) : 0;
+    /* The run is over, or is on a node that does not share the directory. Its summary says so. */
+    if (error == -ENOENT && report_directory_is_temporary())
+        error = 0;
     if (error)
         log_write(LOG_WARN, "BLASMUX_REPORT: cannot write to %s (%s), so here is the report", place,
                   strerror(-error));
