@@ -11,6 +11,7 @@
 #include "base/sizes.h"
 #include "blasmux.h"
 #include "cli/commands.h"
+#include "cli/setting_options.h"
 #include "cli/tool.h"
 #include "settings/settings.h"
 
@@ -96,75 +97,12 @@ static void help_print(const struct command *only, FILE *out)
           out);
 }
 
-/* Returns false, and changes nothing, if the setting does not take that value. */
-static bool setting_apply(const struct setting *row, const char *value)
-{
-    static struct settings trial;
-    char *entry = text_make("BLASMUX_%s=%s", row->name, value);
-    settings_parse(&trial, (char *[]){entry, NULL}, false);
-    bool understood = !trial.refused[row - settings_table];
-    if (understood)
-        putenv(entry);
-    else
-        free(entry);
-    return understood;
-}
-
-static bool setting_is_switch(int id)
-{
-    return id == SETTING_SCALAPACK || strcmp(settings_table[id].accepted, "on or off") == 0;
-}
-
-/* A switch may stand alone, so the next word is its value only if it is one. A bare --scalapack
- * leaves "always" as it is. */
-static void switch_apply(int id, const char *next)
-{
-    static struct settings before;
-    settings_parse(&before, environ, false);
-    if (next && setting_apply(&settings_table[id], next))
-        optind++;
-    else if (id != SETTING_SCALAPACK || before.scalapack == SCALAPACK_OFF)
-        setting_apply(&settings_table[id], "on");
-}
-
-/* Only the settings that take any word can mistake a program for their value. `true` is a value
- * too, and a library is often marked executable. */
-static bool value_is_program(enum setting_id id, const char *value)
-{
-    bool takes_any = id == SETTING_SCOPE || id == SETTING_JOB || id == SETTING_REPORT ||
-                     id == SETTING_TRACE || (id == SETTING_CPU_BLAS && !strstr(value, ".so"));
-    char *path = tool_find(value);
-    bool is_found = strchr(value, '/') || strncmp(path, "./", 2) != 0;
-    free(path);
-    return takes_any && parse_switch(value) < 0 && is_found && tool_exists(value);
-}
-
-/* In `run --trace mpirun ./program`, the next word was never meant as the option's value. */
-static void value_require(const struct option *option)
-{
-    enum setting_id id = (enum setting_id)(option->val - FIRST_SETTING);
-    bool is_option = strncmp(optarg, "--", 2) == 0;
-    if (is_option || value_is_program(id, optarg))
-        exit(complain(EXIT_USAGE,
-                      "--%s needs a value, and \"%s\" is %s. It takes %s. If that was the value, "
-                      "write --%s=%s",
-                      option->name, optarg, is_option ? "an option" : "a program",
-                      settings_table[id].accepted, option->name, optarg));
-}
-
 static void option_apply(const struct command *command, const struct option *option,
                          struct options *options)
 {
     if (option->val == 'h') {
         help_print(command, stdout);
         exit(EXIT_SUCCESS);
-    }
-    if (option->val >= FIRST_SETTING) {
-        const struct setting *row = &settings_table[option->val - FIRST_SETTING];
-        if (!setting_apply(row, optarg))
-            exit(complain(EXIT_USAGE, "--%s \"%s\" is not understood: it takes %s", option->name,
-                          optarg, row->accepted));
-        return;
     }
     if (!strchr(command->letters, option->val))
         exit(complain(EXIT_USAGE, "%s does not take --%s", command->name, option->name));
@@ -204,10 +142,9 @@ static struct options options_read(const struct command *command, int argc, char
         if (!option->name)
             exit(complain(EXIT_USAGE, "see `blasmux %s --help`", command->name));
         options.scalapack |= letter == FIRST_SETTING + SETTING_SCALAPACK;
-        if (command->run == command_run && letter >= FIRST_SETTING && optarg == argv[optind - 1])
-            value_require(option);
-        if (letter >= FIRST_SETTING && !optarg)
-            switch_apply(letter - FIRST_SETTING, argv[optind]);
+        if (letter >= FIRST_SETTING)
+            setting_option_take((enum setting_id)(letter - FIRST_SETTING), option->name, argv,
+                                command->run == command_run);
         else
             option_apply(command, option, &options);
     }
