@@ -6,6 +6,7 @@
 
 #include "base/parse.h"
 #include "routines/names.h"
+#include "settings/auto.h"
 
 #define DIGITS "0123456789"
 
@@ -71,7 +72,8 @@ static void entry_apply(struct size_entry entry, struct size_table *table)
     }
 }
 
-bool min_sizes_parse(char *text, struct settings *settings)
+bool min_sizes_parse(char *text, int64_t sizes[ROUTINE_COUNT][TYPE_COUNT],
+                     int64_t pooled_sizes[ROUTINE_COUNT][TYPE_COUNT])
 {
     struct size_table plain = {0};
     memset(plain.sizes, 0xff, sizeof plain.sizes); /* AUTO */
@@ -96,7 +98,7 @@ bool min_sizes_parse(char *text, struct settings *settings)
         if (!entry.is_pooled)
             entry_apply(entry, &plain);
     }
-    memcpy(settings->min_size, plain.sizes, sizeof plain.sizes);
-    memcpy(settings->pooled_min_size, pooled.sizes, sizeof pooled.sizes);
+    memcpy(sizes, plain.sizes, sizeof plain.sizes);
+    memcpy(pooled_sizes, pooled.sizes, sizeof pooled.sizes);
     return true;
 }

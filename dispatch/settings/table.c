@@ -102,7 +102,7 @@ static bool read_duration(const struct setting *row, char *text, struct settings
 static bool read_min_size(const struct setting *row, char *text, struct settings *settings)
 {
     (void)row;
-    return min_sizes_parse(text_lower(text), settings);
+    return min_sizes_parse(text_lower(text), settings->min_size, settings->pooled_min_size);
 }
 
 /* "auto", "none", a list, or "sim" or "sim:N" followed by an optional list. 0 and 1 are indexes
