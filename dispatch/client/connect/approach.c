@@ -17,7 +17,7 @@
 /* The processes of a suspended job do not all resume at the same moment. */
 #define STOPPED_NS (250 * MILLISECOND)
 #define LOOK_NS (50 * MILLISECOND)
-/* What CUDA and its libraries take in a server, with room to spare. */
+/* What a server takes with CUDA and its libraries, once it has run every kind of routine. */
 #define SERVER_HOST_BYTES GIB
 
 /* So many servers may end before they answer. After that, none is taken to be able to start. */
@@ -104,8 +104,10 @@ static bool server_fits(const struct gpu *gpu)
 
 enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu)
 {
-    if (!approach->gpu)
-        *approach = (struct approach){approach->environment, gpu, .stopwatch = stopwatch_start()};
+    if (!approach->gpu) {
+        approach->gpu = gpu;
+        approach->stopwatch = stopwatch_start();
+    }
     int error = approach->passed_over ? place_connect(approach, fd) : places_search(approach, fd);
     if (error == -ECONNREFUSED && settings_get()->autostart) {
         if (!server_fits(gpu))
