@@ -54,7 +54,7 @@ const struct reason_text reason_texts[REASON_COUNT] = {
     [REASON_DEVICE_ERROR] = {"device_error", "the GPU failed or hung",
                              "set BLASMUX_LOG to a file to learn why"},
     [REASON_NO_MEMORY] = {"no_memory", "device, pinned or host memory ran out",
-                          "free some, or lower BLASMUX_GPU_MEMORY"},
+                          "free some, raise the job's memory limit, or lower BLASMUX_GPU_MEMORY"},
     [REASON_LIMIT] = {"limit", "the server has no room for another client",
                       "raise BLASMUX_PINNED_MEMORY and the hard ulimit -n, or use fewer processes "
                       "or threads for each GPU"},
