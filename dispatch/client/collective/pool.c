@@ -11,6 +11,7 @@
 
 #include "base/pages.h"
 #include "client/host/free_memory.h"
+#include "client/host/memory.h"
 #include "client/offload/contexts.h"
 #include "protocol/message.h"
 
@@ -113,7 +114,9 @@ static void pool_detach_retired(void)
 
 bool pool_may_stay(const struct pool_name *name, int32_t ranks)
 {
-    return free_memory_is_ample(name_bytes(name), ranks);
+    /* The leader speaks for the node's memory, and another rank only for its own address space. */
+    return (name->pid != getpid() && !host_address_space_is_limited()) ||
+           free_memory_is_ample(name_bytes(name), ranks);
 }
 
 void pool_release(const struct pool_header *pool)
