@@ -90,16 +90,21 @@ static void import_take(void *importer, struct slot_import import)
     }
 }
 
-void load_hook(void)
+__attribute__((noinline)) static void object_take(const void *address)
 {
-    if (!is_started)
-        return;
     int saved_errno = errno;
-    struct object object = object_at(__builtin_return_address(0));
+    struct object object = object_at(address);
     object_visit_imports(&object, import_take, &object);
     if (object_find(&object, "MPI_Init"))
         roll_note_mpi();
     errno = saved_errno;
+}
+
+/* The program's first libraries call it before any constructor has run, a sanitizer's included. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) void load_hook(void)
+{
+    if (is_started)
+        object_take(__builtin_return_address(0));
 }
 
 void load_hook_start(void)

@@ -285,6 +285,7 @@ Test(scalapack, python_may_load_scalapack_late_and_privately)
 }
 #endif
 
+#ifndef __SANITIZE_ADDRESS__ /* which needs terabytes of address space */
 static int pools_kept(const char *wrapper, const char *options)
 {
     const char *output =
@@ -293,7 +294,6 @@ static int pools_kept(const char *wrapper, const char *options)
     return occurrences(output, "keeps a pool\n");
 }
 
-#ifndef __SANITIZE_ADDRESS__ /* which needs terabytes of address space */
 /* The pool has 4 MiB. */
 Test(scalapack, a_pool_is_kept_only_where_every_rank_has_ample_room)
 {
