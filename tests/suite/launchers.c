@@ -74,6 +74,7 @@ Test(launchers, a_list_of_exports_for_srun_gains_ours)
         EXPECT_TEXT(shell("%s", cases[i][0]), cases[i][1]);
 }
 
+#ifndef __SANITIZE_ADDRESS__ /* which must come before any other preload */
 Test(launchers, a_preload_of_the_users_gains_ours)
 {
     shell("printf '#!/bin/sh\\necho \"$*.\"' | tee srun mpiexec.hydra >program; chmod +x *");
@@ -95,6 +96,7 @@ Test(launchers, a_preload_of_the_users_gains_ours)
                           cases[i][0]),
                     cases[i][1]);
 }
+#endif
 
 Test(launchers, slurm_tells_its_bindings_as_masks_or_numbers)
 {

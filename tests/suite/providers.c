@@ -86,12 +86,20 @@ Test(providers, a_library_that_was_unloaded)
     cr_assert_eq(report_number("gpu_calls"), 2 * 3 * 5);
 }
 
+#ifndef __SANITIZE_ADDRESS__ /* which supports neither way of loading */
 /* The namespace takes as much from the sum of the loader's two counts as the three objects add. */
 Test(providers, a_plugin_that_is_loaded_after_a_dlmopen)
 {
     use_settings("MODE=cpu");
     steps_agree("", "apart:libown-plain now:libown-f2c now:wide misuse small");
 }
+
+Test(providers, a_plugin_that_is_bound_deeply_keeps_its_own_library)
+{
+    use_settings("MODE=cpu");
+    steps_agree("", "global:libown-f2c deep:plain misuse");
+}
+#endif
 
 Test(providers, a_global_library_comes_before_a_plugins_own)
 {
@@ -100,7 +108,6 @@ Test(providers, a_global_library_comes_before_a_plugins_own)
     steps_agree("", "now:libown-f2c now:plain misuse");
     steps_agree("ON_THREAD=1", "global:libown-f2c now:plain misuse");
     steps_agree("", "global:libown-f2c lazy:plain misuse");
-    steps_agree("", "global:libown-f2c deep:plain misuse");
     steps_agree("", "now:plain global:libown-f2c misuse:plain");
     EXPECT_TEXT(shell("loader global:libown-f2c now:plain misuse"), "f2c: DGEMM 3");
 }
