@@ -18,6 +18,19 @@ tester_counted() {
         grep -qE ' 0 tests completed and failed' "$1.out" || { echo "$1:"; grep -iE -m 9 'fail' "$1.out"; return 1; }
 }
 
+# The testers of p?syevr and p?heevr never set VL and VU for their first subtest, and then require them
+# to equal a copy. Where the stack holds a NaN that fails, in about 1 run of 40 without blasmux too. So a
+# run in which only that subtest has failed, with good residuals, is made again. One run must pass whole.
+evr_tester_counted() {
+    for _ in 1 2; do
+        tester_counted "$1" && return
+        awk '/ FAILED/ { failed++; other += $NF != "FAILED" || !($9 + 0 < 10 && $10 + 0 < 10) || /NaN|Inf/ }
+            END { exit !(failed && !other) }' "$1.out" || return
+        rm -r "$1.dir"
+    done
+    tester_counted "$1"
+}
+
 testers_prepare() {
     need scalapack-mpi-test openmpi-bin
     testers=$system/scalapack/openmpi-tests
@@ -35,9 +48,9 @@ linear_test() { tester_counted "x$1lu" && tester_counted "x$1llt" && tester_coun
 eigen_test() {
     tester_counted "x$1sep" && tester_counted "x$1gsep" || return
     if [[ $1 = [cz] ]]; then
-        tester_counted "x$1heevr"
+        evr_tester_counted "x$1heevr"
     else
-        tester_counted "x$1syevr" && tester_run "x$1svd" && grep -q Passed "x$1svd.out" && ! grep Failed "x$1svd.out"
+        evr_tester_counted "x$1syevr" && tester_run "x$1svd" && grep -q Passed "x$1svd.out" && ! grep Failed "x$1svd.out"
     fi
 }
 
