@@ -124,13 +124,13 @@ static struct options options_read(const struct command *command, int argc, char
     static char names[SETTING_COUNT][32];
     struct option known[LENGTH(own_options) + SETTING_COUNT + 1] = {{0}};
     memcpy(known, own_options, sizeof own_options);
-    for (int id = 0; id < SETTING_COUNT; id++) {
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
         snprintf(names[id], sizeof names[id], "%s", settings_table[id].name);
         for (char *mark = text_lower(names[id]); (mark = strchr(mark, '_'));)
             *mark = '-';
         known[LENGTH(own_options) + id] = (struct option){
             names[id], setting_is_switch(id) ? optional_argument : required_argument, NULL,
-            FIRST_SETTING + id};
+            FIRST_SETTING + (int)id};
     }
     struct options options = {.frames = AUTO, .interval_ns = AUTO};
     /* The options after a program's name are the program's. */
