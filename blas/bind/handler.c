@@ -2,7 +2,6 @@
 #include "blas/bind/handler.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #include "cpu/scope.h"
 
@@ -28,26 +27,17 @@ cpu_function handler_resolve(const void *return_address)
 struct passing {
     const void *library;
     union pointer handler;
-    const struct object *importer;
 };
-
-static void import_take(void *argument, struct slot_import import)
-{
-    const struct passing *passing = argument;
-    if (strcmp(import.name, "xerbla_") == 0)
-        object_redirect(passing->importer, import.slot, passing->handler.function);
-}
 
 /* A library that we open has a scope of its own, without the plugin that brought us. */
 static void passing_make(struct process *process, void *argument)
 {
-    struct passing *passing = argument;
+    const struct passing *passing = argument;
     int library = process_locate(process, passing->library);
     int holder = process_locate(process, passing->handler.data);
     if (library <= process->self || holder < process->initial || process->objects[holder].is_ours)
         return;
-    passing->importer = &process->objects[library].object;
-    object_visit_imports(passing->importer, import_take, passing);
+    object_redirect_name(&process->objects[library].object, "xerbla_", passing->handler.function);
 }
 
 /* The loader keeps the object in which dlsym finds it for as long as we stay, which is for good. */

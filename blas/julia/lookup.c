@@ -40,12 +40,6 @@ __attribute__((used)) struct entry julia_lookup_entry = {
 __asm__(".pushsection .text; .balign 16; .globl julia_lookup; .hidden julia_lookup; "
         "julia_lookup: " STUB_CODE("julia_lookup_entry") "; .popsection");
 
-static void import_take(void *runtime, struct slot_import import)
-{
-    if (strcmp(import.name, "dlsym") == 0)
-        object_redirect(runtime, import.slot, julia_lookup);
-}
-
 static void runtime_find(struct process *process, void *unused)
 {
     static const char runtime[] = "libjulia-internal";
@@ -54,7 +48,7 @@ static void runtime_find(struct process *process, void *unused)
     for (int i = 0; i < process->count; i++) {
         struct object *object = &process->objects[i].object;
         if (strncmp(object->soname, runtime, strlen(runtime)) == 0)
-            object_visit_imports(object, import_take, object);
+            object_redirect_name(object, "dlsym", julia_lookup);
     }
 }
 

@@ -133,11 +133,6 @@ static void path_add(struct paths *paths, char *path)
     paths->list[paths->count++] = path;
 }
 
-static bool path_is_counts(const char *path)
-{
-    return fnmatch("*" COUNTS_SUFFIX, path, 0) == 0;
-}
-
 /* Adds a directory's reports, or a file whatever it is called. */
 static void place_list(struct job *job, const char *place, struct paths *paths)
 {
@@ -149,7 +144,7 @@ static void place_list(struct job *job, const char *place, struct paths *paths)
         file_leave_out(job, EXIT_PROBLEM, place, strerror(errno));
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (fnmatch("*.json", name, 0) == 0 || path_is_counts(name))
+        if (fnmatch("*.json", name, 0) == 0 || report_file_is_counts(name))
             path_add(paths, text_make("%s/%s", place, name));
         free(entries[i]);
     }
@@ -164,7 +159,7 @@ static void places_merge(struct job *job, char *const *places, FILE *out)
     for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
         for (size_t i = 0; i < paths.count; i++) {
             char *path = paths.list[i];
-            if (path && path_is_counts(path) == (pass == PASS_UNFINISHED) &&
+            if (path && report_file_is_counts(path) == (pass == PASS_UNFINISHED) &&
                 (file_is_output(path, out) || file_take(job, path, pass))) {
                 free(path);
                 paths.list[i] = NULL;

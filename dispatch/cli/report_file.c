@@ -150,6 +150,11 @@ static void times_bound(struct summary *summary)
     }
 }
 
+bool report_file_is_counts(const char *path)
+{
+    return fnmatch("*" COUNTS_SUFFIX, path, 0) == 0;
+}
+
 const char *report_file_read(const char *path, struct report *report)
 {
     *report = (struct report){.rank = -1, .ranks = -1};
@@ -159,8 +164,7 @@ const char *report_file_read(const char *path, struct report *report)
     FILE *in = fopen(path, "re");
     if (!in)
         return strerror(errno);
-    bool whole =
-        fnmatch("*" COUNTS_SUFFIX, path, 0) == 0 ? counts_read(in, report) : json_read(in, report);
+    bool whole = report_file_is_counts(path) ? counts_read(in, report) : json_read(in, report);
     fclose(in);
     times_bound(&report->summary);
     return whole ? NULL : "it is not a whole blasmux report";

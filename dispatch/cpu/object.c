@@ -211,3 +211,22 @@ void object_redirect(const struct object *object, _Atomic cpu_function *slot, cp
         mprotect(page, page_bytes, PROT_READ);
     }
 }
+
+struct named_redirection {
+    const struct object *object;
+    const char *name;
+    cpu_function target;
+};
+
+static void import_redirect(void *argument, struct slot_import import)
+{
+    const struct named_redirection *it = argument;
+    if (strcmp(import.name, it->name) == 0)
+        object_redirect(it->object, import.slot, it->target);
+}
+
+void object_redirect_name(const struct object *object, const char *name, cpu_function target)
+{
+    object_visit_imports(object, import_redirect,
+                         &(struct named_redirection){object, name, target});
+}

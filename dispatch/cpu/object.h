@@ -47,5 +47,8 @@ void object_visit_imports(const struct object *object,
 /* Whether the loader binds this slot at its first use, which has not come. */
 bool object_has_yet_to_bind(const struct object *object, struct slot_import import);
 
+/* Points all its slots for this name at the target, as object_redirect does. */
+void object_redirect_name(const struct object *object, const char *name, cpu_function target);
+
 /* Writes to one of its slots. It may do nothing, as when the loader has yet to finish there. */
 void object_redirect(const struct object *object, _Atomic cpu_function *slot, cpu_function target);

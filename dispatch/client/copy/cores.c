@@ -2,11 +2,11 @@
  * divided among all who are bound there too. */
 #include "client/copy/cores.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "client/host/cgroup.h"
 #include "client/host/memory.h"
 #include "settings/settings.h"
@@ -73,16 +73,12 @@ int cores_packed_ranks(const cpu_set_t *machine)
 /* The processors that run nothing at this moment, by /proc/loadavg. */
 static int64_t idle_count(void)
 {
-    char text[128] = "";
-    int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    ssize_t got = read(fd, text, sizeof text - 1);
-    close(fd);
+    char text[128];
+    file_read("/proc/loadavg", text, sizeof text);
     const char *field = text;
     for (int spaces = 0; *field && spaces < 3; field++)
         spaces += *field == ' ';
-    return got > 0 ? online_count() - strtol(field, NULL, 10) : 0;
+    return *text ? online_count() - strtol(field, NULL, 10) : 0;
 }
 
 struct cores cores_choose(const struct status_page *status_page, const cpu_set_t *machine,
