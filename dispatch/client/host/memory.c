@@ -19,7 +19,10 @@ bool host_address_space_is_tight(void)
 
 bool host_address_space_is_limited(void)
 {
-    return host_address_space_left_bytes() < INT64_MAX;
+    struct rlimit space;
+    struct rlimit data;
+    return (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) ||
+           (getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY);
 }
 
 static int64_t limit_left_bytes(__rlimit_resource_t resource, const char *usage)

@@ -51,9 +51,9 @@ static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
 static bool output_is_buffered(const struct call *call, enum operand output)
 {
     bool overwrites = false;
-    for (enum operand input = 0; input < OPERAND_COUNT; input++)
-        overwrites |= call_shape(call, input).is_input &&
-                      call->matrix[input].data == call->matrix[output].data;
+    for (enum operand input = 0; input < OPERAND_COUNT && !overwrites; input++)
+        overwrites = call->matrix[input].data == call->matrix[output].data &&
+                     call_shape(call, input).is_input;
     return overwrites && call_result_shape(call, output).is_output;
 }
 
@@ -72,7 +72,7 @@ bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call
         return false;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct shape shape = call_shape(call, operand);
-        if (output_is_buffered(call, operand))
+        if (offsets[operand + 1] > offsets[operand])
             results->matrix[operand] =
                 (struct matrix){buffer->base + offsets[operand],
                                 plan_pitch(shape.rows * shape.element_bytes) / shape.element_bytes};
