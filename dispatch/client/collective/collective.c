@@ -34,7 +34,8 @@ struct round {
     struct workspace_query query;
     int64_t start_ns; /* when all ranks were there */
     bool again;       /* it has failed, and another is to follow */
-    /* Never after a failure: the device may still write there, and ScaLAPACK may need the room. */
+    /* For the next call. Never after a failure: the device may still write there, and ScaLAPACK may
+     * need the room. */
     bool keeps_pool;
 };
 
@@ -135,7 +136,8 @@ static void round_commit(struct round *round)
     arguments_answer(round->collective);
     bool is_in_the_way =
         round->pool && !pool_may_stay(&round->offer.pool, grid_ranks(&round->collective->grid));
-    /* Without a meeting the leader could also fill the pool again while a slow rank reads it. */
+    /* The pool is kept only if no rank objects. This meeting also stops the leader from filling the
+     * pool again while a slow rank still reads it. */
     round->keeps_pool = !objections_hear(round, is_in_the_way ? REASON_POOL : REASON_NONE);
 }
 

@@ -50,7 +50,8 @@ static void *shared_map(int fd, int64_t bytes, int protection)
     return memory;
 }
 
-/* The server sizes the staging by them, and it is kept between calls. */
+/* The server gives more staging to a client with more copy threads, and the least for 0. Staging is
+ * kept between calls, so we name fewer threads where memory is short. */
 static int threads_to_announce(void)
 {
     if (host_address_space_is_tight() || !free_memory_is_ample(STAGING_BYTES, 1))

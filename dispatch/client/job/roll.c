@@ -30,8 +30,8 @@ static struct roll *_Atomic roll;
 static struct launcher launch;
 static pid_t signer;
 
-/* The loader's lock keeps two threads from doing this at once. It does not fix the settings, which
- * a program may change until its first call. */
+/* The loader's lock keeps two threads from doing this at once. It parses a copy of the settings:
+ * settings_get would freeze them, and a program may change them until its first call. */
 static void roll_sign_in(void)
 {
     static struct settings now;

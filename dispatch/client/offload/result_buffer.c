@@ -1,4 +1,4 @@
-/* Lays those outputs out in one mapping, and copies them home. */
+/* Lays the outputs that overwrite an input out in one mapping, and copies them to the caller. */
 #include "client/offload/result_buffer.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,6 @@
 /* A LAPACK output that overwrites an input is collected in a buffer, and committed once all of the
- * result has arrived. Until then the call can start again. Other outputs go straight home. */
+ * result has arrived. Until then the call can start again. Other outputs go straight to the
+ * caller's arrays. */
 #pragma once
 
 #include "client/copy/pool.h"
@@ -14,7 +15,7 @@ struct result_buffer {
 bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
                            struct call *results);
 
-/* Copies them home. */
+/* Copies the buffered outputs to the caller's arrays. */
 void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
                           const struct call *results);
 

@@ -35,9 +35,8 @@ void counts_file_remove(void);
 /* For the command, whose own calls belong to no job. */
 void counts_file_forgo(void);
 
-/* Whether the report directory is such a one. A process that outlives the run must not make it
- * again.
- */
+/* Whether `blasmux run` made the report directory. A process that outlives the run must not make it
+ * again. */
 bool report_directory_is_temporary(void);
 
 /* Makes a new file in the report directory, and that too if need be. Returns the descriptor, or
