@@ -20,12 +20,15 @@ tester_counted() {
 
 # The testers of p?syevr and p?heevr never set VL and VU for their first subtest, and then require them
 # to equal a copy. Where the stack holds a NaN that fails, in about 1 run of 40 without blasmux too. So a
-# run in which only that subtest has failed, with residuals under its threshold of 80, is made
-# again. One run must pass whole.
+# run is made again if only that subtest has failed, with residuals under its threshold of 80 and no other
+# complaint. One run must pass whole.
 evr_tester_counted() {
     for _ in 1 2; do
         tester_counted "$1" && return
         awk '/ FAILED/ { failed++; other += $NF != "FAILED" || !($9 + 0 < 80 && $10 + 0 < 80) || /NaN|Inf/ }
+            /^Finished/ { in_tests = 0 }
+            in_tests && NF && !/ (PASSED|FAILED)|TEST [0-9]|End of tests|VL or VU altered/ { other++ }
+            /^ -----/ { in_tests = 1 }
             END { exit !(failed && !other) }' "$1.out" || return
         rm -r "$1.dir"
     done
