@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 
+#include "client/plan/remainder.h"
 #include "tests/support/fixture.h"
 
 SUITE(split);
@@ -52,6 +53,63 @@ Test(split, every_routine_with_any_flags)
         least = fmin(least, json_number(at, "flops"));
     }
     cr_assert(occurrences(status, "\"flops\":") == 3 && least > total / 8, "%s", status);
+}
+
+/* The tiles at the edges may be as thin as one element. */
+Test(split, shares_are_even_to_within_a_tile)
+{
+    unsigned seed = 3;
+    for (int i = 0; i < 500; i++) {
+        struct call call = {OP_GEMM, F64, .trans_a = 'N', .trans_b = 'N', .k = 1};
+        struct plan plan = {.call = &call};
+        plan.tile_m = 1 + random_below(&seed, 64);
+        plan.tile_n = 1 + random_below(&seed, 64);
+        call.m = 1 + random_below(&seed, 300);
+        call.n = 1 + random_below(&seed, 300);
+        int lanes = 1 + (int)random_below(&seed, 8);
+        struct remainder remainder;
+        int64_t shares[8];
+        cr_assert(remainder_open(&remainder, &plan));
+        int used = remainder_deal(&remainder, lanes, shares);
+        int64_t down = divide_up(call.m, plan.tile_m);
+        cr_assert_eq(used, min64(lanes, down * divide_up(call.n, plan.tile_n)));
+
+        int64_t counted[8] = {0};
+        for (int64_t line = 0; line < down * call.n; line++) {
+            cr_assert_lt(remainder.states[line], used);
+            counted[remainder.states[line]] +=
+                min64(plan.tile_m, call.m - line / call.n * plan.tile_m);
+        }
+        for (int lane = 0; lane < used; lane++) {
+            cr_assert(shares[lane] > 0 && shares[lane] == counted[lane], "call %d", i);
+            cr_assert_leq(llabs(shares[lane] - call.m * call.n / used), plan.tile_m * plan.tile_n,
+                          "call %d", i);
+        }
+        remainder_close(&remainder);
+    }
+}
+
+static double gpu_flops(int gpu)
+{
+    return json_number(shell("blasmux status --json | grep GPU-0%d", gpu), "flops");
+}
+
+/* The call's two tiles have 128 columns and one. The GPU with the thin tile finishes long before
+ * the other, and must not take over the wide one. */
+Test(split, a_gpu_with_a_larger_share_is_not_left_behind)
+{
+    use_simulator(SLOW, THREE_GPUS " DEVICE=sim:2");
+    for (int gpu = 0; gpu < 2; gpu++)
+        shell("BLASMUX_DEVICE=sim:2,%d blasmux explain dgemm 999", gpu);
+    int calls = 0;
+    for (; calls < 20 && (gpu_flops(0) == 0 || gpu_flops(1) == 0); calls++)
+        expect_route(spec_run((struct spec){"ztrsm", 512, 129, .side = 'L'}), "gpu");
+    /* No column was computed twice, and one GPU had only the thin tiles. */
+    const double column_flops = 4.0 * 512 * 512;
+    double columns[] = {gpu_flops(0) / column_flops, gpu_flops(1) / column_flops};
+    double least = fmin(columns[0], columns[1]);
+    cr_assert(columns[0] + columns[1] == 129.0 * calls && least >= 1 && least <= calls,
+              "%g and %g columns in %d calls", columns[0], columns[1], calls);
 }
 
 Test(split, gpu_mode_splits_from_size_4096)

@@ -12,6 +12,7 @@ enum { REST_FACTOR = 16 };
 struct lane {
     struct client_context *context;
     bool is_running;
+    int64_t elements;       /* of C, that it is to compute in this round */
     struct outcome outcome; /* of all that it has done */
 };
 
@@ -21,18 +22,22 @@ static void lane_end(struct lane *lane)
     outcome_add(&lane->outcome, offload_end(lane->context));
 }
 
-/* A lane gives up its tiles if it has not got its GPU in the time that another took to finish, or
- * has not finished in twice that. */
-static bool lane_is_behind(const struct lane *lane, int64_t spent_ns, int64_t finished_ns)
+/* A lane gives up its tiles if it has not got its GPU in the time that a finished lane took, or has
+ * not finished in twice that. A larger share than that lane's gets more time, in proportion. */
+static bool lane_is_behind(const struct lane *lane, int64_t spent_ns, const struct lane *finished,
+                           int64_t finished_ns)
 {
-    return finished_ns && spent_ns > (offload_is_granted(lane->context) ? 2 : 1) * finished_ns +
-                                         TOLERATED_SILENCE_NS;
+    double expected_ns =
+        (double)finished_ns * greater((double)lane->elements / (double)finished->elements, 1);
+    return (double)(spent_ns - TOLERATED_SILENCE_NS) >
+           (offload_is_granted(lane->context) ? 2 : 1) * expected_ns;
 }
 
 /* Until no lane runs. */
 static void lanes_drive(struct lane *lanes, int count)
 {
     int64_t start_ns = clock_now_ns();
+    const struct lane *finished = NULL; /* the last to succeed */
     int64_t finished_ns = 0;
     for (bool goes_on = true; goes_on;) {
         bool moved = false;
@@ -43,8 +48,11 @@ static void lanes_drive(struct lane *lanes, int count)
             int64_t spent_ns = clock_now_ns() - start_ns;
             if (!offload_advance(lane->context)) {
                 lane_end(lane);
-                finished_ns = lane->outcome.reason ? finished_ns : max64(spent_ns, 1);
-            } else if (lane_is_behind(lane, spent_ns, finished_ns)) {
+                if (!lane->outcome.reason) {
+                    finished = lane;
+                    finished_ns = spent_ns;
+                }
+            } else if (finished && lane_is_behind(lane, spent_ns, finished, finished_ns)) {
                 lane_end(lane);
                 lane->context->rest_until_ns = clock_now_ns() + REST_FACTOR * spent_ns;
             }
@@ -59,10 +67,12 @@ static void lanes_drive(struct lane *lanes, int count)
 /* Returns false if there was nothing left to do. */
 static bool round_run(struct lane *lanes, int count, struct offload_request request)
 {
-    int used = remainder_deal(request.remainder, count);
+    int64_t shares[MAX_LANES];
+    int used = remainder_deal(request.remainder, count, shares);
     request.others = used - 1;
     for (int i = 0; i < count && i < used; i++) {
         request.lane = (uint8_t)i;
+        lanes[i].elements = shares[i];
         lanes[i].outcome.reason = offload_begin(lanes[i].context, &request);
         lanes[i].is_running = !lanes[i].outcome.reason;
     }

@@ -80,32 +80,53 @@ static struct block tile_numbered(const struct remainder *remainder, int64_t num
     return tile;
 }
 
-/* Returns whether the tile had lines for a lane. */
-static bool tile_give(struct remainder *remainder, int64_t number, uint8_t lane)
+static int64_t tiles_count(const struct remainder *remainder)
+{
+    return divide_up(remainder->call->m, remainder->tile_rows) *
+           divide_up(remainder->call->n, remainder->tile_cols);
+}
+
+/* Gives the tile's unfinished lines to a lane. Returns how many elements they have. */
+static int64_t tile_give(struct remainder *remainder, int64_t number, uint8_t lane)
 {
     struct block tile = tile_numbered(remainder, number);
     uint8_t *states = states_of(remainder, tile);
-    bool is_unfinished = false;
+    int64_t elements = 0;
     for (int64_t i = 0; i < lines_in(remainder, tile); i++) {
         if (states[i] < LINE_FOR_CPU) {
             states[i] = lane;
-            is_unfinished = true;
+            elements += remainder->by_rows ? tile.cols : tile.rows;
         }
     }
-    return is_unfinished;
+    return elements;
 }
 
-int remainder_deal(struct remainder *remainder, int lanes)
+int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares)
 {
-    int64_t tiles = divide_up(remainder->call->m, remainder->tile_rows) *
-                    divide_up(remainder->call->n, remainder->tile_cols);
-    int64_t unfinished = 0;
-    for (int64_t number = 0; number < tiles; number++)
-        unfinished += tile_give(remainder, number, 0);
-    int64_t used = min64(lanes, unfinished);
-    for (int64_t number = 0, dealt = 0; dealt < unfinished && used > 1 && number < tiles; number++)
-        dealt += tile_give(remainder, number, (uint8_t)(dealt * used / unfinished));
-    return (int)used;
+    int64_t tiles_left = 0;
+    int64_t elements_left = 0;
+    for (int64_t number = 0; number < tiles_count(remainder); number++) {
+        int64_t elements = tile_give(remainder, number, 0);
+        tiles_left += elements > 0;
+        elements_left += elements;
+    }
+    int used = (int)min64(lanes, tiles_left);
+    int64_t number = 0;
+    for (int lane = 0; lane < used; lane++) {
+        /* A lane takes tiles until it is nearest to an even share of the elements. It takes at
+         * least one, and leaves one for each later lane. */
+        int later = used - 1 - lane;
+        int64_t even = elements_left / (later + 1);
+        for (shares[lane] = 0; tiles_left > later; number++) {
+            int64_t elements = tile_give(remainder, number, (uint8_t)lane);
+            if (shares[lane] > 0 && shares[lane] + elements / 2 > even)
+                break;
+            shares[lane] += elements;
+            tiles_left -= elements > 0;
+        }
+        elements_left -= shares[lane];
+    }
+    return used;
 }
 
 void remainder_visit(struct remainder *remainder,

@@ -33,9 +33,10 @@ void remainder_mark(struct remainder *remainder, struct block block, uint8_t sta
 bool remainder_next(const struct remainder *remainder, struct block *rest, uint8_t state,
                     struct block *run);
 
-/* Deals the unfinished tiles evenly to at most so many lanes, with neighbours together. Returns how
- * many lanes got any. Those are the first. */
-int remainder_deal(struct remainder *remainder, int lanes);
+/* Deals the unfinished tiles to at most so many lanes, evenly by elements and with neighbours
+ * together. Returns how many lanes got any. Those are the first, and `shares` gets the number of
+ * elements of each. */
+int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares);
 
 /* Gives `visit` each run of lines that is not done. */
 void remainder_visit(struct remainder *remainder,
