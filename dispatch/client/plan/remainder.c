@@ -80,12 +80,6 @@ static struct block tile_numbered(const struct remainder *remainder, int64_t num
     return tile;
 }
 
-static int64_t tiles_count(const struct remainder *remainder)
-{
-    return divide_up(remainder->call->m, remainder->tile_rows) *
-           divide_up(remainder->call->n, remainder->tile_cols);
-}
-
 /* Gives the tile's unfinished lines to a lane. Returns how many elements they have. */
 static int64_t tile_give(struct remainder *remainder, int64_t number, uint8_t lane)
 {
@@ -101,30 +95,37 @@ static int64_t tile_give(struct remainder *remainder, int64_t number, uint8_t la
     return elements;
 }
 
+struct unfinished remainder_reset(struct remainder *remainder)
+{
+    int64_t tiles = divide_up(remainder->call->m, remainder->tile_rows) *
+                    divide_up(remainder->call->n, remainder->tile_cols);
+    struct unfinished left = {0};
+    for (int64_t number = 0; number < tiles; number++) {
+        int64_t elements = tile_give(remainder, number, 0);
+        left.tiles += elements > 0;
+        left.elements += elements;
+    }
+    return left;
+}
+
 int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares)
 {
-    int64_t tiles_left = 0;
-    int64_t elements_left = 0;
-    for (int64_t number = 0; number < tiles_count(remainder); number++) {
-        int64_t elements = tile_give(remainder, number, 0);
-        tiles_left += elements > 0;
-        elements_left += elements;
-    }
-    int used = (int)min64(lanes, tiles_left);
+    struct unfinished left = remainder_reset(remainder);
+    int used = (int)min64(lanes, left.tiles);
     int64_t number = 0;
     for (int lane = 0; lane < used; lane++) {
         /* A lane takes tiles until it is nearest to an even share of the elements. It takes at
          * least one, and leaves one for each later lane. */
         int later = used - 1 - lane;
-        int64_t even = elements_left / (later + 1);
-        for (shares[lane] = 0; tiles_left > later; number++) {
+        int64_t even = left.elements / (later + 1);
+        for (shares[lane] = 0; left.tiles > later; number++) {
             int64_t elements = tile_give(remainder, number, (uint8_t)lane);
             if (shares[lane] > 0 && shares[lane] + elements / 2 > even)
                 break;
             shares[lane] += elements;
-            tiles_left -= elements > 0;
+            left.tiles -= elements > 0;
         }
-        elements_left -= shares[lane];
+        left.elements -= shares[lane];
     }
     return used;
 }

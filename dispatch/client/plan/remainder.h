@@ -33,6 +33,13 @@ void remainder_mark(struct remainder *remainder, struct block block, uint8_t sta
 bool remainder_next(const struct remainder *remainder, struct block *rest, uint8_t state,
                     struct block *run);
 
+struct unfinished {
+    int64_t tiles, elements;
+};
+
+/* Gives every line that a GPU has yet to compute back to lane 0. Returns how much that is. */
+struct unfinished remainder_reset(struct remainder *remainder);
+
 /* Deals the unfinished tiles to at most so many lanes, evenly by elements and with neighbours
  * together. Returns how many lanes got any. Those are the first, and `shares` gets the number of
  * elements of each. */

@@ -151,7 +151,7 @@ static struct outcome attempt_run(struct attempt *attempt, bool *again)
         if (outcome.reason == REASON_NO_SERVER && total.reason)
             outcome.reason = total.reason;
         if (outcome.reason && attempt->request.remainder &&
-            !remainder_deal(attempt->request.remainder, 1, &(int64_t){0}))
+            !remainder_reset(attempt->request.remainder).tiles)
             outcome.reason = REASON_NONE;
         goes_on = outcome.reason && call_persists(attempt->decision, &outcome.reason);
         if (goes_on && outcome.reason != total.reason)
