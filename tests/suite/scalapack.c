@@ -186,6 +186,8 @@ Test(scalapack, one_ranks_objection_holds_for_all)
         mix_run(2 * i, 1, cases[i][0], "size=256 only=psgemm route=any");
         cr_assert_eq(calls_of("psgemm", cases[i][1]), 4);
     }
+    mix_run(1, 1, "BLASMUX_MIN_SIZE=2000", "size=256 only=psgemm route=any");
+    cr_assert_eq(calls_of("psgemm", "small"), 4);
     mix_run(1, 1, "BLASMUX_MIN_SIZE=256,psgemm=2000", "size=256 only=psgemm route=any");
     cr_assert_eq(calls_of("psgemm", "small"), 4);
     /* Only the leader needs a GPU, and only its mode chooses. */
