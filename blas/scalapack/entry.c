@@ -2,6 +2,7 @@
 #include "blas/scalapack/entry.h"
 
 #include "blas/scalapack/library.h"
+#include "client/collective/entry.h"
 
 enum { UNBOUND, BINDING, BOUND };
 

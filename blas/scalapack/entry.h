@@ -1,11 +1,11 @@
 /* What ScaLAPACK's entry points share. Fortran passes everything by address, so each is a list of
- * pointers that its row in client/collective/names.c explains. */
+ * pointers that its row in client/scalapack/names.c explains. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "blas/lapack/arity.h"
-#include "client/collective/entry.h"
+#include "client/scalapack/entry.h"
 
 struct scalapack_entry {
     const char *name;

@@ -1,7 +1,7 @@
 /* Finds the program's own ScaLAPACK and BLACS, in whichever scope they were loaded. */
 #pragma once
 
-#include "client/collective/entry.h"
+#include "client/scalapack/entry.h"
 
 /* The definition that ours hides. Without one no result is possible: it says so and ends the
  * process, as the dynamic linker would have done. */

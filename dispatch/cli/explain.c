@@ -9,10 +9,10 @@
 #include "cli/cause.h"
 #include "cli/commands.h"
 #include "cli/sample.h"
-#include "client/collective/names.h"
 #include "client/offload/context_wait.h"
 #include "client/plan/planner.h"
 #include "client/route/caller.h"
+#include "client/scalapack/names.h"
 #include "cpu/run.h"
 #include "routines/validate.h"
 

@@ -10,7 +10,7 @@
 #include "base/parse.h"
 #include "cli/commands.h"
 #include "cli/tool.h"
-#include "client/collective/names.h"
+#include "client/scalapack/names.h"
 
 /* Dense routines of cubic cost that have no row, without the type's letter. */
 #define OTHER_HEAVY                                                                             \

@@ -11,8 +11,8 @@
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "cli/json_reader.h"
-#include "client/collective/names.h"
 #include "client/report/counts.h"
+#include "client/scalapack/names.h"
 
 #define LARGEST_REPORT_BYTES (64 * MIB)
 /* No job reaches this, and sums of such numbers stay finite. */

@@ -1,4 +1,4 @@
-/* Two collective calls in a row: dispatch/client/collective/collective.c.
+/* Two collective calls in a row: dispatch/client/collective/round.c.
  *
  * Any rank may object wherever the code lets it, and the server may fail. A server that was given
  * up may still write to the pool. Each of these takes one safeguard out:

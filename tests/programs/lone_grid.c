@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "client/collective/entry.h"
+#include "client/scalapack/entry.h"
 
 enum { LEADING_DIMENSION = 8 };
 

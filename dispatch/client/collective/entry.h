@@ -1,60 +1,7 @@
-/* All that libblasmux_scalapack.so and our BLAS library know of each other. The first has the names
- * and finds the program's ScaLAPACK; the second has the process's one client. It is no API. */
+/* libblasmux_scalapack.so has the names of the distributed libraries, and finds the program's own.
+ * Our BLAS library has the process's one client. This header and those of the same name in each
+ * front end's folder are all that the two know of each other. They are no API. */
 #pragma once
-
-#include "cpu/library.h"
-#include "routines/call.h"
-
-/* ScaLAPACK's routines. Each has a row in names.c. */
-enum pooled_routine {
-    POOLED_GEMM,
-    POOLED_SYMM,
-    POOLED_HEMM,
-    POOLED_SYRK,
-    POOLED_HERK,
-    POOLED_SYR2K,
-    POOLED_HER2K,
-    POOLED_TRMM,
-    POOLED_TRSM,
-    POOLED_GETRF,
-    POOLED_GETRS,
-    POOLED_GESV,
-    POOLED_POTRF,
-    POOLED_POTRS,
-    POOLED_POSV,
-    POOLED_GETRI,
-    POOLED_POTRI,
-    POOLED_TRTRI,
-    POOLED_HEEV,
-    POOLED_HEEVD,
-    POOLED_HEEVR,
-    POOLED_HEEVX,
-    POOLED_HEGVX,
-    POOLED_HEGST,
-    POOLED_HENGST,
-    POOLED_GESVD,
-    POOLED_COUNT
-};
-
-/* The program's blacs_gridinfo_, igamx2d_, igesd2d_, igerv2d_, blacs_get_, blacs_gridinit_ and
- * blacs_gridexit_. */
-struct blacs {
-    cpu_function describe, maximum, send, receive, ask, open, close;
-};
-
-struct pooled_entry {
-    enum pooled_routine routine;
-    enum type type;
-    cpu_function target; /* the program's own routine */
-    struct blacs blacs;  /* all NULL if any is missing */
-};
 
 /* Says that libblasmux_scalapack.so has been loaded. */
 __attribute__((visibility("default"))) void blasmux_private_sign_in(void);
-
-/* Makes the call, pooled or by its target. `given` holds Fortran's arguments. */
-__attribute__((visibility("default"))) void blasmux_private_pool(const struct pooled_entry *entry,
-                                                                 void *const *given);
-
-/* The panel width that the ranks have agreed on for this thread's current call, or 0. */
-__attribute__((visibility("default"))) int32_t blasmux_private_panel_width(void);

@@ -1,4 +1,4 @@
-/* Calls BLACS by its Fortran names, which need no MPI header and suit every MPI. */
+/* Meetings and messages over any transport, and the identity of a node. */
 #include "client/collective/grid.h"
 
 #include <stdatomic.h>
@@ -10,69 +10,35 @@
 #include "base/sizes.h"
 #include "settings/settings.h"
 
-typedef const int32_t *in;
-
-static const int32_t one = 1;
-
-bool grid_describe(struct grid *grid, const struct blacs *blacs, int32_t context)
-{
-    *grid = (struct grid){blacs, context};
-    if (blacs->describe && context >= 0)
-        ((void (*)(in, int32_t *, int32_t *, int32_t *, int32_t *))blacs->describe)(
-            &context, &grid->rows, &grid->cols, &grid->own.row, &grid->own.col);
-    return grid->own.row >= 0 && grid->own.row < grid->rows && grid->own.col >= 0 &&
-           grid->own.col < grid->cols;
-}
-
 void grid_meet(const struct grid *grid, void *words, size_t bytes)
 {
-    typedef void maximum(in, const char *, const char *, in, in, void *, in, int32_t *, int32_t *,
-                         in, in, in, size_t, size_t);
-    const int32_t count = (int32_t)(bytes / sizeof(int32_t));
-    const int32_t none = -1; /* no positions are wanted, and no rank alone gets the result */
-    int32_t unused = 0;
     atomic_thread_fence(memory_order_seq_cst);
-    ((maximum *)grid->blacs->maximum)(&grid->context, "A", " ", &count, &one, words, &count,
-                                      &unused, &unused, &none, &none, &none, 1, 1);
+    grid->transport->maximum(grid, words, (int32_t)(bytes / sizeof(int32_t)));
     atomic_thread_fence(memory_order_seq_cst);
 }
 
-/* A new grid over the old one's own communicator, which has its ranks in row-major order. So no
- * rank outside the grid has to take part. */
 void grid_open_private(struct grid *grid)
 {
-    const int32_t communicator_of_context = 10;
-    ((void (*)(in, in, int32_t *))grid->blacs->ask)(&grid->context, &communicator_of_context,
-                                                    &grid->private_context);
-    ((void (*)(int32_t *, const char *, in, in, size_t))grid->blacs->open)(
-        &grid->private_context, "R", &grid->rows, &grid->cols, 1);
+    grid->transport->open_private(grid);
 }
 
 void grid_close_private(const struct grid *grid)
 {
-    ((void (*)(in))grid->blacs->close)(&grid->private_context);
-}
-
-static void words_pass(const struct grid *grid, cpu_function pass, struct position other,
-                       void *data, int64_t bytes)
-{
-    const int32_t count = (int32_t)(bytes / (int64_t)sizeof(int32_t));
-    ((void (*)(in, in, in, void *, in, in, in))pass)(&grid->private_context, &count, &one, data,
-                                                     &count, &other.row, &other.col);
+    grid->transport->close_private(grid);
 }
 
 void grid_send(const struct grid *grid, struct position to, void *data, int64_t bytes)
 {
     int32_t request = 0;
-    words_pass(grid, grid->blacs->receive, to, &request, sizeof request);
-    words_pass(grid, grid->blacs->send, to, data, bytes);
+    grid->transport->receive(grid, to, &request, 1);
+    grid->transport->send(grid, to, data, (int32_t)(bytes / (int64_t)sizeof(int32_t)));
 }
 
 void grid_receive(const struct grid *grid, struct position from, void *data, int64_t bytes)
 {
     int32_t request = 0;
-    words_pass(grid, grid->blacs->send, from, &request, sizeof request);
-    words_pass(grid, grid->blacs->receive, from, data, bytes);
+    grid->transport->send(grid, from, &request, 1);
+    grid->transport->receive(grid, from, data, (int32_t)(bytes / (int64_t)sizeof(int32_t)));
 }
 
 int32_t grid_hash(int32_t hash, const void *data, size_t bytes)

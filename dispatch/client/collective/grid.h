@@ -1,33 +1,55 @@
-/* How the ranks of a call talk: by the program's BLACS. They meet on the descriptor's own context.
- */
+/* The ranks of a call, and how they talk. Each front end brings the means that its library has. */
 #pragma once
 
-#include "client/collective/entry.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct position {
     int32_t row, col;
 };
 
+struct grid;
+
+/* The functions below say what each must do. */
+struct transport {
+    void (*maximum)(const struct grid *grid, int32_t *words, int32_t count);
+    void (*open_private)(struct grid *grid);
+    void (*close_private)(const struct grid *grid);
+    void (*send)(const struct grid *grid, struct position to, void *words, int32_t count);
+    void (*receive)(const struct grid *grid, struct position from, void *words, int32_t count);
+};
+
 struct grid {
-    const struct blacs *blacs;
-    int32_t context;
+    const struct transport *transport;
+    const void *functions; /* the program's, which the transport calls */
+    int32_t context;       /* a BLACS context, or a Fortran handle of an MPI communicator */
     int32_t rows, cols;
     struct position own;
     int32_t private_context; /* between grid_open_private and grid_close_private */
 };
 
-/* Returns false if the context is invalid, or this rank is outside it. */
-bool grid_describe(struct grid *grid, const struct blacs *blacs, int32_t context);
+/* Whether this rank has a place in it. */
+static inline bool grid_is_valid(const struct grid *grid)
+{
+    return grid->own.row >= 0 && grid->own.row < grid->rows && grid->own.col >= 0 &&
+           grid->own.col < grid->cols;
+}
 
 static inline int32_t grid_ranks(const struct grid *grid)
 {
     return grid->rows * grid->cols;
 }
 
-/* The ranks in some order. The first is the leader. */
+/* The ranks in row-major order. The first is the leader. */
 static inline struct position grid_position(const struct grid *grid, int32_t index)
 {
     return (struct position){index / grid->cols, index % grid->cols};
+}
+
+static inline int32_t grid_index(const struct grid *grid, struct position rank)
+{
+    return rank.row * grid->cols + rank.col;
 }
 
 static inline bool grid_leads(const struct grid *grid)
@@ -39,12 +61,12 @@ static inline bool grid_leads(const struct grid *grid)
  * compares absolute values. It orders what the ranks do in shared memory too. */
 void grid_meet(const struct grid *grid, void *words, size_t bytes);
 
-/* All ranks call these, around any of the two below. BLACS's messages have no tags, so on the
- * program's context ours would be mixed up with one that it has sent and not yet received. */
+/* All ranks call these, around any of the two below. On the program's own context our messages
+ * could be mixed up with one that it has sent and not yet received. */
 void grid_open_private(struct grid *grid);
 void grid_close_private(const struct grid *grid);
 
-/* A multiple of four bytes. It waits until the receiver asks, so BLACS never buffers much. */
+/* A multiple of four bytes. It waits until the receiver asks, so nothing is buffered. */
 void grid_send(const struct grid *grid, struct position to, void *data, int64_t bytes);
 void grid_receive(const struct grid *grid, struct position from, void *data, int64_t bytes);
 

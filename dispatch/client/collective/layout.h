@@ -2,7 +2,6 @@
 #pragma once
 
 #include "client/collective/grid.h"
-#include "client/collective/names.h"
 #include "routines/operands.h"
 
 /* The rows or the columns of an array, and where an operand starts among them. */
@@ -24,6 +23,9 @@ struct stretch {
     int64_t length;
 };
 
+/* The number of the block that holds one of the array's indexes. */
+int64_t axis_block_of(const struct axis *axis, int64_t index);
+
 /* How many of the array's indexes below this one the process has. */
 int64_t axis_owned(const struct axis *axis, int64_t process, int64_t index);
 
@@ -34,24 +36,8 @@ struct stretch axis_stretch(const struct axis *axis, int64_t process, int64_t lo
 struct block layout_share(const struct distributed *matrix, const struct shape *shape,
                           struct position rank);
 
-/* `given` are an array, IA, JA and DESCA. Gives -1 unless BLACS may be asked about it. */
-int32_t layout_context(void *const *given);
-
-/* Returns false for a descriptor that we do not know. PBLAS's longer ones need `extended`. */
-bool layout_read(struct distributed *matrix, void *const *given, const struct grid *grid,
-                 bool extended);
-
 /* An array that every rank has whole. */
 struct distributed layout_replicated(void *data, int64_t rows, int64_t cols);
-
-/* Whether the operand lies inside its array. */
-bool layout_holds(const struct distributed *matrix, const struct shape *shape);
-
-/* Whether every rank owns some of the operand. */
-bool layout_spans(const struct distributed *matrix, const struct shape *shape);
-
-bool layout_is_aligned(const struct distributed *matrix, const struct distributed *a,
-                       enum alignment alignment);
 
 /* The one check that can differ between ranks. */
 bool layout_ld_is_valid(const struct distributed *matrix, struct position rank);

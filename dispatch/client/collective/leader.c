@@ -12,7 +12,7 @@
 static uint64_t fingerprint_take(const struct collective *collective)
 {
     const struct position own = collective->grid.own;
-    uint64_t fingerprint = (uint64_t)arguments_hash(collective);
+    uint64_t fingerprint = (uint64_t)collective_hash(collective);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const struct distributed *home = &collective->inputs[operand];
         struct shape shape = call_shape(&collective->call, operand);
@@ -37,7 +37,7 @@ static enum reason leader_decide(struct leader *leader, const struct collective 
                                  bool spread)
 {
     leader->costs = (struct grid_costs){grid_ranks(&collective->grid), spread,
-                                        collective->row->efficiency, collective->row->column_ns};
+                                        collective->speed.efficiency, collective->speed.column_ns};
     leader->decision = (struct decision){
         &collective->call,
         settings_get()->scalapack == SCALAPACK_ALWAYS ? MODE_GPU : caller_prepare(),

@@ -2,7 +2,7 @@
  * plain call. */
 #pragma once
 
-#include "client/collective/arguments.h"
+#include "client/collective/description.h"
 #include "client/collective/pool.h"
 #include "client/route/decision.h"
 
@@ -28,5 +28,5 @@ struct pool_header *leader_offer(struct leader *leader, const struct collective 
  * failure the device may still write there, and *again says whether another round should follow. */
 enum reason leader_offload(struct leader *leader, struct collective *collective, bool *again);
 
-/* The call goes to ScaLAPACK. Equal calls of other grids are to follow it there. */
+/* The call goes to its library. Equal calls of other grids are to follow it there. */
 void leader_decline(struct leader *leader, const struct collective *collective, enum reason reason);

@@ -1,7 +1,7 @@
 /* Moves a call's operands between the ranks' arrays and the pool. */
 #pragma once
 
-#include "client/collective/arguments.h"
+#include "client/collective/description.h"
 
 enum { TRANSFER_PIECE_BYTES = 1 << 20 };
 

@@ -1,6 +1,7 @@
 /* A meeting gives only the largest of each word, so the last objection in enum reason is heard. */
 #include "client/collective/vote.h"
 
+#include "client/collective/entry.h"
 #include "client/job/roll.h"
 #include "client/route/caller.h"
 
@@ -54,18 +55,18 @@ static enum reason settings_object(const struct call *call, int64_t pool_bytes)
 struct vote vote_hold(const struct collective *collective, enum reason objection,
                       int64_t pool_bytes)
 {
-    enum reason reason = arguments_are_valid_here(collective)
-                             ? settings_object(&collective->call, pool_bytes)
-                             : REASON_INVALID;
+    enum reason reason =
+        collective_is_valid_here(collective) ? collective->objection : REASON_INVALID;
+    reason = reason ? reason : settings_object(&collective->call, pool_bytes);
     struct ballot ballot = {(int32_t)(reason ? reason : objection),
-                            !arguments_share_input(collective), agreement_on(grid_node()),
-                            agreement_on(arguments_hash(collective))};
+                            !collective_shares_input(collective), agreement_on(grid_node()),
+                            agreement_on(collective_hash(collective))};
     grid_meet(&collective->grid, &ballot, sizeof ballot);
     struct vote vote = {(enum reason)ballot.reason, !agreement_holds(ballot.node),
                         !ballot.inputs_differ};
     if (!agreement_holds(ballot.arguments))
         vote.reason = REASON_INVALID;
-    else if (vote.spread && !collective->row->crosses_nodes &&
+    else if (vote.spread && !collective->crosses_nodes &&
              (!vote.reason || vote.reason == REASON_POOL))
         vote.reason = REASON_NODES;
     return vote;

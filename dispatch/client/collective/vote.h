@@ -1,7 +1,7 @@
 /* The first meeting of a call, in which the ranks say all that can differ between them. */
 #pragma once
 
-#include "client/collective/arguments.h"
+#include "client/collective/description.h"
 
 /* The same on all ranks. */
 struct vote {

@@ -2,7 +2,8 @@
  * matrices, where each argument stands, and what ScaLAPACK demands of a call. */
 #pragma once
 
-#include "client/collective/entry.h"
+#include "client/collective/description.h"
+#include "client/scalapack/entry.h"
 #include "routines/names.h"
 
 enum { POOLED_MAX_ARGUMENTS = 36 };
@@ -39,10 +40,9 @@ struct pooled_row {
     const char *names[2]; /* real and complex, without "p" and the type's letter; or NULL */
     enum routine plain;
     uint16_t arguments[POOLED_MAX_ARGUMENTS + 1];
-    /* ScaLAPACK reaches this share of pdgemm's rate, and exchanges messages for each column. */
-    double efficiency, column_ns;
+    struct library_speed speed;
     enum alignment alignment[OPERAND_COUNT];
-    bool crosses_nodes; /* it does so much for each byte that it pays to gather by messages */
+    bool crosses_nodes; /* see struct collective */
     /* Where ScaLAPACK's flags are not the operation's. Returns false if they are invalid. */
     bool (*prepare)(struct call *call);
     /* Where ScaLAPACK accepts less than it answers to a query. A length of 0 leaves the answer. */

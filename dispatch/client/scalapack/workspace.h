@@ -2,7 +2,7 @@
  * short, and returns the best length in each. */
 #pragma once
 
-#include "client/collective/arguments.h"
+#include "client/scalapack/arguments.h"
 
 /* ScaLAPACK checks a few arguments by broadcasting them through the start of a workspace. */
 struct workspace_query {
@@ -14,6 +14,7 @@ struct workspace_query {
 };
 
 /* Asks ScaLAPACK, which is a collective call. Returns whether this rank's lengths suffice. */
-bool workspace_query(const struct collective *collective, struct workspace_query *query);
+bool workspace_query(const struct arguments *arguments, const struct collective *collective,
+                     struct workspace_query *query);
 
-void workspace_answer(const struct collective *collective, const struct workspace_query *query);
+void workspace_answer(const struct arguments *arguments, const struct workspace_query *query);

@@ -1,5 +1,5 @@
 /* Queries into memory of ours, so that a call that is then declined has been left untouched. */
-#include "client/collective/workspace.h"
+#include "client/scalapack/workspace.h"
 
 #include <string.h>
 
@@ -7,11 +7,12 @@
 
 enum { INTEGERS = ARG_INTEGER_WORK - ARG_WORK };
 
-static struct lengths lengths_least(const struct collective *collective)
+static struct lengths lengths_least(const struct arguments *arguments,
+                                    const struct collective *collective)
 {
     const struct call *call = &collective->call;
     const struct distributed *a = &collective->inputs[OPERAND_A];
-    if (!collective->row->least_workspace)
+    if (!arguments->row->least_workspace)
         return (struct lengths){{0}};
     /* How many eigenvalues lie between two bounds is not known beforehand. */
     int64_t vectors = call->job == 'V' && call->range != 'V' ? call->count : 0;
@@ -22,14 +23,14 @@ static struct lengths lengths_least(const struct collective *collective)
                                      axis_owned(&a->cols, a->cols.source, vectors),
                                      vectors,
                                      type_is_complex(call->type)};
-    return collective->row->least_workspace(&sizes);
+    return arguments->row->least_workspace(&sizes);
 }
 
-static bool length_suffices(const struct collective *collective,
+static bool length_suffices(const struct arguments *arguments, const struct collective *collective,
                             const struct workspace_query *query, int kind)
 {
-    const int32_t *given = arguments_find(collective, ARG_WORK_LENGTH + kind);
-    int64_t least = lengths_least(collective).of[kind];
+    const int32_t *given = arguments_find(arguments, ARG_WORK_LENGTH + kind);
+    int64_t least = lengths_least(arguments, collective).of[kind];
     if (!given || (least && *given >= least))
         return true;
     if (kind == INTEGERS)
@@ -39,10 +40,11 @@ static bool length_suffices(const struct collective *collective,
                                                  : *given >= query->answers[kind].doubles[0];
 }
 
-bool workspace_query(const struct collective *collective, struct workspace_query *query)
+bool workspace_query(const struct arguments *arguments, const struct collective *collective,
+                     struct workspace_query *query)
 {
     static const int results[] = {ARG_COUNT, ARG_VECTORS_FOUND, ARG_SCALE};
-    const uint8_t *positions = collective->positions;
+    const uint8_t *positions = arguments->positions;
     *query = (struct workspace_query){0};
     if (!positions[ARG_WORK])
         return true;
@@ -51,7 +53,7 @@ bool workspace_query(const struct collective *collective, struct workspace_query
     double unwanted = 0;
     /* Position 0 takes what the routine lacks. */
     void *given[1 + POOLED_MAX_ARGUMENTS];
-    memcpy(given + 1, collective->given, (size_t)collective->count * sizeof *given);
+    memcpy(given + 1, arguments->given, (size_t)arguments->count * sizeof *given);
     for (int kind = 0; kind < LENGTH(query->answers); kind++) {
         given[positions[ARG_WORK + kind]] = &query->answers[kind];
         given[positions[ARG_WORK_LENGTH + kind]] = &asking;
@@ -59,20 +61,20 @@ bool workspace_query(const struct collective *collective, struct workspace_query
     for (int i = 0; i < LENGTH(results); i++)
         given[positions[results[i]]] = &unwanted;
     given[positions[ARG_INFO]] = &info;
-    arguments_forward(collective, given + 1);
+    arguments_forward(arguments, given + 1);
     bool suffices = info == 0;
     for (int kind = 0; kind < LENGTH(query->answers); kind++)
-        suffices = suffices && length_suffices(collective, query, kind);
+        suffices = suffices && length_suffices(arguments, collective, query, kind);
     return suffices;
 }
 
-void workspace_answer(const struct collective *collective, const struct workspace_query *query)
+void workspace_answer(const struct arguments *arguments, const struct workspace_query *query)
 {
-    enum type type = collective->call.type;
+    enum type type = arguments->entry->type;
     const int64_t bytes[] = {type_bytes(type), type_bytes(type_real(type)), sizeof(int32_t)};
     for (int kind = 0; kind < LENGTH(bytes); kind++) {
-        void *workspace = arguments_find(collective, ARG_WORK + kind);
-        const int32_t *length = arguments_find(collective, ARG_WORK_LENGTH + kind);
+        void *workspace = arguments_find(arguments, ARG_WORK + kind);
+        const int32_t *length = arguments_find(arguments, ARG_WORK_LENGTH + kind);
         if (workspace && (!length || *length > 0))
             memcpy(workspace, &query->answers[kind], (size_t)bytes[kind]);
     }

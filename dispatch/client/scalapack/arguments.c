@@ -1,0 +1,225 @@
+/* Reads a caller's arguments by the routine's row. */
+#include "client/scalapack/arguments.h"
+
+#include "base/sizes.h"
+#include "client/collective/collective.h"
+#include "client/scalapack/blacs.h"
+#include "client/scalapack/descriptor.h"
+#include "routines/validate.h"
+
+static double real_read(const struct call *call, const void *array, int index)
+{
+    return type_is_single(call->type) ? ((const float *)array)[index]
+                                      : ((const double *)array)[index];
+}
+
+static void real_write(enum type type, void *array, int index, double value)
+{
+    if (type_is_single(type))
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
+}
+
+static struct scalar scalar_take(const struct call *call, const void *address, bool is_real)
+{
+    return (struct scalar){real_read(call, address, 0), is_real || !type_is_complex(call->type)
+                                                            ? 0
+                                                            : real_read(call, address, 1)};
+}
+
+static char flag_take(const struct call *call, const char *address)
+{
+    char letter = (char)(*address >= 'a' && *address <= 'z' ? *address - 'a' + 'A' : *address);
+    return (char)(letter == 'C' && !type_is_complex(call->type) ? 'T' : letter);
+}
+
+static int64_t integer_take(const void *address)
+{
+    return *(const int32_t *)address;
+}
+
+/* The range comes before its bounds, and those that it does not use may hold anything. */
+static void bound_read(struct call *call, enum argument argument, const void *address)
+{
+    if (call->range == 'V' && argument == ARG_LOW)
+        call->low = real_read(call, address, 0);
+    else if (call->range == 'V' && argument == ARG_HIGH)
+        call->high = real_read(call, address, 0);
+    else if (call->range == 'I' && argument == ARG_FIRST)
+        call->first = integer_take(address) - 1;
+    else if (call->range == 'I' && argument == ARG_LAST)
+        call->n = integer_take(address) - call->first;
+}
+
+/* Returns false for a workspace query. */
+static bool argument_read(struct call *call, enum argument argument, const void *address)
+{
+    const struct operation *row = call_operation(call);
+    int64_t *size = argument_size(call, argument);
+    if (size)
+        *size = integer_take(address);
+    else if (argument_is_flag(argument))
+        call->flags[argument - ARG_FLAG] = flag_take(call, address);
+    else if (argument == ARG_PROBLEM)
+        call->problem = (char)('0' + clamp64(integer_take(address), 0, 9));
+    else if (argument == ARG_ALPHA)
+        call->alpha = scalar_take(call, address, row->conjugates && row->form == FORM_RANK_K);
+    else if (argument == ARG_BETA)
+        call->beta = scalar_take(call, address, row->conjugates && call_is_rank_update(call));
+    else
+        bound_read(call, argument, address);
+    return !argument_is_length(argument) || integer_take(address) != -1;
+}
+
+enum reason arguments_take(struct arguments *arguments, struct call *call,
+                           const struct pooled_entry *entry, void *const *given)
+{
+    const struct pooled_row *row = &pooled_rows[entry->routine];
+    *arguments = (struct arguments){entry, row, given};
+    *call = (struct call){routines[row->plain].op, entry->type, .routine = row->plain};
+    bool is_query = false;
+    for (const uint16_t *listed = row->arguments; *listed; listed++) {
+        int argument = *listed % IF_REAL;
+        if (*listed & (type_is_complex(call->type) ? IF_REAL : IF_COMPLEX))
+            continue;
+        if (argument < ARG_MATRIX)
+            is_query |= !argument_read(call, (enum argument)argument, given[arguments->count]);
+        else if (argument < ARG_RESULT)
+            call->matrix[argument - ARG_MATRIX].data = given[arguments->count];
+        arguments->positions[argument] = (uint8_t)++arguments->count;
+    }
+    bool prepared = !row->prepare || row->prepare(call);
+    call_complete_sizes(call);
+    if (is_query)
+        return REASON_TRIVIAL;
+    if (min64(min64(call->m, call->n), call->k) < 0 || !prepared)
+        return REASON_INVALID;
+    if (collective_is_small(call))
+        return REASON_SMALL;
+    if (!call_is_consistent(call))
+        return REASON_INVALID;
+    return call_is_trivial(call) ? REASON_TRIVIAL : REASON_NONE;
+}
+
+static enum reason matrix_place(const struct arguments *arguments,
+                                const struct collective *collective, int argument,
+                                enum operand operand, struct distributed *matrix)
+{
+    void *const *given = arguments->given + arguments->positions[argument] - 1;
+    struct shape shape = call_shape(&collective->call, operand);
+    if (!descriptor_read(matrix, given, &collective->grid, !call_is_whole(&collective->call)))
+        return REASON_LAYOUT;
+    if (descriptor_context(given) != collective->grid.context || !descriptor_holds(matrix, &shape))
+        return REASON_INVALID;
+    const struct distributed *a =
+        argument == ARG_MATRIX + OPERAND_A ? matrix : &collective->inputs[OPERAND_A];
+    return descriptor_is_aligned(matrix, a, arguments->row->alignment[operand]) ? REASON_NONE
+                                                                                : REASON_LAYOUT;
+}
+
+/* Pivots follow A's rows, and every process column has them. */
+static struct distributed vector_place(const struct arguments *arguments,
+                                       const struct collective *collective, enum operand operand)
+{
+    struct distributed vector =
+        layout_replicated(arguments_find(arguments, ARG_DATA + (int)operand),
+                          call_shape(&collective->call, operand).rows, 1);
+    if (call_operation(&collective->call)->operands[operand].element == ELEMENT_PIVOT) {
+        vector.rows = collective->inputs[OPERAND_A].rows;
+        vector.ld = vector.rows.length;
+    }
+    return vector;
+}
+
+static enum reason operand_place(const struct arguments *arguments, struct collective *collective,
+                                 enum operand operand)
+{
+    bool is_input = call_shape(&collective->call, operand).is_input;
+    bool is_output = call_result_shape(&collective->call, operand).is_output;
+    struct distributed home = {0};
+    enum reason reason = REASON_NONE;
+    if (!is_input && !is_output)
+        return REASON_NONE;
+    if (arguments->positions[ARG_MATRIX + operand])
+        reason = matrix_place(arguments, collective, ARG_MATRIX + (int)operand, operand, &home);
+    else
+        home = vector_place(arguments, collective, operand);
+    if (is_input)
+        collective->inputs[operand] = home;
+    if (is_output && !reason && arguments->positions[ARG_RESULT + operand])
+        reason = matrix_place(arguments, collective, ARG_RESULT + (int)operand, operand, &home);
+    if (is_output)
+        collective->outputs[operand] = home;
+    return reason;
+}
+
+bool arguments_find_grid(const struct arguments *arguments, struct grid *grid)
+{
+    void *const *a = arguments->given + arguments->positions[ARG_MATRIX + OPERAND_A] - 1;
+    return blacs_describe(grid, &arguments->entry->blacs, descriptor_context(a));
+}
+
+enum reason arguments_place(const struct arguments *arguments, struct collective *collective)
+{
+    if (!arguments_find_grid(arguments, &collective->grid))
+        return REASON_LAYOUT;
+    /* PBLAS lets a rank that owns nothing stay away. */
+    bool all_call = call_is_whole(&collective->call);
+    for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        enum reason reason = operand_place(arguments, collective, operand);
+        if (reason)
+            return reason;
+        struct shape shape = call_shape(&collective->call, operand);
+        const struct distributed *home = collective_home(collective, operand);
+        all_call = all_call || (home && descriptor_spans(home, &shape));
+    }
+    return all_call ? REASON_NONE : REASON_LAYOUT;
+}
+
+#define TEN(item, tens)                                                                       \
+    item(tens##0), item(tens##1), item(tens##2), item(tens##3), item(tens##4), item(tens##5), \
+        item(tens##6), item(tens##7), item(tens##8), item(tens##9)
+#define FORTY(item) TEN(item, ), TEN(item, 1), TEN(item, 2), TEN(item, 3)
+#define AS_TYPE(index) uintptr_t
+#define AS_WORD(index) words[index]
+
+/* The hidden lengths of up to four flags follow the arguments. A routine ignores the surplus. */
+void arguments_forward(const struct arguments *arguments, void *const *given)
+{
+    uintptr_t words[POOLED_MAX_ARGUMENTS + 4];
+    for (int i = 0; i < LENGTH(words); i++)
+        words[i] = i < arguments->count ? (uintptr_t)given[i] : 1;
+    ((void (*)(FORTY(AS_TYPE)))arguments->entry->target)(FORTY(AS_WORD));
+}
+
+static void integers_fill(const struct arguments *arguments, int argument, int64_t count,
+                          int64_t value)
+{
+    int32_t *integers = arguments_find(arguments, argument);
+    for (int64_t i = 0; integers && i < count; i++)
+        integers[i] = (int32_t)value;
+}
+
+static void reals_fill(const struct arguments *arguments, int argument, int count, double value)
+{
+    void *reals = arguments_find(arguments, argument);
+    for (int i = 0; reals && i < count; i++)
+        real_write(arguments->entry->type, reals, i, value);
+}
+
+void arguments_answer(const struct arguments *arguments, const struct collective *collective)
+{
+    const struct call *call = &collective->call;
+    int32_t ranks = grid_ranks(&collective->grid);
+    integers_fill(arguments, ARG_INFO, 1, 0);
+    integers_fill(arguments, ARG_COUNT, 1, call->count);
+    reals_fill(arguments, ARG_SCALE, 1, 1);
+    if (call->job != 'V')
+        return;
+    /* Every vector was found, and all are orthogonal. */
+    integers_fill(arguments, ARG_VECTORS_FOUND, 1, call->count);
+    integers_fill(arguments, ARG_FAILURES, call->count, 0);
+    integers_fill(arguments, ARG_CLUSTERS, 2 * (int64_t)ranks, 0);
+    reals_fill(arguments, ARG_GAPS, ranks, -1);
+}
