@@ -16,5 +16,5 @@
 #define COUNTER_ROW 0
 #define COUNTER_UNTIMED 8
 #define COUNTER_FLOPS 16
-#define ROW_CALLS 40
-#define ROW_FLOPS 72
+#define ROW_CALLS 56
+#define ROW_FLOPS 88

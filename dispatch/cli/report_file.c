@@ -50,7 +50,7 @@ static void row_read(struct json_reader *reader, struct summary *summary)
             json_skip(reader);
         }
         if (text == 0 && name_is_known(word))
-            snprintf(row.routine, sizeof row.routine, "%.15s", word);
+            snprintf(row.routine, sizeof row.routine, "%s", word);
         row.on_gpu = text == 1 ? strcmp(word, "cpu") != 0 : row.on_gpu;
         reader->failed |= text == 2 && !summary_reason_find(word, &row.reason);
     }
@@ -108,19 +108,46 @@ static bool row_is_sound(const struct summary_row *row)
     return is_sound;
 }
 
+/* The layouts of a counts file. They differ only in the room for a routine's name, with which a row
+ * starts. Version 0.1.0 wrote 680 rows, whether or not they were in use. */
+static const struct counts_layout {
+    char magic[COUNTS_NAME_BYTES];
+    size_t name_bytes;
+    size_t fixed_rows;
+} layouts[] = {{COUNTS_MAGIC, ROUTINE_NAME_BYTES, COUNTS_ROWS}, {"blasmux counts1", 16, 680}};
+
+/* Reads the rest of the file into rows of today's layout. Returns how many it holds, or -1 if it is
+ * cut short. */
+static int64_t rows_load(FILE *in, const struct counts_layout *layout, struct counts_row *rows)
+{
+    size_t rest_bytes = sizeof *rows - sizeof rows->routine;
+    size_t count = 0;
+    for (; count < COUNTS_ROWS; count++) {
+        memset(rows[count].routine, 0, sizeof rows->routine);
+        if (fread(rows[count].routine, layout->name_bytes, 1, in) != 1 ||
+            fread((char *)&rows[count] + sizeof rows->routine, rest_bytes, 1, in) != 1)
+            break;
+    }
+    size_t bytes = (size_t)ftell(in);
+    size_t fixed_bytes =
+        offsetof(struct counts, rows) + layout->fixed_rows * (layout->name_bytes + rest_bytes);
+    bool whole = count == COUNTS_ROWS || bytes == fixed_bytes || bytes % COUNTS_PIECE_BYTES == 0;
+    return whole ? (int64_t)count : -1;
+}
+
 static bool counts_read(FILE *in, struct report *report)
 {
     static struct counts counts;
-    memset(&counts, 0, offsetof(struct counts, rows));
-    size_t bytes = fread(&counts, 1, sizeof counts, in);
-    int64_t rows_held =
-        ((int64_t)bytes - (int64_t)offsetof(struct counts, rows)) / (int64_t)sizeof *counts.rows;
+    if (fread(&counts, offsetof(struct counts, rows), 1, in) != 1)
+        return false;
+    int64_t rows_held = -1;
+    for (int i = 0; i < LENGTH(layouts); i++)
+        if (memcmp(counts.magic, layouts[i].magic, sizeof counts.magic) == 0)
+            rows_held = rows_load(in, &layouts[i], counts.rows);
     report->lacks_rows = counts.row_count > rows_held;
     counts.row_count = min64(counts.row_count, rows_held);
-    bool whole = (bytes == sizeof counts || bytes == COUNTS_FIRST_RELEASE_BYTES ||
-                  bytes % COUNTS_PIECE_BYTES == 0) &&
-                 memcmp(counts.magic, COUNTS_MAGIC, sizeof counts.magic) == 0 && counts.pid > 0 &&
-                 counts.wall_ns >= 0 && counts_summarise(&counts, &report->summary);
+    bool whole = rows_held >= 0 && counts.pid > 0 && counts.wall_ns >= 0 &&
+                 counts_summarise(&counts, &report->summary);
     for (int i = 0; i < report->summary.row_count; i++)
         whole &= row_is_sound(&report->summary.rows[i]);
     report->summary.unfinished = 1;

@@ -5,7 +5,7 @@
 #include "routines/call.h"
 #include "routines/workspaces.h"
 
-enum { ROUTINE_NAME_BYTES = 16, ROUTINE_MAX_ARGUMENTS = 24 };
+enum { ROUTINE_NAME_BYTES = 32, ROUTINE_MAX_ARGUMENTS = 24 };
 
 enum argument {
     ARG_END,

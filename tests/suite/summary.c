@@ -1,5 +1,7 @@
 /* What the summary says. Its figures are checked on reports that the test writes itself. */
 #include "base/sizes.h"
+#include "client/report/counts.h"
+#include "client/report/summary_text.h"
 #include "tests/support/fixture.h"
 
 SUITE(summary);
@@ -60,6 +62,40 @@ Test(summary, it_opens_with_the_runs_time_in_three_parts)
         "dgemm 4 s 40% 512-8191 8 0.0 gpu\n"
         "dtrsm 1 s 10% 8-15 4 0.0 cpu: small\n"
         "1 more with --full\n");
+}
+
+/* The column in which the first `part` after the table's start lies. */
+static long column_of(const char *text, const char *part)
+{
+    const char *at = strstr(strstr(text, "\nroutine"), part);
+    cr_assert(at, "\"%s\" is not in:\n%s", part, text);
+    return at - (const char *)memrchr(text, '\n', (size_t)(at - text)) - 1;
+}
+
+Test(summary, the_table_is_as_wide_as_its_longest_name)
+{
+    static struct counts counts = {.wall_ns = 1000};
+    counts.rows[0] = (struct counts_row){"dgemm", "small", 8, .calls = 1, .own_ns = 100};
+    counts.rows[1] =
+        (struct counts_row){"elpa_zgeneralized_eigenvectors_", "", 512, 1, 1, .own_ns = 200};
+    for (int i = 0; i < 4; i++) {
+        bool is_long = i & 1;
+        bool full = i & 2;
+        counts.row_count = 1 + is_long;
+        struct summary summary;
+        char text[2000] = "";
+        FILE *out = fmemopen(text, sizeof text, "w");
+        cr_assert(counts_summarise(&counts, &summary));
+        summary_print(&summary, full, out);
+        fclose(out);
+        free(summary.rows);
+        long where = column_of(text, "where");
+        cr_assert_eq(where, (is_long ? 31 : 9) + (full ? 9 : 53), "%s", text);
+        cr_assert_eq(column_of(text, "cpu"), where, "%s", text);
+        if (is_long)
+            cr_assert(column_of(text, "gpu") == where &&
+                      column_of(text, "elpa_zgeneralized_eigenvectors_ ") == 0);
+    }
 }
 
 Test(summary, the_runs_time_is_fine_enough_to_compare)

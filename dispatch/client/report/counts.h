@@ -11,7 +11,7 @@
 enum { COUNTS_ROWS = 32768, COUNTS_NAME_BYTES = 16 };
 
 struct counts_row {
-    char routine[COUNTS_NAME_BYTES];
+    char routine[ROUTINE_NAME_BYTES];
     char reason[COUNTS_NAME_BYTES]; /* empty if there is none */
     int32_t size, on_gpu;
     _Atomic int64_t calls; /* 0 until the fields above are written */
@@ -20,10 +20,10 @@ struct counts_row {
 };
 
 /* A file holds only as many pieces of this size as its rows need, or else the whole of the counts.
- * In version 0.1.0 those had 680 rows. */
-enum { COUNTS_PIECE_BYTES = 4096, COUNTS_FIRST_RELEASE_BYTES = 80 + 88 * 680 };
+ */
+enum { COUNTS_PIECE_BYTES = 4096 };
 
-#define COUNTS_MAGIC "blasmux counts1"
+#define COUNTS_MAGIC "blasmux counts2"
 #define COUNTS_SUFFIX ".counts"
 
 enum gpu_presence { GPU_NOT_SOUGHT, GPU_FOUND, GPU_ABSENT };
@@ -39,7 +39,7 @@ struct counts {
     struct counts_row rows[COUNTS_ROWS];
 };
 
-_Static_assert(sizeof(struct counts) == 80 + 88 * COUNTS_ROWS,
+_Static_assert(sizeof(struct counts) == 80 + 104 * COUNTS_ROWS,
                "another layout needs another magic");
 
 /* Returns false for a bad row, or for want of memory. The caller frees the summary's rows. */

@@ -1,6 +1,8 @@
 /* Where calls ran and how long they took, for one process or for many. */
 #pragma once
 
+#include <string.h>
+
 #include "protocol/reason.h"
 #include "routines/names.h"
 
@@ -65,8 +67,9 @@ double summary_percent(const struct summary *summary, double clock_ns);
 /* "gpu", "cpu" or "both". */
 const char *summary_row_place(const struct summary_row *row);
 
-/* A plain routine's name starts with its type's letter, and none of those is p. */
+/* A plain routine's name starts with its type's letter, and none of those is p. Only the routines
+ * of other distributed libraries have an underscore, after the library's name. */
 static inline bool summary_row_is_collective(const struct summary_row *row)
 {
-    return row->routine[0] == 'p';
+    return row->routine[0] == 'p' || strchr(row->routine, '_');
 }

@@ -9,7 +9,7 @@
 #include "base/sizes.h"
 #include "client/report/advice.h"
 
-enum { MOST_LINES = 6 };
+enum { MOST_LINES = 6, LEAST_NAME_WIDTH = 9 };
 #define LEAST_LINE_PERCENT 0.5
 
 /* The rows of one routine that went the same way. */
@@ -95,17 +95,23 @@ static int line_compare(const void *one, const void *other)
     return (a->sum.own_ns < b->sum.own_ns) - (a->sum.own_ns > b->sum.own_ns);
 }
 
-static void line_print(const struct summary *summary, const struct line *line, FILE *out)
+static void line_print(const struct summary *summary, const struct line *line, int name_width,
+                       FILE *out)
 {
     const struct summary_row *sum = &line->sum;
     double ns = summary_clock_ns(summary, sum->own_ns);
     char time[QUANTITY_TEXT_BYTES];
     char sizes[48];
     snprintf(sizes, sizeof sizes, "%" PRId64 "-%" PRId64, sum->size, line->largest_size);
-    fprintf(out, "%-9s %10s %4.0f%%  %-11s %10.0f %9.1f  %s%s%s\n", sum->routine,
+    fprintf(out, "%-*s %10s %4.0f%%  %-11s %10.0f %9.1f  %s%s%s\n", name_width, sum->routine,
             format_elapsed(ns, time), summary_percent(summary, ns), sizes, sum->calls,
             sum->ns > 0 ? sum->flops / sum->ns : 0, summary_row_place(sum), sum->reason ? ": " : "",
             sum->reason ? reason_texts[sum->reason].name : "");
+}
+
+static int name_width_with(int width, const struct summary_row *row)
+{
+    return (int)max64(width, (int64_t)strlen(row->routine));
 }
 
 static void lines_print(const struct summary *summary, FILE *out)
@@ -115,15 +121,18 @@ static void lines_print(const struct summary *summary, FILE *out)
         return;
     int count = lines_gather(summary, lines);
     qsort(lines, (size_t)count, sizeof *lines, line_compare);
-    fprintf(out, "\n%-9s %10s %5s  %-11s %10s %9s  %s\n", "routine", "time", "share", "sizes",
-            "calls", "GFLOP/s", "where");
     int shown = 0;
+    int name_width = LEAST_NAME_WIDTH;
     for (; shown < min64(count, MOST_LINES); shown++) {
         double ns = summary_clock_ns(summary, lines[shown].sum.own_ns);
         if (shown && summary_percent(summary, ns) < LEAST_LINE_PERCENT)
             break;
-        line_print(summary, &lines[shown], out);
+        name_width = name_width_with(name_width, &lines[shown].sum);
     }
+    fprintf(out, "\n%-*s %10s %5s  %-11s %10s %9s  %s\n", name_width, "routine", "time", "share",
+            "sizes", "calls", "GFLOP/s", "where");
+    for (int i = 0; i < shown; i++)
+        line_print(summary, &lines[i], name_width, out);
     if (shown < count)
         fprintf(out, "%d more with --full\n", count - shown);
     free(lines);
@@ -131,13 +140,16 @@ static void lines_print(const struct summary *summary, FILE *out)
 
 static void rows_print(const struct summary *summary, FILE *out)
 {
-    fprintf(out, "\n%-9s %6s  %-5s %-13s %10s %10s %12s %10s %11s\n", "routine", "size", "where",
-            "why", "calls", "time", "GFLOP", "GFLOP/s", "data");
+    int name_width = LEAST_NAME_WIDTH;
+    for (int i = 0; i < summary->row_count; i++)
+        name_width = name_width_with(name_width, &summary->rows[i]);
+    fprintf(out, "\n%-*s %6s  %-5s %-13s %10s %10s %12s %10s %11s\n", name_width, "routine", "size",
+            "where", "why", "calls", "time", "GFLOP", "GFLOP/s", "data");
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++) {
         char time[QUANTITY_TEXT_BYTES];
         char data[QUANTITY_TEXT_BYTES];
-        fprintf(out, "%-9s %5" PRId64 "+  %-5s %-13s %10.0f %10s %12.2f %10.1f %11s\n",
+        fprintf(out, "%-*s %5" PRId64 "+  %-5s %-13s %10.0f %10s %12.2f %10.1f %11s\n", name_width,
                 row->routine, row->size, summary_row_place(row),
                 row->reason ? reason_texts[row->reason].name : "", row->calls,
                 format_elapsed(row->ns, time), row->flops / 1e9,
