@@ -80,7 +80,7 @@ cpu_function scalapack_require(const char *name)
     cpu_function function = symbol_keep(address ? address : anywhere_find(name));
     if (!function) {
         dprintf(STDERR_FILENO,
-                "blasmux: no library has %s: link a shared ScaLAPACK after libblasmux_scalapack\n",
+                "blasmux: no library has %s: link its shared library after libblasmux_scalapack\n",
                 name);
         _exit(127);
     }

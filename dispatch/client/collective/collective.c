@@ -33,7 +33,8 @@ static bool reason_is_final(const struct call *call, enum reason reason)
 static void library_call(const struct collective *collective, enum reason reason)
 {
     struct declined outer = declined;
-    declined = (struct declined){reason, reason_is_final(&collective->call, reason)};
+    declined = (struct declined){reason, collective->is_wrapper ||
+                                             reason_is_final(&collective->call, reason)};
     bool was_in_eigenproblem = caller.is_in_eigenproblem;
     caller.is_in_eigenproblem |= call_operation(&collective->call)->fixed_route;
     collective->front_end->forward(collective, reason);

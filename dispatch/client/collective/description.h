@@ -21,6 +21,7 @@ struct collective {
     struct call call; /* its matrices lie in the pool, once there is one */
     struct library_speed speed;
     bool crosses_nodes;    /* it does so much for each byte that it pays to gather by messages */
+    bool is_wrapper;       /* the library may pass the whole call on to another name that we take */
     enum reason objection; /* this rank's own, for the vote */
 
     /* From here on, set by `place`. An operand that does not move has no processes. */

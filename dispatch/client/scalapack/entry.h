@@ -4,7 +4,7 @@
 #include "cpu/library.h"
 #include "routines/call.h"
 
-/* ScaLAPACK's routines. Each has a row in names.c. */
+/* ScaLAPACK's routines, and others that take the same arguments. Each has a row in names.c. */
 enum pooled_routine {
     POOLED_GEMM,
     POOLED_SYMM,
@@ -32,6 +32,7 @@ enum pooled_routine {
     POOLED_HEGST,
     POOLED_HENGST,
     POOLED_GESVD,
+    POOLED_COSMA_GEMM,
     POOLED_COUNT
 };
 

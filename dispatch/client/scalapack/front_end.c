@@ -79,6 +79,7 @@ void blasmux_private_pool(const struct pooled_entry *entry, void *const *given)
     collective->front_end = &front_end;
     collective->speed = row->speed;
     collective->crosses_nodes = row->crosses_nodes;
+    collective->is_wrapper = row->prefix != NULL;
     collective->objection = REASON_NONE;
     collective_run(collective, arguments_take(&own.arguments, &collective->call, entry, given));
 }

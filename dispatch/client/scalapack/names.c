@@ -30,6 +30,7 @@ _Static_assert((int)ARG_FAILURES < ARG_MATRIX && (int)ARG_LIMIT <= IF_REAL, "arg
 #define EIGEN_SPEED 0.2, 65000
 #define SVD_SPEED 0.1, 130000
 
+#define GEMM_ARGUMENTS TRANS_A, TRANS_B, M, N, K, ALPHA, MATRIX(A), MATRIX(B), BETA, MATRIX(C)
 #define SYMM_ARGUMENTS SIDE, UPLO, M, N, ALPHA, MATRIX(A), MATRIX(B), BETA, MATRIX(C)
 #define SYRK_ARGUMENTS UPLO, TRANS_A, N, K, ALPHA, MATRIX(A), BETA, MATRIX(C)
 #define SYR2K_ARGUMENTS UPLO, TRANS_A, N, K, ALPHA, MATRIX(A), MATRIX(B), BETA, MATRIX(C)
@@ -92,10 +93,7 @@ static struct lengths hengst_least(const struct work_sizes *sizes)
 }
 
 const struct pooled_row pooled_rows[POOLED_COUNT] = {
-    [POOLED_GEMM] = {{"gemm", "gemm"},
-                     ROUTINE_GEMM,
-                     {TRANS_A, TRANS_B, M, N, K, ALPHA, MATRIX(A), MATRIX(B), BETA, MATRIX(C)},
-                     {PRODUCT_SPEED}},
+    [POOLED_GEMM] = {{"gemm", "gemm"}, ROUTINE_GEMM, {GEMM_ARGUMENTS}, {PRODUCT_SPEED}},
     [POOLED_SYMM] = {{"symm", "symm"}, ROUTINE_SYMM, {SYMM_ARGUMENTS}, {TRIANGLE_SPEED}},
     [POOLED_HEMM] = {{NULL, "hemm"}, ROUTINE_HEMM, {SYMM_ARGUMENTS}, {TRIANGLE_SPEED}},
     [POOLED_SYRK] = {{"syrk", "syrk"}, ROUTINE_SYRK, {SYRK_ARGUMENTS}, {TRIANGLE_SPEED}},
@@ -205,12 +203,17 @@ const struct pooled_row pooled_rows[POOLED_COUNT] = {
                       {[A] = ALIGN_BLOCKS, [C] = ALIGN_ROWS, [D] = ALIGN_BLOCKS},
                       .crosses_nodes = true,
                       .prepare = svd_prepare},
+
+    [POOLED_COSMA_GEMM] =
+        {{"gemm", "gemm"}, ROUTINE_GEMM, {GEMM_ARGUMENTS}, {PRODUCT_SPEED}, .prefix = "cosma_"},
 };
 
 bool pooled_name(enum pooled_routine routine, enum type type, char name[ROUTINE_NAME_BYTES])
 {
     const char *own = pooled_rows[routine].names[type_is_complex(type)];
-    snprintf(name, ROUTINE_NAME_BYTES, "p%c%s", "sdcz"[type], own ? own : "");
+    const char *prefix = pooled_rows[routine].prefix;
+    snprintf(name, ROUTINE_NAME_BYTES, "%sp%c%s", prefix ? prefix : "", "sdcz"[type],
+             own ? own : "");
     return own != NULL;
 }
 

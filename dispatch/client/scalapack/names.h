@@ -42,6 +42,7 @@ struct pooled_row {
     uint16_t arguments[POOLED_MAX_ARGUMENTS + 1];
     struct library_speed speed;
     enum alignment alignment[OPERAND_COUNT];
+    const char *prefix; /* of another library's routine, which may call ScaLAPACK's; or NULL */
     bool crosses_nodes; /* see struct collective */
     /* Where ScaLAPACK's flags are not the operation's. Returns false if they are invalid. */
     bool (*prepare)(struct call *call);
