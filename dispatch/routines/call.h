@@ -41,6 +41,8 @@ enum op {
     OP_GELSS,
     OP_GEEV,
     OP_GESDD,
+    OP_HEGV_INVERTING,
+    OP_HEGV_INVERTED,
     /* Kernels that only drivers launch, and that no client may ask for. */
     OP_COPY,      /* C = op(A), which is m by n */
     OP_ZERO,      /* C = 0 */

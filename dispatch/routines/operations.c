@@ -32,6 +32,18 @@ enum { A = OPERAND_A, B, C, D, E };
                     .column_ns = 30000, FIXED_ROUTE(7 * CUBE(SVD_ORDER))                        \
     }
 
+/* The arguments are D's. */
+#define INVERSE_FACTOR_ROW(...)                                                                 \
+    {                                                                                           \
+        PLAN_WHOLE, .letters = {[FLAG_UPLO] = "U", [FLAG_JOB] = "NV"},                          \
+                    .operands = {[A] = {ROLE_BOTH, k_triangle, .result = all_vectors,           \
+                                        .hermitian = true, .scale_matters = true},              \
+                                 [B] = {ROLE_OUT, k_vector, ELEMENT_REAL},                      \
+                                 [D] = {__VA_ARGS__, .scale_matters = true}},                   \
+                    .complete = all_are_m, .density = 3, .efficiency = 0.1, .column_ns = 17000, \
+                    FIXED_ROUTE(3 * CUBE(EIGEN_ORDER))                                          \
+    }
+
 #define SVD_KERNEL_ROW                                         \
     {                                                          \
         .operands = {[B] = {ROLE_OUT, k_vector, ELEMENT_REAL}, \
@@ -203,7 +215,12 @@ const struct operation operations[OP_COUNT] = {
          .complete = range_complete, .accepts = range_is_valid, .density = 3,
          .work = generalised_work, .efficiency = 0.1, .column_ns = 17000,
          FIXED_ROUTE(3 * CUBE(EIGEN_ORDER))},
-    /* Here D is that factor already. */
+    /* As ELPA solves A x = lambda D x: by multiplying with inv(U), where D = U' U. The first leaves
+     * that inverse in D, with zeros below it. The second is given it there. */
+    [OP_HEGV_INVERTING] =
+        INVERSE_FACTOR_ROW(ROLE_BOTH, k_triangle, .result = k_by_k, .hermitian = true),
+    [OP_HEGV_INVERTED] = INVERSE_FACTOR_ROW(ROLE_IN, k_triangle),
+    /* Here D is the Cholesky factor already. */
     [OP_HEGST] = {PLAN_WHOLE, .letters = {[FLAG_UPLO] = "UL", [FLAG_PROBLEM] = "123"},
                   .operands = {[A] = {ROLE_BOTH, k_triangle, .hermitian = true},
                                [D] = {ROLE_IN, k_triangle, .hermitian = true,

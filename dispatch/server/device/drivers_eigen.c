@@ -64,41 +64,52 @@ void heevx_drive(struct sequence *sequence, struct call *call)
     range_compute(sequence, call, (struct view){0});
 }
 
-static struct triangle factor_of(const struct call *call)
+/* What makes a generalised problem a standard one: A becomes inv(L) A inv(L'), or else L' A L. */
+struct congruence {
+    struct hermitian a;
+    struct triangle factor;
+    bool is_mirrored; /* the factor is L', not L */
+    bool solves;      /* it is the first form */
+};
+
+/* LAPACK's, where D = L L'. */
+static struct congruence congruence_of(const struct call *call)
 {
-    return (struct triangle){view_of(call, OPERAND_D), call->uplo, 'N'};
+    return (struct congruence){hermitian_of(call, OPERAND_A),
+                               {view_of(call, OPERAND_D), call->uplo, 'N'},
+                               call->uplo == 'U',
+                               call->problem == '1'};
 }
 
-/* The letter that makes the factor L of D = L L', or with `mirrored` its mirror image. */
-static char lower_letter(const struct call *call, bool mirrored)
+/* The letter that makes the factor L, or with `mirrored` L'. */
+static char factor_letter(struct congruence c, bool mirrored)
 {
-    return (call->uplo == 'L') != mirrored ? 'N' : 'C';
+    return c.is_mirrored == mirrored ? 'N' : 'C';
 }
 
-/* The left half of the congruence: b = inv(L) b, or in the other two problems L' b. */
-static void congruence_apply_left(struct sequence *sequence, const struct call *call, struct view b)
+/* The left half of the congruence: b = inv(L) b, or else L' b. */
+static void congruence_apply_left(struct sequence *sequence, struct congruence c, struct view b)
 {
-    if (call->problem == '1')
-        triangle_solve(sequence, 'L', lower_letter(call, false), factor_of(call), b);
+    if (c.solves)
+        triangle_solve(sequence, 'L', factor_letter(c, false), c.factor, b);
     else
-        triangle_multiply(sequence, 'L', lower_letter(call, true), factor_of(call), b);
+        triangle_multiply(sequence, 'L', factor_letter(c, true), c.factor, b);
 }
 
-/* Overwrites A with inv(L) A inv(L'), or in the other two problems with L' A L. */
-static void congruence_apply(struct sequence *sequence, const struct call *call)
+static void congruence_apply(struct sequence *sequence, struct congruence c)
 {
     int64_t used_bytes = sequence->used_bytes;
-    struct view a = view_of(call, OPERAND_A);
+    struct view a = c.a.view;
     struct view identity = view_make(sequence, a.type, a.rows, a.rows);
     struct view whole = view_make(sequence, a.type, a.rows, a.rows);
     /* The product with the identity fills in the other triangle, exactly. */
     view_set_identity(sequence, identity);
-    hermitian_multiply(sequence, whole, 0, hermitian_of(call, OPERAND_A), identity);
-    congruence_apply_left(sequence, call, whole);
-    if (call->problem == '1')
-        triangle_solve(sequence, 'R', lower_letter(call, true), factor_of(call), whole);
+    hermitian_multiply(sequence, whole, 0, c.a, identity);
+    congruence_apply_left(sequence, c, whole);
+    if (c.solves)
+        triangle_solve(sequence, 'R', factor_letter(c, true), c.factor, whole);
     else
-        triangle_multiply(sequence, 'R', lower_letter(call, false), factor_of(call), whole);
+        triangle_multiply(sequence, 'R', factor_letter(c, false), c.factor, whole);
     /* Rounding has left it unsymmetric. Its backward error is small, and so is that of its mean
      * with its mirror image. That of one triangle alone grows with the condition of D. */
     view_copy(sequence, a, 'N', whole);
@@ -107,28 +118,31 @@ static void congruence_apply(struct sequence *sequence, const struct call *call)
 }
 
 /* Multiplies by L A L', or with `mirrored` by L' A L. */
-static struct probe congruence_probe(struct sequence *sequence, const struct call *call,
-                                     bool mirrored, struct probe probe)
+static struct probe congruence_probe(struct sequence *sequence, struct congruence c, bool mirrored,
+                                     struct probe probe)
 {
-    probe = probe_triangle(sequence, lower_letter(call, !mirrored), factor_of(call), probe);
-    probe = probe_hermitian(sequence, hermitian_of(call, OPERAND_A), probe);
-    return probe_triangle(sequence, lower_letter(call, mirrored), factor_of(call), probe);
+    probe = probe_triangle(sequence, factor_letter(c, !mirrored), c.factor, probe);
+    probe = probe_hermitian(sequence, c.a, probe);
+    return probe_triangle(sequence, factor_letter(c, mirrored), c.factor, probe);
+}
+
+static void congruence_apply_checked(struct sequence *sequence, struct congruence c)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    struct probe start = probe_start(sequence, c.a.view.type, c.a.view.rows);
+    struct probe expected = c.solves ? probe_hermitian(sequence, c.a, start)
+                                     : congruence_probe(sequence, c, true, start);
+    congruence_apply(sequence, c);
+    struct probe found = c.solves ? congruence_probe(sequence, c, false, start)
+                                  : probe_hermitian(sequence, c.a, start);
+    probe_require_equal(sequence, "a reduction to standard form", found, expected,
+                        rounding_bound(c.a.view));
+    sequence->used_bytes = used_bytes;
 }
 
 void hegst_drive(struct sequence *sequence, struct call *call)
 {
-    int64_t used_bytes = sequence->used_bytes;
-    struct hermitian a = hermitian_of(call, OPERAND_A);
-    bool solves = call->problem == '1';
-    struct probe start = probe_start(sequence, call->type, call->m);
-    struct probe expected = solves ? probe_hermitian(sequence, a, start)
-                                   : congruence_probe(sequence, call, true, start);
-    congruence_apply(sequence, call);
-    struct probe found = solves ? congruence_probe(sequence, call, false, start)
-                                : probe_hermitian(sequence, a, start);
-    probe_require_equal(sequence, "a reduction to standard form", found, expected,
-                        rounding_bound(a.view));
-    sequence->used_bytes = used_bytes;
+    congruence_apply_checked(sequence, congruence_of(call));
 }
 
 /* The least root of a scale that L' A L has from the grading of A and D alone. */
@@ -153,7 +167,7 @@ static struct view pair_reduce(struct sequence *sequence, struct call *call)
     double shift = shifts ? least_root_estimate(sequence, call, grading) : 0;
     cholesky_factor(sequence, hermitian_of(call, OPERAND_D));
     hegst_drive(sequence, call);
-    congruence_apply_left(sequence, call, grading);
+    congruence_apply_left(sequence, congruence_of(call), grading);
     if (shifts)
         view_add(sequence, grading, 1, 'N', probe_vectors(sequence, call->type, call->m, NULL),
                  shift);
@@ -162,10 +176,11 @@ static struct view pair_reduce(struct sequence *sequence, struct call *call)
 
 static void vectors_restore(struct sequence *sequence, const struct call *call, struct view vectors)
 {
+    struct congruence c = congruence_of(call);
     if (call->job == 'V' && call->problem == '3')
-        triangle_multiply_checked(sequence, lower_letter(call, false), factor_of(call), vectors);
+        triangle_multiply_checked(sequence, factor_letter(c, false), c.factor, vectors);
     else if (call->job == 'V')
-        triangle_solve_checked(sequence, 'L', lower_letter(call, true), factor_of(call), vectors);
+        triangle_solve_checked(sequence, 'L', factor_letter(c, true), c.factor, vectors);
 }
 
 void hegvd_drive(struct sequence *sequence, struct call *call)
@@ -180,4 +195,24 @@ void hegvx_drive(struct sequence *sequence, struct call *call)
     struct view grading = pair_reduce(sequence, call);
     range_compute(sequence, call, grading);
     vectors_restore(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
+}
+
+/* With L = inv(U), the vectors are L times those of L' A L. */
+void hegv_inverted_drive(struct sequence *sequence, struct call *call)
+{
+    struct congruence c = {hermitian_of(call, OPERAND_A), {view_of(call, OPERAND_D), 'U', 'N'}};
+    struct view grading = grading_probes(sequence, c.a);
+    congruence_apply_checked(sequence, c);
+    congruence_apply_left(sequence, c, grading);
+    spectrum_compute(sequence, c.a, view_of(call, OPERAND_B), grading);
+    if (call->job == 'V')
+        triangle_multiply_checked(sequence, 'N', c.factor, c.a.view);
+}
+
+/* As in ELPA, the call that reuses the inverse gets the same bits as the one that made it. */
+void hegv_inverting_drive(struct sequence *sequence, struct call *call)
+{
+    cholesky_factor(sequence, hermitian_of(call, OPERAND_D));
+    triangle_invert_in_place(sequence, (struct triangle){view_of(call, OPERAND_D), 'U', 'N'});
+    hegv_inverted_drive(sequence, call);
 }

@@ -212,11 +212,17 @@ void potri_drive(struct sequence *sequence, struct call *call)
                         expected, rounding_bound(a));
 }
 
+void triangle_invert_in_place(struct sequence *sequence, struct triangle triangle)
+{
+    int64_t used_bytes = sequence->used_bytes;
+    view_copy(sequence, triangle.view, 'N', triangle_invert(sequence, triangle));
+    sequence->used_bytes = used_bytes;
+}
+
 void trtri_drive(struct sequence *sequence, struct call *call)
 {
-    struct view a = view_of(call, OPERAND_A);
-    view_copy(sequence, a, 'N',
-              triangle_invert(sequence, (struct triangle){a, call->uplo, call->diag}));
+    triangle_invert_in_place(sequence,
+                             (struct triangle){view_of(call, OPERAND_A), call->uplo, call->diag});
 }
 
 void trtrs_drive(struct sequence *sequence, struct call *call)

@@ -16,3 +16,6 @@ void trtrs_drive(struct sequence *sequence, struct call *call);
 
 /* Works in place, and checks the factor. */
 void cholesky_factor(struct sequence *sequence, struct hermitian a);
+
+/* Likewise. It sets the other triangle to zero. */
+void triangle_invert_in_place(struct sequence *sequence, struct triangle triangle);
