@@ -19,7 +19,7 @@ void scalapack_enter(struct scalapack_entry *entry, void *const *given)
     }
     /* No lock is held around the dynamic linker. Threads that race find the same answer. */
     struct pooled_entry found = {entry->pooled.routine, entry->pooled.type,
-                                 scalapack_require(entry->name)};
+                                 library_require(entry->name, NULL)};
     found.blacs = blacs_find(found.target);
     if (atomic_compare_exchange_strong(&entry->state, &(int){UNBOUND}, BINDING)) {
         entry->pooled.target = found.target;
@@ -37,7 +37,7 @@ int64_t pilaenv_(const void *context, const char *type, size_t length)
 {
     static _Atomic cpu_function target;
     if (!target)
-        target = scalapack_require("pilaenv_");
+        target = library_require("pilaenv_", NULL);
     int64_t own = ((panel_query *)target)(context, type, length);
     int32_t agreed = blasmux_private_panel_width();
     return agreed > 0 && agreed > (int32_t)own ? agreed : own;

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
+
 /* ISO C has no cast between these two; POSIX promises that they look alike. */
 union symbol {
     void *address;
@@ -73,11 +75,20 @@ static cpu_function symbol_keep(void *address)
     return (union symbol){address}.function;
 }
 
-cpu_function scalapack_require(const char *name)
+/* In the global scope, then from the library that holds an address, and then anywhere: MKL's
+ * ScaLAPACK does not name its BLACS among the libraries that it needs. */
+static cpu_function symbol_find(void *scope, const void *inside, const char *name)
+{
+    void *address = dlsym(scope, name);
+    if (!address)
+        address = library_find(path_holding(inside), name);
+    return symbol_keep(address ? address : anywhere_find(name));
+}
+
+cpu_function library_require(const char *name, const void *inside)
 {
     int saved_errno = errno;
-    void *address = dlsym(RTLD_NEXT, name);
-    cpu_function function = symbol_keep(address ? address : anywhere_find(name));
+    cpu_function function = symbol_find(RTLD_NEXT, inside, name);
     if (!function) {
         dprintf(STDERR_FILENO,
                 "blasmux: no library has %s: link its shared library after libblasmux_scalapack\n",
@@ -88,25 +99,67 @@ cpu_function scalapack_require(const char *name)
     return function;
 }
 
-/* MKL's ScaLAPACK does not name its BLACS among the libraries that it needs. */
-static cpu_function blacs_symbol(cpu_function routine, const char *name)
+/* Finds all of the names, or none. */
+static void symbols_find(const void *inside, const char *const *names, int count,
+                         cpu_function *functions)
 {
-    void *address = dlsym(RTLD_DEFAULT, name);
-    if (!address)
-        address = library_find(path_holding((union symbol){.function = routine}.address), name);
-    return symbol_keep(address ? address : anywhere_find(name));
+    int saved_errno = errno;
+    bool is_whole = true;
+    for (int i = 0; i < count && is_whole; i++)
+        is_whole = (functions[i] = symbol_find(RTLD_DEFAULT, inside, names[i])) != NULL;
+    if (!is_whole)
+        memset(functions, 0, (size_t)count * sizeof *functions);
+    errno = saved_errno;
 }
 
 struct blacs blacs_find(cpu_function routine)
 {
+    static const char *const names[] = {"blacs_gridinfo_", "igamx2d_",   "igesd2d_",
+                                        "igerv2d_",        "blacs_get_", "blacs_gridinit_",
+                                        "blacs_gridexit_"};
+    cpu_function f[LENGTH(names)];
+    symbols_find((union symbol){.function = routine}.address, names, LENGTH(names), f);
+    return (struct blacs){f[0], f[1], f[2], f[3], f[4], f[5], f[6]};
+}
+
+struct mpi mpi_find(const void *inside)
+{
+    static const char *const names[] = {"mpi_comm_rank_",
+                                        "mpi_comm_split_",
+                                        "mpi_comm_free_",
+                                        "mpi_allreduce_",
+                                        "mpi_send_",
+                                        "mpi_recv_",
+                                        "mpi_type_create_f90_integer_",
+                                        "mpi_op_create_",
+                                        "mpi_op_free_"};
+    cpu_function f[LENGTH(names)];
+    symbols_find(inside, names, LENGTH(names), f);
+    return (struct mpi){f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], f[8]};
+}
+
+/* A build without single precision still has its entry points, which return an error. */
+static bool elpa_has_type(const void *inside, enum type type)
+{
+    char name[96];
+    snprintf(name, sizeof name, "__elpa1_impl_MOD_elpa_solve_evp_%s_1stage_a_h_a_%s_impl",
+             type_is_complex(type) ? "complex" : "real",
+             type_is_single(type) ? "single" : "double");
+    return library_find(path_holding(inside), name) != NULL;
+}
+
+/* ELPA tells its version by no function. Releases 2022.11 to 2026.02 have these sonames, and one
+ * whose interface is not compatible gets another number. */
+cpu_function elpa_getter_find(const void *inside, enum type type)
+{
+    static const char *const sonames[] = {"libelpa.so.19", "libelpa_openmp.so.19",
+                                          "libelpa_onenode.so.19", "libelpa_onenode_openmp.so.19"};
     int saved_errno = errno;
-    struct blacs blacs = {
-        blacs_symbol(routine, "blacs_gridinfo_"), blacs_symbol(routine, "igamx2d_"),
-        blacs_symbol(routine, "igesd2d_"),        blacs_symbol(routine, "igerv2d_"),
-        blacs_symbol(routine, "blacs_get_"),      blacs_symbol(routine, "blacs_gridinit_"),
-        blacs_symbol(routine, "blacs_gridexit_")};
+    void *own = library_find(path_holding(inside), "elpa_get_integer");
+    bool is_known = false;
+    for (int i = 0; i < LENGTH(sonames) && !is_known; i++)
+        is_known = library_find(sonames[i], "elpa_get_integer") == own;
+    cpu_function getter = symbol_keep(is_known && elpa_has_type(inside, type) ? own : NULL);
     errno = saved_errno;
-    bool is_whole = blacs.describe && blacs.maximum && blacs.send && blacs.receive && blacs.ask &&
-                    blacs.open && blacs.close;
-    return is_whole ? blacs : (struct blacs){0};
+    return getter;
 }

@@ -1,9 +1,10 @@
-# libblasmux_scalapack.so: ScaLAPACK's names, in front of the client in the preload library.
+# libblasmux_scalapack.so: the names of ScaLAPACK, COSMA and ELPA, in front of the client in the preload library.
 
 SCALAPACK_CLIENT := $(BUILD)/lib/libblasmux_preload.so.0
 SCALAPACK_LIBRARY := $(BUILD)/lib/libblasmux_scalapack.so
-# The ScaLAPACK that examples, tests and benchmarks link. The library itself needs none.
+# What examples, tests and benchmarks link. The library itself needs neither.
 SCALAPACK_LIBS ?= -lscalapack-openmpi
+ELPA_LIBS ?= -l:libelpa.so.19
 
 all: $(SCALAPACK_LIBRARY)
 

@@ -40,6 +40,8 @@ const struct reason_text reason_texts[REASON_COUNT] = {
     [REASON_ROUNDING] = {"rounding", "the thread has set a rounding mode that the GPU lacks", ""},
     [REASON_LAYOUT] = {"layout", "its ScaLAPACK descriptors or offsets are not of a pooled kind",
                        ""},
+    [REASON_ELPA] = {"elpa",
+                     "ELPA was to use a GPU itself, or its version or an option is not pooled", ""},
     [REASON_NODES] = {"nodes", "its ScaLAPACK grid is on several nodes", ""},
     [REASON_UNCONFIRMED] =
         {"unconfirmed", "some rank may lack the ScaLAPACK library, or the job is on several nodes",

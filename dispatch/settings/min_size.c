@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/parse.h"
-#include "routines/names.h"
+#include "routines/elpa_names.h"
 #include "settings/auto.h"
 
 #define DIGITS "0123456789"
@@ -37,18 +37,28 @@ struct size_entry {
     int64_t size;
 };
 
-/* ScaLAPACK's name is the plain one after a p. Its syngst and hengst are pooled as sygst and hegst.
- */
-static void name_read(char *name, struct size_entry *entry)
+/* ScaLAPACK's name is the plain one after a p. Its syngst and hengst are pooled as sygst and hegst,
+ * and COSMA's products as its own. */
+static unsigned scalapack_name_find(char *name, enum routine *routine)
 {
-    entry->types = routine_find(name, &entry->routine);
-    entry->is_pooled = !entry->types && *name == 'p';
-    if (!entry->is_pooled)
-        return;
+    if (strncmp(name, "cosma_p", strlen("cosma_p")) == 0 && strstr(name, "gemm"))
+        name += strlen("cosma_");
+    if (*name != 'p')
+        return 0;
     char *extra = strstr(name, "ngst");
     if (extra)
         memmove(extra, extra + 1, strlen(extra));
-    entry->types = routine_find(name + 1, &entry->routine);
+    return routine_find(name + 1, routine);
+}
+
+static void name_read(char *name, struct size_entry *entry)
+{
+    entry->types = routine_find(name, &entry->routine);
+    entry->is_pooled = !entry->types;
+    if (!entry->types)
+        entry->types = scalapack_name_find(name, &entry->routine);
+    if (!entry->types)
+        entry->types = elpa_name_find(name, &entry->routine);
 }
 
 struct size_table {

@@ -169,6 +169,14 @@ bool array_surroundings_are_intact(const struct array *array)
     return true;
 }
 
+unsigned long array_digest(const struct array *array, unsigned long digest)
+{
+    size_t bytes = (size_t)array->ld * (size_t)array->local_cols * element_bytes(array->type);
+    for (size_t i = 0; i < bytes; i++)
+        digest = digest * 1000003 + ((const unsigned char *)array->data)[i];
+    return digest;
+}
+
 void team_sum(const struct team *team, double complex *values, int count)
 {
     Czgsum2d(team->context, "A", " ", count, 1, values, count, -1, -1);

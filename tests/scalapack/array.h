@@ -9,6 +9,7 @@
 struct team {
     int context;
     int size[2], own[2]; /* rows, then columns */
+    uint64_t seed;       /* for its trials */
 };
 
 /* Along one dimension. */
@@ -54,6 +55,9 @@ double complex *array_collect(const struct array *array);
 
 /* Whether all that is not the operand is still NaN. */
 bool array_surroundings_are_intact(const struct array *array);
+
+/* Carries a digest on over the local array. */
+unsigned long array_digest(const struct array *array, unsigned long digest);
 
 /* Adds up over the team. */
 void team_sum(const struct team *team, double complex *values, int count);

@@ -3,6 +3,7 @@
  *
  *   seed, rounds   each round draws its grids, and calls each routine once
  *   only           routines to call, as in pdgemm,pzheevd; otherwise all, in drawn types
+ *   prefix, bare   text to put before each name, and 1 to leave its underscore off
  *   size           about every matrix's; otherwise they are small
  *   grids          "whole" for one grid of all ranks, or "halves" for two
  *   cornered       1 to avoid what ScaLAPACK 2.2.1 itself gets wrong: its eigensolvers' offsets,
@@ -23,70 +24,32 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "blasmux.h"
+#include "tests/scalapack/job.h"
 #include "tests/scalapack/trial.h"
 
-void Cblacs_pinfo(int *rank, int *ranks);
-void Cblacs_get(int context, int what, int *value);
-void Cblacs_gridmap(int *context, int *ranks, int ld, int rows, int cols);
-void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
 void Cblacs_gridexit(int context);
 void Cblacs_abort(int context, int status);
 void Cblacs_exit(int goes_on);
 void Cigesd2d(int context, int m, int n, int *data, int ld, int row, int col);
 void Cigerv2d(int context, int m, int n, int *data, int ld, int row, int col);
 
-enum { MAX_RANKS = 32, PENDING_NUMBER = 42 };
-
-union symbol {
-    void *address;
-    void (*routine)(void);
-    const char *(*last_route)(void);
-    enum blasmux_mode (*set_mode)(enum blasmux_mode mode);
-};
-
-static char **options;
-static int rank, ranks;
-
-static const char *option(const char *key, const char *fallback)
-{
-    for (char **each = options; *each; each++)
-        if (strncmp(*each, key, strlen(key)) == 0 && (*each)[strlen(key)] == '=')
-            return *each + strlen(key) + 1;
-    return fallback;
-}
-
-static int option_number(const char *key, const char *fallback)
-{
-    return (int)strtol(option(key, fallback), NULL, 10);
-}
-
-static union symbol symbol_find(void *library, const char *name)
-{
-    return (union symbol){dlsym(library, name)};
-}
+enum { PENDING_NUMBER = 42 };
 
 /* Runs ScaLAPACK's own routine, and keeps its inner calls on the CPU. */
 static void oracle_call(struct trial *trial, const char *name)
 {
     Dl_info holder;
     dladdr(symbol_find(RTLD_DEFAULT, "descinit_").address, &holder);
-    union symbol mode = symbol_find(RTLD_DEFAULT, "blasmux_set_mode");
-    if (mode.address)
-        mode.set_mode(BLASMUX_MODE_CPU);
+    mode_set(BLASMUX_MODE_CPU);
     trial_call(trial, symbol_find(dlopen(holder.dli_fname, RTLD_LAZY), name).routine);
-    if (mode.address)
-        mode.set_mode(BLASMUX_MODE_DEFAULT);
+    mode_set(BLASMUX_MODE_DEFAULT);
 }
 
 static unsigned long trial_digest(const struct trial *trial)
 {
     unsigned long digest = 0;
-    for (const struct array *array = trial->arrays; array < trial->arrays + OPERANDS; array++) {
-        size_t bytes = (size_t)array->ld * (size_t)array->local_cols * element_bytes(trial->type);
-        for (size_t i = 0; i < bytes; i++)
-            digest = digest * 1000003 + ((const unsigned char *)array->data)[i];
-    }
+    for (const struct array *array = trial->arrays; array < trial->arrays + OPERANDS; array++)
+        digest = array_digest(array, digest);
     return digest;
 }
 
@@ -96,7 +59,7 @@ static const char *route_judge(const struct trial *trial)
     const char *wanted = option("route", "gpu");
     if (strcmp(wanted, "any") == 0)
         return NULL;
-    const char *route = symbol_find(RTLD_DEFAULT, "blasmux_last_route").last_route();
+    const char *route = last_route();
     if (strcmp(wanted, "print") == 0) {
         if (!trial->team->own[0] && !trial->team->own[1])
             dprintf(STDOUT_FILENO, "went %s\n", route);
@@ -154,7 +117,10 @@ static void trial_run(struct trial trial, const char *name, uint64_t seed)
         fesetround(FE_UPWARD);
     number_pass(trial.team, true, PENDING_NUMBER);
     room_leave(rank == ranks - 1 ? option_number("room", "0") : 0);
-    trial_call(&trial, symbol_find(RTLD_DEFAULT, name).routine);
+    char spelling[32];
+    snprintf(spelling, sizeof spelling, "%s%.*s", option("prefix", ""),
+             (int)strlen(name) - option_number("bare", "0"), name);
+    trial_call(&trial, symbol_find(RTLD_DEFAULT, spelling).routine);
     room_leave(0);
     fesetround(FE_TONEAREST);
     const char *misrouted = number_pass(trial.team, false, PENDING_NUMBER) == PENDING_NUMBER
@@ -187,28 +153,12 @@ static void team_run(const struct team *team, uint64_t seed)
             char name[16];
             const char *own = subject->names[type / 2];
             int length = snprintf(name, sizeof name, "p%c%s_", "sdcz"[type], own ? own : "?") - 1;
-            bool wanted = !only && type == drawn;
-            for (const char *at = only; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
-                wanted |= (int)strcspn(at, ",") == length && strncmp(at, name, (size_t)length) == 0;
-            if (wanted)
+            if (only ? list_has(only, name, (size_t)length) : type == drawn)
                 trial_run((struct trial){subject, team, "sdcz"[type], option("spoil", ""),
                                          option_number("cornered", "0")},
                           name, seed + (uint64_t)type);
         }
     }
-}
-
-/* All ranks call this. Those that are not in the list get an invalid context. */
-static struct team team_make(int *members, int count)
-{
-    struct team team = {.own = {-1, -1}};
-    int rows = draw(1, count);
-    while (count % rows)
-        rows--;
-    Cblacs_get(-1, 0, &team.context);
-    Cblacs_gridmap(&team.context, members, rows, rows, count / rows);
-    Cblacs_gridinfo(team.context, &team.size[0], &team.size[1], &team.own[0], &team.own[1]);
-    return team;
 }
 
 /* ScaLAPACK refuses a call from outside the grid, and nobody waits for that rank. */
@@ -226,36 +176,19 @@ static void outsider_run(void)
 
 static void round_run(uint64_t seed)
 {
-    const char *grids = option("grids", "");
-    int order[MAX_RANKS] = {0};
-    draw_seed(seed);
-    for (int i = 0; i < ranks; i++) {
-        int other = *grids ? i : draw(0, i);
-        order[i] = order[other];
-        order[other] = i;
-    }
-    int first = *grids ? ranks / (strcmp(grids, "halves") == 0 ? 2 : 1)
-                       : ranks - draw(0, 1) * draw(0, ranks - 1);
-    int second = *grids ? ranks - first : draw(0, ranks - first);
-    struct team team = team_make(order, first);
-    struct team other = second ? team_make(order + first, second) : team;
-    bool is_second = team.own[0] < 0;
-    team = is_second ? other : team;
+    struct team team = team_draw(seed);
     if (team.own[0] < 0) {
         outsider_run();
         return;
     }
-    team_run(&team, seed * 1000 + (is_second ? 500 : 0));
+    team_run(&team, team.seed);
     Cblacs_gridexit(team.context);
 }
 
 int main(int argc, char **argv)
 {
     (void)argc;
-    options = argv + 1;
-    Cblacs_pinfo(&rank, &ranks);
-    if (ranks > MAX_RANKS)
-        return 2;
+    job_start(argv + 1);
     cpu_set_t before;
     cpu_set_t after;
     sched_getaffinity(0, sizeof before, &before);

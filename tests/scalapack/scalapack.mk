@@ -5,8 +5,8 @@ LAYOUTS := $(call objects,$(wildcard tests/scalapack/*.c))
 
 test-programs: $(BUILD)/tests/layouts $(BUILD)/tests/layouts_plain
 
-$(BUILD)/tests/layouts: $(LAYOUTS) | $(SCALAPACK_LIBRARY)
-	$(call making,LD) $(LINK) $^ $(WITH_BLASMUX) -lblasmux_scalapack $(SCALAPACK_LIBS) -lm -ldl -o $@
+$(BUILD)/tests/layouts: $(LAYOUTS) | $(SCALAPACK_LIBRARY) $(BUILD)/tests/libcosma.so
+	$(call making,LD) $(LINK) $^ $(WITH_BLASMUX) -lblasmux_scalapack -L$(BUILD)/tests -lcosma $(SCALAPACK_LIBS) -lm -ldl -o $@
 
 $(BUILD)/tests/layouts_plain: $(LAYOUTS)
 	$(call making,LD) $(LINK) $^ $(SCALAPACK_LIBS) -lm -ldl -o $@

@@ -2,57 +2,16 @@
 #include <signal.h>
 
 #include "base/sizes.h"
-#include "tests/support/fixture.h"
+#include "tests/suite/mpi_jobs.h"
 
-static void job_open(void)
+static void layouts_open(void)
 {
-    fixture_open();
-    char options[512];
-    const char *given = getenv("ASAN_OPTIONS");
-    snprintf(options, sizeof options, "%s:detect_leaks=0", given ? given : ""); /* MPI's */
-    setenv("ASAN_OPTIONS", options, true);
-    setenv("BLASMUX_MODE", "auto", true);
-    setenv("BLASMUX_SCALAPACK", "always", true);
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", true);
+    job_open("layouts");
 }
 
-TestSuite(scalapack, .init = job_open, .fini = fixture_close, .timeout = 300);
+TestSuite(scalapack, .init = layouts_open, .fini = fixture_close, .timeout = 300);
 
-/* Jobs that start at the same moment may race for one session directory. */
-#define MPIRUN                                                                       \
-    "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 200 --mca " \
-    "orte_tmpdir_base $PWD"
 #define SAMPLE "only=pdgemm,pztrsm,psgesv,pcpotrf,pdsyevx"
-
-static void job_run(int ranks, const char *options)
-{
-    const char *output = shell("rm -rf reports; " MPIRUN " -n %d layouts %s", ranks, options);
-    cr_assert_eq(occurrences(output, "right\n"), ranks, "%s", output);
-}
-
-/* One grid of four ranks, some of which have these variables too. */
-static void mix_run(int before, int odd, const char *variables, const char *options)
-{
-    char line[2048] = "";
-    for (int rank = 0; rank < 4; rank++)
-        snprintf(line + strlen(line), sizeof line - strlen(line),
-                 "%s -n 1 env %s layouts grids=whole %s", rank ? " :" : "",
-                 rank >= before && rank < before + odd ? variables : "", options);
-    const char *output = shell("rm -rf reports; " MPIRUN "%s", line);
-    cr_assert_eq(occurrences(output, "right\n"), 4, "%s", output);
-}
-
-/* The ranks' calls of a routine that had this reason, or "" for those that were pooled. */
-static int calls_of(const char *routine, const char *reason)
-{
-    const char *row =
-        shell("blasmux report --json reports | grep '\"%s\".*\"reason\": \"%s\"' || true", routine,
-              reason);
-    int calls = 0;
-    for (; (row = strstr(row, "\"calls\"")); row++)
-        calls += (int)json_number(row, "calls");
-    return calls;
-}
 
 Test(scalapack, every_routine_is_right_on_drawn_grids_and_layouts)
 {
@@ -60,6 +19,15 @@ Test(scalapack, every_routine_is_right_on_drawn_grids_and_layouts)
     job_run(4, "seed=2 rounds=6");
     cr_assert_gt(report_number("layout"), 0, "no product missed a process row or column");
     job_run(1, "seed=3");
+}
+
+/* The stand-in for COSMA passes each call on, from one name that we take to another. */
+Test(scalapack, cosmas_products_are_pooled_and_a_declined_one_counts_once)
+{
+    job_run(4, "rounds=3 prefix=cosma_ only=psgemm,pdgemm,pcgemm,pzgemm");
+    cr_assert(calls_of("cosma_pzgemm", "") > 0 && calls_of("pzgemm", ".*") == 0);
+    mix_run(3, 1, "BLASMUX_POOL_MEMORY=2M", "size=400 prefix=cosma_ bare=1 only=pdgemm route=pool");
+    cr_assert(calls_of("cosma_pdgemm", ".*") == 4 && calls_of("pdgemm", ".*") == 0);
 }
 
 Test(scalapack, operands_cross_in_many_pieces)

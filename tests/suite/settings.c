@@ -133,6 +133,13 @@ Test(settings, a_size_can_be_given_for_every_routine_that_is_pooled)
               list->min_size[ROUTINE_GEMM][F64] == 2 && list->min_size[ROUTINE_GEMM][F32] == AUTO &&
               list->pooled_min_size[ROUTINE_POTRF][C32] == 1);
     cr_expect(is_refused(SETTING_MIN_SIZE, "pdaxpy=9") && is_refused(SETTING_MIN_SIZE, "p=9"));
+    list = parsed("MIN_SIZE", "cosma_pzgemm=5,ELPA_deigenvectors=6,elpa_generalized_eigenvalues=7");
+    cr_expect(list->pooled_min_size[ROUTINE_GEMM][C64] == 5 &&
+              list->pooled_min_size[ROUTINE_HEEVD][F64] == 6 &&
+              list->pooled_min_size[ROUTINE_HEGVD][C32] == 7 &&
+              list->min_size[ROUTINE_HEEVD][F64] == AUTO);
+    cr_expect(is_refused(SETTING_MIN_SIZE, "cosma_pdtrsm=9") &&
+              is_refused(SETTING_MIN_SIZE, "elpa_=9"));
 }
 
 Test(settings, device_memory_can_be_a_share_of_the_gpus)

@@ -44,7 +44,7 @@ static void library_call(const struct collective *collective, enum reason reason
 
 static enum reason operands_place(struct collective *collective)
 {
-    if (!vote_is_safe())
+    if (!vote_is_safe() && collective->front_end->ranks(collective) > 1)
         return REASON_UNCONFIRMED;
     memset(collective->inputs, 0, sizeof collective->inputs);
     memset(collective->outputs, 0, sizeof collective->outputs);

@@ -24,7 +24,8 @@ struct collective {
     bool is_wrapper;       /* the library may pass the whole call on to another name that we take */
     enum reason objection; /* this rank's own, for the vote */
 
-    /* From here on, set by `place`. An operand that does not move has no processes. */
+    /* From here on, set by `place`. An operand that does not move has no processes. Columns of a
+     * result that pass the end of its array are left out. */
     struct grid grid;
     struct distributed inputs[OPERAND_COUNT], outputs[OPERAND_COUNT];
 };

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { GRID_MEETING_WORDS = 8 };
+
 struct position {
     int32_t row, col;
 };
@@ -57,8 +59,9 @@ static inline bool grid_leads(const struct grid *grid)
     return grid->own.row == 0 && grid->own.col == 0;
 }
 
-/* All ranks call this, and get the largest of each int32_t. None may be negative, since BLACS
- * compares absolute values. It orders what the ranks do in shared memory too. */
+/* All ranks call this, and get the largest of each of up to GRID_MEETING_WORDS int32_t. None may be
+ * negative, since BLACS compares absolute values. It orders what the ranks do in shared memory too.
+ */
 void grid_meet(const struct grid *grid, void *words, size_t bytes);
 
 /* All ranks call these, around any of the two below. On the program's own context our messages

@@ -20,6 +20,10 @@
 /* No machine has this much, and sums of such sizes do not overflow. */
 #define LARGEST_OPERAND_BYTES 0x1p48
 
+_Static_assert(sizeof(struct offer) <= GRID_MEETING_WORDS * sizeof(int32_t) &&
+                   (int)OPERAND_COUNT <= GRID_MEETING_WORDS,
+               "too much for one meeting");
+
 /* One rank's part in a call that is put to the vote. */
 struct round {
     struct collective *collective;

@@ -172,6 +172,8 @@ void transfer_scatter(const struct collective *collective, char *piece)
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct walk walk = {collective, operand, &collective->outputs[operand],
                             call_result_shape(&collective->call, operand)};
+        const struct axis *cols = &walk.home->cols;
+        walk.shape.cols = min64(walk.shape.cols, cols->length - cols->start);
         if (walk.home->rows.processes && walk.shape.is_output)
             operand_exchange(&walk, piece);
     }

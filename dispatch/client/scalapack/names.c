@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "routines/elpa_names.h"
 
 enum { SIDE = ARG_FLAG + FLAG_SIDE, UPLO = ARG_FLAG + FLAG_UPLO, DIAG = ARG_FLAG + FLAG_DIAG };
 enum { TRANS_A = ARG_FLAG + FLAG_TRANS_A, TRANS_B = ARG_FLAG + FLAG_TRANS_B };
@@ -224,5 +225,6 @@ bool pooled_name_is_known(const char *name)
         for (enum type type = 0; type < TYPE_COUNT; type++)
             if (pooled_name(routine, type, known) && strcmp(name, known) == 0)
                 return true;
-    return false;
+    enum routine plain;
+    return __builtin_popcount(elpa_name_find(name, &plain)) == 1;
 }

@@ -55,4 +55,5 @@ extern const struct pooled_row pooled_rows[POOLED_COUNT];
 /* "pdgemm", say. Returns false for a pair that names no routine. */
 bool pooled_name(enum pooled_routine routine, enum type type, char name[ROUTINE_NAME_BYTES]);
 
+/* Whether a report may have rows of this name, ELPA's included. */
 bool pooled_name_is_known(const char *name);

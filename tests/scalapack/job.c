@@ -1,0 +1,96 @@
+/* Draws grids by BLACS, and finds blasmux's API by name. */
+#include "tests/scalapack/job.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+void Cblacs_pinfo(int *own, int *count);
+void Cblacs_get(int context, int what, int *value);
+void Cblacs_gridmap(int *context, int *members, int ld, int rows, int cols);
+void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
+
+enum { MAX_RANKS = 32 };
+
+static char **options;
+int rank, ranks;
+
+void job_start(char **given)
+{
+    options = given;
+    Cblacs_pinfo(&rank, &ranks);
+    if (ranks > MAX_RANKS)
+        exit(2);
+}
+
+const char *option(const char *key, const char *fallback)
+{
+    for (char **each = options; *each; each++)
+        if (strncmp(*each, key, strlen(key)) == 0 && (*each)[strlen(key)] == '=')
+            return *each + strlen(key) + 1;
+    return fallback;
+}
+
+int option_number(const char *key, const char *fallback)
+{
+    return (int)strtol(option(key, fallback), NULL, 10);
+}
+
+union symbol symbol_find(void *library, const char *name)
+{
+    return (union symbol){dlsym(library, name)};
+}
+
+void mode_set(enum blasmux_mode mode)
+{
+    union symbol function = symbol_find(RTLD_DEFAULT, "blasmux_set_mode");
+    if (function.address)
+        function.set_mode(mode);
+}
+
+const char *last_route(void)
+{
+    return symbol_find(RTLD_DEFAULT, "blasmux_last_route").last_route();
+}
+
+bool list_has(const char *list, const char *name, size_t length)
+{
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
+        if (strcspn(at, ",") == length && strncmp(at, name, length) == 0)
+            return true;
+    return false;
+}
+
+/* All ranks call this. Those that are not in the list get an invalid context. */
+static struct team team_make(int *members, int count)
+{
+    struct team team = {.own = {-1, -1}};
+    int rows = draw(1, count);
+    while (count % rows)
+        rows--;
+    Cblacs_get(-1, 0, &team.context);
+    Cblacs_gridmap(&team.context, members, rows, rows, count / rows);
+    Cblacs_gridinfo(team.context, &team.size[0], &team.size[1], &team.own[0], &team.own[1]);
+    return team;
+}
+
+struct team team_draw(uint64_t seed)
+{
+    const char *grids = option("grids", "");
+    int order[MAX_RANKS] = {0};
+    draw_seed(seed);
+    for (int i = 0; i < ranks; i++) {
+        int other = *grids ? i : draw(0, i);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    int first = *grids ? ranks / (strcmp(grids, "halves") == 0 ? 2 : 1)
+                       : ranks - draw(0, 1) * draw(0, ranks - 1);
+    int second = *grids ? ranks - first : draw(0, ranks - first);
+    struct team team = team_make(order, first);
+    struct team other = second ? team_make(order + first, second) : team;
+    bool is_second = team.own[0] < 0;
+    team = is_second ? other : team;
+    team.seed = seed * 1000 + (is_second ? 500 : 0);
+    return team;
+}
