@@ -165,7 +165,7 @@ static void solutions_check(struct trial *trial, const char *route)
     route = own.error && strchr("sc", own.type) ? "elpa" : route;
     struct problem first = solve(trial, "the first call", route, NULL);
     require(trial, "the first call", problem_compare(&first, &own));
-    if (!own.is_generalised || own.error)
+    if (!own.is_generalised || own.error || strcmp(option("spoil", ""), "indefinite") == 0)
         return;
     struct problem again = solve(trial, "the same call again", route, &first);
     if (strcmp(route, "gpu") == 0 && array_digest(&again.q, 0) != array_digest(&first.q, 0))

@@ -54,6 +54,7 @@ Test(elpa, autotuning_times_elpa_itself_and_later_calls_are_pooled)
 /* The sixth output of a kernel is the inverse of the factor. */
 Test(elpa, after_a_failure_elpa_gets_untouched_operands)
 {
+    job_run(1, "spoil=indefinite only=zgeneralized_eigenvalues route=singular");
     const char *options = "grids=whole size=40 route=any only=dgeneralized_eigenvectors";
     const char *const cases[][2] = {{"fault=kill@3", "server_died"},
                                     {"fault=corrupt@6", "inaccurate"}};
@@ -64,8 +65,6 @@ Test(elpa, after_a_failure_elpa_gets_untouched_operands)
         cr_assert_geq(calls_of("elpa_dgeneralized_eigenvectors", cases[i][1]), 4, "%s: %s",
                       cases[i][0], shell("blasmux report reports"));
     }
-    use_simulator("", "SCOPE=fault-%d", getpid());
-    job_run(1, "spoil=indefinite only=zgeneralized_eigenvalues route=singular");
 }
 
 #ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given a preload */
