@@ -9,11 +9,11 @@
 
 enum { ELPA_OK = 0, MOST_ARGUMENTS = 7 };
 
-/* With all vectors, ELPA reaches this share of pdgemm's rate. Values alone take it this share of
- * that time. */
-#define EFFICIENCY 0.35
-#define COLUMN_NS 40000.0
-#define VALUES_SHARE 0.35
+/* The faster of ELPA's two solvers, with its AVX2 kernels: its share of pdgemm's rate with all
+ * vectors, its time for each column, and the share of its work that the values alone need. */
+#define EFFICIENCY 0.4
+#define COLUMN_NS 20000.0
+#define VALUES_SHARE 0.4
 
 struct elpa_call {
     struct collective collective;
@@ -158,7 +158,7 @@ static enum reason sizes_take(struct elpa_call *elpa)
     elpa->vector_count = elpa_rows[elpa->entry->routine].has_vectors ? option_get(elpa, "nev") : 0;
     call->job = elpa->vector_count > 0 ? 'V' : 'N';
     double share = VALUES_SHARE + (1 - VALUES_SHARE) * elpa->vector_count / (double)call->m;
-    elpa->collective.speed = (struct library_speed){EFFICIENCY / share, COLUMN_NS * share};
+    elpa->collective.speed = (struct library_speed){EFFICIENCY / share, COLUMN_NS};
     return collective_is_small(call) ? REASON_SMALL : REASON_NONE;
 }
 
