@@ -163,7 +163,7 @@ JOBS = [
         tolerance=1e-8,  # its eigensolver is iterative, and stops early in the first SCF steps
     ),
     cp2k("OT", lambda: inputs.cp2k_water(sized(5, 2), sized(6, 2))),
-    cp2k("ELPA", lambda: silicon.text(sized(4, 1), sized(3, 1), "ELPA")),
+    cp2k("ELPA", lambda: silicon.text(sized(4, 1), sized(3, 1))),
     Job("Exact diagonalisation", script("ed_mbl.py", *sized((14, 5), (10, 2))), modules=("numpy",)),
     Job(
         "Kalman filter",

@@ -1,4 +1,4 @@
-"""silicon.py CELLS STEPS SOLVER: writes a CP2K input for a cube of diamond silicon, with 8 atoms in each cell."""
+"""silicon.py CELLS STEPS [SOLVER]: writes a CP2K input for a cube of diamond silicon, with 8 atoms in each cell."""
 
 import itertools
 import math
@@ -36,8 +36,8 @@ def render(section: Section) -> list[str]:
     return lines
 
 
-def text(cells: int, steps: int, solver: str) -> str:
-    """The solver is SL for ScaLAPACK's, or ELPA."""
+def text(cells: int, steps: int, solver: str = "") -> str:
+    """The solver is SL for ScaLAPACK's. Without one, CP2K uses its default."""
     method: Section = {
         "BASIS_SET_FILE_NAME": "GTH_BASIS_SETS",
         "POTENTIAL_FILE_NAME": "GTH_POTENTIALS",
@@ -50,11 +50,13 @@ def text(cells: int, steps: int, solver: str) -> str:
         "COORD": atoms([cells] * 3),
         "KIND Si": {"BASIS_SET": "DZVP-GTH", "POTENTIAL": "GTH-PADE-q4"},
     }
-    run: Section = {"PROJECT": "silicon", "RUN_TYPE": "ENERGY", "PRINT_LEVEL": "LOW", "PREFERRED_DIAG_LIBRARY": solver}
+    run: Section = {"PROJECT": "silicon", "RUN_TYPE": "ENERGY", "PRINT_LEVEL": "LOW"}
+    if solver:
+        run["PREFERRED_DIAG_LIBRARY"] = solver
     return "\n".join(render({"GLOBAL": run, "FORCE_EVAL": {"DFT": method, "SUBSYS": crystal}})) + "\n"
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    sys.stdout.write(text(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]))
+    sys.stdout.write(text(int(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:]))
