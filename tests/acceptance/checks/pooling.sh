@@ -86,12 +86,10 @@ energies_agree() {
         awk '{ print "total energy", energy[NR] = $NF } END { exit !(NR == 2 && (energy[1] - energy[2]) ^ 2 < 1e-14) }'
 }
 
-check_pooled_espresso() {
-    need quantum-espresso quantum-espresso-data openmpi-bin
-    export ESPRESSO_PSEUDO=${ESPRESSO_PSEUDO:-/usr/share/espresso/pseudo}
-    cat >si2.in <<'INPUT'
+si2_write() { # CUTOFF BANDS
+    cat >si2.in <<INPUT
 &control disk_io='none' /
-&system ibrav=2, celldm(1)=10.2, nat=2, ntyp=1, ecutwfc=16, nbnd=16 /
+&system ibrav=2, celldm(1)=10.2, nat=2, ntyp=1, ecutwfc=$1, nbnd=$2 /
 &electrons conv_thr=1d-10 /
 ATOMIC_SPECIES
 Si 28.086 Si.pz-vbc.UPF
@@ -102,6 +100,12 @@ K_POINTS tpiba
 1
 0.25 0.25 0.25 1
 INPUT
+}
+
+check_pooled_espresso() {
+    need quantum-espresso quantum-espresso-data openmpi-bin
+    export ESPRESSO_PSEUDO=${ESPRESSO_PSEUDO:-/usr/share/espresso/pseudo}
+    si2_write 16 16
     energies_agree '^! +total energy' pw.x -ndiag 4 -in si2.in
     offloaded pzheevd pzpotrf pztrtri
 }
