@@ -41,9 +41,9 @@ $(BUILD)/bench/first_solve_cuda: $(call objects,bench/first_solve/main.c bench/f
 $(BUILD)/bench/mumps_laplace: bench/workloads/mumps_laplace.c
 	$(call making,LD) $(MPI_COMPILE) $< -ldmumps -o $@
 
-# Not among the others, which need no ScaLAPACK.
+# Not among the others, which need no ScaLAPACK or ELPA.
 .PHONY: bench-collective
 bench-collective: all $(BUILD)/bench/collective
 
 $(BUILD)/bench/collective: $(call objects,bench/collective.c)
-	$(call making,LD) $(LINK) $^ $(SCALAPACK_LIBS) -lm -ldl -o $@
+	$(call making,LD) $(LINK) $^ $(ELPA_LIBS) $(SCALAPACK_LIBS) -lm -ldl -o $@

@@ -1,6 +1,6 @@
-/* collective ROUTINE:ORDER...: times ScaLAPACK's routines on a grid of all ranks, with blocks
- * of 64. Prints a line of JSON for each: the time of every call, a norm of the result, and its
- * route. */
+/* collective ROUTINE:ORDER...: times ScaLAPACK's and ELPA's routines on a grid of all ranks,
+ * with blocks of 64. Prints a line of JSON for each: the time of every call, a norm of the result,
+ * and its route. */
 #include <dlfcn.h>
 #include <math.h>
 #include <stdbool.h>
@@ -30,6 +30,16 @@ void pdgesv_(in, in, MATRIX, int *, MATRIX, int *);
 void pdsyevd_(const char *, const char *, in, MATRIX, double *, MATRIX, double *, in, int *, in,
               int *, size_t, size_t);
 
+void blacs_get_(in context, in what, int *value);
+int elpa_init(int api_version);
+void *elpa_allocate(int *error);
+int elpa_setup(void *handle);
+void elpa_deallocate(void *handle, int *error);
+void elpa_set_integer(void *handle, const char *name, int value, int *error);
+void elpa_eigenvalues_a_h_a_d(void *handle, double *a, double *values, int *error);
+void elpa_eigenvectors_a_h_a_d(void *handle, double *a, double *values, double *q, int *error);
+
+enum { ELPA_API_VERSION = 20211125, BLACS_COMMUNICATOR = 10 };
 enum { BLOCK = 64, LEAST_CALLS = 4, MOST_CALLS = 41 };
 /* Without blasmux, a call that takes this long is made once. */
 #define LONG_SECONDS 1.5
@@ -70,6 +80,44 @@ static void syevd_run(struct problem *p)
              &p->integers_length, &p->info, 1, 1);
 }
 
+/* As CP2K does, it makes a new object for each call. ELPA_DEFAULT_solver chooses ELPA's method. */
+static void elpa_run(struct problem *p, bool has_vectors)
+{
+    int communicator = 0;
+    blacs_get_(&context, &(int){BLACS_COMMUNICATOR}, &communicator);
+    const struct {
+        const char *name;
+        int value;
+    } options[] = {{"na", p->n},
+                   {"nev", p->n},
+                   {"nblk", BLOCK},
+                   {"local_nrows", (int)p->rows},
+                   {"local_ncols", (int)p->cols},
+                   {"mpi_comm_parent", communicator},
+                   {"process_row", place[0]},
+                   {"process_col", place[1]}};
+    void *handle = elpa_allocate(&p->info);
+    for (int i = 0; i < LENGTH(options); i++)
+        elpa_set_integer(handle, options[i].name, options[i].value, &p->info);
+    if (elpa_setup(handle))
+        abort();
+    if (has_vectors)
+        elpa_eigenvectors_a_h_a_d(handle, p->a, p->values, p->c, &p->info);
+    else
+        elpa_eigenvalues_a_h_a_d(handle, p->a, p->values, &p->info);
+    elpa_deallocate(handle, &(int){0});
+}
+
+static void elpa_values_run(struct problem *p)
+{
+    elpa_run(p, false);
+}
+
+static void elpa_vectors_run(struct problem *p)
+{
+    elpa_run(p, true);
+}
+
 static const struct routine {
     const char *name;
     void (*run)(struct problem *problem);
@@ -77,7 +125,9 @@ static const struct routine {
 } routines[] = {{"pdgemm", gemm_run},
                 {"pdpotrf", potrf_run, true},
                 {"pdgesv", gesv_run},
-                {"pdsyevd", syevd_run}};
+                {"pdsyevd", syevd_run},
+                {"elpa_deigenvalues", elpa_values_run},
+                {"elpa_deigenvectors", elpa_vectors_run}};
 
 static void *zeros(int64_t count)
 {
@@ -169,7 +219,7 @@ static void row_measure(const struct routine *routine, int n)
 int main(int argc, char **argv)
 {
     Cblacs_pinfo(&rank, &ranks);
-    if (rank && !freopen("/dev/null", "w", stdout))
+    if ((rank && !freopen("/dev/null", "w", stdout)) || elpa_init(ELPA_API_VERSION))
         return 1;
     int rows = (int)sqrt(ranks);
     while (ranks % rows)

@@ -1,4 +1,4 @@
-"""The group `scalapack`: four ScaLAPACK routines, pooled.
+"""The group `scalapack`: four of ScaLAPACK's routines and two of ELPA's, pooled.
 
 RANKS and ORDERS (such as "600 300") make them smaller.
 """
@@ -15,7 +15,7 @@ from contenders import BUILD, SCOPE, blasmux, environment
 
 RANKS = int(os.environ.get("RANKS", "16"))
 ORDERS = [int(order) for order in os.environ.get("ORDERS", "8192 2000 1000 500").split()]
-ROUTINES = ("pdgemm", "pdsyevd", "pdpotrf", "pdgesv")
+ROUTINES = ("pdgemm", "pdsyevd", "pdpotrf", "pdgesv", "elpa_deigenvectors", "elpa_deigenvalues")
 
 Result = dict[str, Any]
 
