@@ -16,5 +16,8 @@ if(NOT TARGET blasmux::scalapack)
     IMPORTED_SONAME libblasmux_scalapack.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_blasmux_prefix}/include"
     INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_blasmux_prefix}/lib")
+  # A program that calls only ELPA names nothing in it, so --as-needed would leave it out.
+  set_property(TARGET blasmux::scalapack APPEND PROPERTY INTERFACE_LINK_OPTIONS
+    "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:blasmux::scalapack>,--pop-state")
 endif()
 unset(_blasmux_prefix)
