@@ -37,7 +37,7 @@ CLIENT := $(call objects,$(call sources,dispatch/client))
 CLI := $(call objects,$(call sources,dispatch/cli))
 SERVER := $(call objects,$(filter-out dispatch/server/device/cu%,$(call sources,dispatch/server)))
 LAPACK := $(call objects,$(call sources,blas/lapack))
-LEVEL_3 := $(call objects,$(call sources,blas/bind blas/level3))
+LEVEL_3 := $(call objects,$(call sources,blas/bind blas/level3 blas/untaken))
 BLAS := $(LEVEL_3) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
 
 # The first directory that holds a file, among these under each of some roots.
@@ -88,7 +88,7 @@ $(BUILD)/lib/libblasmux.so.$(VERSION): $(BLAS) $(LAPACK) $(CLIENT) $(CORE)
 $(BUILD)/lib/libblasmux.so: $(BUILD)/lib/libblasmux.so.$(VERSION)
 	$(call making,LN) ln -sf $(<F) $@.0 && ln -sf $(@F).0 $@
 
-# Only the names that can be offloaded. They return nothing, so it suits a BLAS of any conventions.
+# Only the names that are offloaded or timed. They return nothing, so it suits a BLAS of any conventions.
 $(BUILD)/lib/libblasmux_preload.so.0: $(LEVEL_3) $(LAPACK) $(CLIENT) $(CORE)
 	$(call making,LD) $(SHARED) -Wl,-soname,$(@F) $^ -ldl -o $@
 INSTALLED_BINARIES += $(BUILD)/lib/libblasmux_preload.so.0:lib/libblasmux_preload.so.0

@@ -8,6 +8,7 @@
 #include "blas/bind/layout.h"
 #include "cpu/abi.h"
 #include "routines/names.h"
+#include "routines/untaken.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -39,7 +40,9 @@ static inline void *const *frame_word(const struct frame *frame, int index)
 struct binding {
     _Alignas(BINDING_BYTES) _Atomic cpu_function code;
     cpu_function target; /* the library's routine; NULL if it is ours to compute */
-    int64_t gate_offset; /* of the routine's gate in a gate_table */
+    /* Level 3: the offset of the routine's gate in a gate_table. An untaken routine: the least m *
+     * n that is timed. */
+    int64_t gate;
     struct entry *entry;
     struct provider *provider;
     atomic_bool is_complete;
@@ -52,7 +55,7 @@ struct binding {
     uint32_t size_mask, flag_mask;
 };
 
-/* What becomes of the calls to a name that we can offload. */
+/* What becomes of the calls to a name that we can offload, or that we time. */
 struct entry_kind {
     /* Fills in the rest of a binding that has its target, provider and width. Returns its code. */
     cpu_function (*prepare)(struct binding *binding);
@@ -73,6 +76,7 @@ struct entry {
     const struct adapter *adapter;
     int32_t count;                     /* of LAPACK's arguments */
     int16_t first_import, first_thunk; /* one more than an index in a table of bind/, or 0 */
+    enum untaken untaken; /* in the place of `routine`, for a name that is only timed */
 };
 
 /* The code of a binding that calls its kind's `enter`, or is not complete. */
@@ -120,6 +124,13 @@ static inline int64_t integer_read(const void *address, bool wide)
     else
         memcpy(&narrow, address, sizeof narrow);
     return wide ? whole : narrow;
+}
+
+static inline int64_t frame_integer(const struct binding *binding, const struct frame *frame,
+                                    int place)
+{
+    void *const *word = frame_word(frame, place);
+    return integer_read(binding->entry->convention == FORTRAN ? *word : word, binding->wide);
 }
 
 /* A Fortran flag as an upper-case letter. */

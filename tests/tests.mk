@@ -1,12 +1,12 @@
 # The suite and its programs. TESTS='level3/*' narrows `make test` to part of the suite.
 
 SYSTEM_LIBRARIES := /usr/lib/$(shell $(CC) -print-multiarch)
-TEST_PACKAGES := gcc libc6-dev pkg-config libcriterion-dev libblas-test libblas3 libopenblas-dev libhwloc-dev \
+TEST_PACKAGES := gcc libc6-dev pkg-config libcriterion-dev libblas-test libblas3 liblapack3 libopenblas-dev libhwloc-dev \
 	libopenblas0-serial libopenblas0-openmp libblis4-pthread openmpi-bin libopenmpi-dev python3
 
 PROBLEMS := $(call objects,$(filter-out %/fixture.c,$(wildcard tests/support/*.c)))
 TEST_LIBRARIES := $(patsubst tests/programs/%.c,$(BUILD)/tests/%.so,$(wildcard tests/programs/lib*.c))
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,abandon accuracy calls eigen long_svd handled hog host tiny unloader soak)
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,abandon accuracy calls eigen long_svd handled hog host tiny unloader untaken soak)
 WITH_BLASMUX = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN' -Wl,--no-as-needed -lblasmux
 TEST_FLAGS = $(shell pkg-config --cflags criterion) -DSOURCE_ROOT='"$(CURDIR)"' \
 	-DSYSTEM_LIBRARIES='"$(SYSTEM_LIBRARIES)"'

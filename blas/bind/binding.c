@@ -15,7 +15,7 @@
 #include "cpu/scope.h"
 
 _Static_assert(offsetof(struct binding, target) == BINDING_TARGET &&
-                   offsetof(struct binding, gate_offset) == BINDING_GATE &&
+                   offsetof(struct binding, gate) == BINDING_GATE &&
                    sizeof(struct binding) == BINDING_BYTES,
                "the assembly reads these");
 _Static_assert(sizeof(struct frame) == (REGISTER_WORDS + 10) * sizeof(void *),
@@ -102,7 +102,7 @@ static void draft_publish(struct process *process, void *argument)
     if (binding->is_complete)
         return;
     binding->target = draft->target;
-    binding->gate_offset = draft->gate_offset;
+    binding->gate = draft->gate;
     binding->provider = draft->provider;
     binding->wide = draft->wide;
     binding->width_is_sure = draft->width_is_sure;

@@ -3,6 +3,7 @@
 
 #define BINDING_TARGET 8
 #define BINDING_GATE 16
+#define BINDING_PLACES 45
 #define BINDING_BYTES 64
 
 #define THUNK_COUNT 8192

@@ -1,4 +1,4 @@
-/* The BLAS names that are never offloaded. Once bound, each is one jump to the CPU library. */
+/* The BLAS names that are only forwarded. Once bound, each is one jump to the CPU library. */
 #include "blas/entry.h"
 
 /* netlib's CBLAS and its testers share these. */

@@ -59,12 +59,6 @@ static bool entry_has_side(const struct entry *entry)
     return routines[entry->routine].arguments[0] == ARG_FLAG + FLAG_SIDE;
 }
 
-static int64_t word_integer(const struct binding *binding, const struct frame *frame, int place)
-{
-    void *const *word = frame_word(frame, place);
-    return integer_read(binding->entry->convention == FORTRAN ? *word : word, binding->wide);
-}
-
 /* A value that CBLAS does not define gives an invalid letter. */
 static char word_flag(const struct binding *binding, const struct frame *frame, int place,
                       enum flag flag)
@@ -86,11 +80,11 @@ static char word_flag(const struct binding *binding, const struct frame *frame, 
 
 static uint64_t volume_read(const struct binding *binding, const struct frame *frame)
 {
-    int64_t m = word_integer(binding, frame, binding->places[PLACE_M]);
-    int64_t n = word_integer(binding, frame, binding->places[PLACE_N]);
+    int64_t m = frame_integer(binding, frame, binding->places[PLACE_M]);
+    int64_t n = frame_integer(binding, frame, binding->places[PLACE_N]);
     int third = binding->places[PLACE_K_OR_SIDE];
     if (!entry_has_side(binding->entry))
-        return volume_of(m, n, word_integer(binding, frame, third));
+        return volume_of(m, n, frame_integer(binding, frame, third));
     return volume_of(m, n, word_flag(binding, frame, third, FLAG_SIDE) == 'L' ? m : n);
 }
 
@@ -115,9 +109,9 @@ static bool call_read(const struct binding *binding, const struct frame *frame, 
         else if (argument_is_data(argument))
             call->matrix[argument - ARG_DATA].data = *frame_word(frame, place);
         else if (argument_is_ld(argument))
-            call->matrix[argument - ARG_LD].ld = word_integer(binding, frame, place);
+            call->matrix[argument - ARG_LD].ld = frame_integer(binding, frame, place);
         else
-            *argument_size(call, argument) = word_integer(binding, frame, place);
+            *argument_size(call, argument) = frame_integer(binding, frame, place);
         place += is_word;
     }
     if (!type_is_complex(call->type)) {
@@ -249,7 +243,7 @@ static cpu_function level3_prepare(struct binding *binding)
      * Fortran routine. OpenBLAS's own does not, but a separate CBLAS on top of it does. */
     binding->may_jump = binding->target && (entry->convention == FORTRAN ||
                                             (is_openblas && binding->provider->has_gemm));
-    binding->gate_offset = ((int64_t)entry->routine * TYPE_COUNT + entry->type) * 8;
+    binding->gate = ((int64_t)entry->routine * TYPE_COUNT + entry->type) * 8;
     binding->is_triangular = operations[routines[entry->routine].op].density < 1;
     places_find(binding);
 #ifdef __x86_64__

@@ -13,6 +13,7 @@
 #include "cli/json_reader.h"
 #include "client/report/counts.h"
 #include "client/scalapack/names.h"
+#include "routines/untaken.h"
 
 #define LARGEST_REPORT_BYTES (64 * MIB)
 /* No job reaches this, and sums of such numbers stay finite. */
@@ -25,10 +26,12 @@ static double amount_read(struct json_reader *reader, double least)
     return amount;
 }
 
-static bool name_is_known(const char *name)
+static bool row_is_known(const struct summary_row *row)
 {
     enum routine routine = 0;
-    return routine_find(name, &routine) || pooled_name_is_known(name);
+    if (row->is_untaken)
+        return untaken_find(row->routine) < UNTAKEN_COUNT && !row->on_gpu;
+    return routine_find(row->routine, &routine) || pooled_name_is_known(row->routine);
 }
 
 static void row_read(struct json_reader *reader, struct summary *summary)
@@ -49,15 +52,15 @@ static void row_read(struct json_reader *reader, struct summary *summary)
         } else {
             json_skip(reader);
         }
-        if (text == 0 && name_is_known(word))
+        if (text == 0)
             snprintf(row.routine, sizeof row.routine, "%s", word);
         row.on_gpu = text == 1 ? strcmp(word, "cpu") != 0 : row.on_gpu;
-        reader->failed |= text == 2 && !summary_reason_find(word, &row.reason);
+        reader->failed |= text == 2 && !summary_row_set_reason(&row, word);
     }
     /* The first release did not tell nested calls. */
     row.own_ns = row.own_ns < 0 ? row.ns : row.own_ns;
     row.reason_ns = row.reason_ns < 0 ? row.ns : row.reason_ns;
-    reader->failed |= !*row.routine || size > INT32_MAX;
+    reader->failed |= !row_is_known(&row) || size > INT32_MAX;
     row.size = reader->failed ? 0 : (int64_t)size;
     reader->failed |= !summary_add(summary, &row);
 }
@@ -85,8 +88,8 @@ static bool json_parse(const char *text, struct report *report)
             *places[place] = amount_read(&reader, -1);
         } else if (truth >= 0) {
             *truths[truth] = json_read_truth(&reader);
-        } else if (strcmp(key, "routines") == 0) {
-            has_rows = true;
+        } else if (parse_choice(key, "routines|" SUMMARY_NOT_TAKEN) >= 0) {
+            has_rows |= strcmp(key, "routines") == 0;
             for (int rows = 0; json_next_element(&reader, &rows);)
                 row_read(&reader, summary);
         } else {
@@ -102,7 +105,7 @@ static bool row_is_sound(const struct summary_row *row)
 {
     const double amounts[] = {row->calls, row->ns,     row->flops,
                               row->bytes, row->own_ns, row->reason_ns};
-    bool is_sound = name_is_known(row->routine) && row->size > 0;
+    bool is_sound = row_is_known(row) && row->size > 0;
     for (int i = 0; i < LENGTH(amounts); i++)
         is_sound &= amounts[i] >= 0 && amounts[i] <= LARGEST_AMOUNT;
     return is_sound;

@@ -33,6 +33,9 @@ pid_t server_start_last(void);
 
 bool gpu_is_real(void);
 
+/* The routines that are timed but not taken, for the shell to expand. */
+#define UNTAKEN_NAMES "{s,d,c,z}{gemv,sytrf,sytri,geqp3,gelsy,gees,gges,trsyl} {c,z}het{rf,ri}"
+
 /* Goes before a command, which then reads in /proc/meminfo that so much memory is free. */
 const char *with_free_memory(int mib);
 

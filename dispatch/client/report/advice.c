@@ -23,7 +23,7 @@ static bool gpu_was_barred(const struct summary *summary)
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
         is_barred |= summary_reason_lacks_gpu(reason) && reason != REASON_STARTING &&
                      reason != REASON_DISABLED && summary_reason_calls(summary, reason) > 0;
-    return is_barred && summary_calls(summary, true) == 0;
+    return is_barred && summary_calls(summary, PART_GPU) == 0;
 }
 
 /* No setting lowers ScaLAPACK's gate. */
@@ -95,7 +95,7 @@ static double scalapack_stake_ns(const struct summary *summary)
     if (!summary->has_scalapack || is_seen || gpu_was_barred(summary))
         return 0;
     return summary_clock_ns(summary,
-                            summary_own_ns(summary, false) + summary_own_ns(summary, true));
+                            summary_own_ns(summary, PART_CPU) + summary_own_ns(summary, PART_GPU));
 }
 
 static int advice_compare(const void *one, const void *other)

@@ -20,7 +20,7 @@ static bool row_summarise(const struct counts_row *row, bool has_no_gpu, struct 
     char reason[COUNTS_NAME_BYTES] = "";
     memcpy(reason, row->reason, sizeof reason - 1);
     memcpy(sum.routine, row->routine, sizeof sum.routine - 1);
-    if (!summary_reason_find(reason, &sum.reason))
+    if (!summary_row_set_reason(&sum, reason))
         return false;
     /* The first calls do not wait to learn whether there is a GPU. */
     if (sum.reason == REASON_STARTING && has_no_gpu)

@@ -87,7 +87,8 @@ static int file_write(const struct summary *summary)
 /* The lowest priority runs last, after destructors that may still call BLAS. */
 __attribute__((destructor(101))) static void report_write(void)
 {
-    if (tally_calls(true) + tally_calls(false) == 0 || !*settings_get()->report)
+    bool has_calls = tally_calls(true) + tally_calls(false) > 0 || counts_file_is_open();
+    if (!has_calls || !*settings_get()->report)
         return;
     struct host_state saved = host_state_save();
     const char *place = settings_get()->report;

@@ -11,6 +11,7 @@
 
 /* One more than a row's number, or 0. */
 static _Atomic uint16_t numbers[ROUTINE_COUNT][TYPE_COUNT][ROW_SIZES][2][REASON_COUNT];
+static _Atomic uint16_t untaken_numbers[UNTAKEN_COUNT][TYPE_COUNT][ROW_SIZES];
 
 static struct counts_row *row_at(int number)
 {
@@ -28,12 +29,12 @@ static const char *reason_name(enum reason reason)
 }
 
 /* Takes `count` rows, and names the last. */
-static int row_make(const char *name, int power, enum reason reason, bool on_gpu, int count)
+static int row_make(const char *name, int power, const char *reason, bool on_gpu, int count)
 {
     int number = (int)min64(counts_file_add_rows(count), COUNTS_ROWS - 1);
     struct counts_row *row = row_at(number);
     snprintf(row->routine, sizeof row->routine, "%s", name);
-    snprintf(row->reason, sizeof row->reason, "%s", reason_name(reason));
+    snprintf(row->reason, sizeof row->reason, "%s", reason);
     row->size = 1 << power;
     row->on_gpu = on_gpu;
     return number;
@@ -54,7 +55,7 @@ static int row_make_for(const struct call *call, enum reason reason, bool on_gpu
 {
     char name[ROUTINE_NAME_BYTES];
     routine_name(call->routine, call->type, name);
-    return row_make(name, rows_size_power(call), reason, on_gpu, count);
+    return row_make(name, rows_size_power(call), reason_name(reason), on_gpu, count);
 }
 
 struct counts_row *rows_find(const struct call *call, enum reason reason, bool on_gpu)
@@ -83,11 +84,25 @@ struct counts_row *rows_find_named(const char *name, int power, enum reason reas
             strcmp(row->reason, reason_name(reason)) == 0)
             return row;
     }
-    return row_at(row_make(name, power, reason, !reason, 1));
+    return row_at(row_make(name, power, reason_name(reason), !reason, 1));
+}
+
+struct counts_row *rows_find_untaken(enum untaken routine, enum type type, uint64_t elements)
+{
+    int power = (int)min64(log2_floor((int64_t)(elements & INT64_MAX)) / 2, ROW_SIZES - 1);
+    _Atomic uint16_t *known = &untaken_numbers[routine][type][power];
+    if (!*known) {
+        char name[ROUTINE_NAME_BYTES];
+        snprintf(name, sizeof name, "%c%s", "sdcz"[type], untaken_rows[routine].name);
+        *known = (uint16_t)(row_make(name, power, SUMMARY_NOT_TAKEN, false, 1) + 1);
+    }
+    return row_at(*known - 1);
 }
 
 void rows_forked(void)
 {
-    if (counts_file_is_open())
-        memset((void *)numbers, 0, sizeof numbers);
+    if (!counts_file_is_open())
+        return;
+    memset((void *)numbers, 0, sizeof numbers);
+    memset((void *)untaken_numbers, 0, sizeof untaken_numbers);
 }

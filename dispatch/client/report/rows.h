@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "client/report/counts.h"
+#include "routines/untaken.h"
 
 /* A row's size is 2 to a power below this. */
 enum { ROW_SIZES = 18 };
@@ -28,6 +29,9 @@ struct counts_row *rows_make_own(const struct call *call, enum reason reason);
 
 /* For ScaLAPACK's calls, which are few enough for a search. */
 struct counts_row *rows_find_named(const char *name, int power, enum reason reason);
+
+/* The row's size is the order of a square matrix with so many elements. */
+struct counts_row *rows_find_untaken(enum untaken routine, enum type type, uint64_t elements);
 
 /* The child starts with no rows. */
 void rows_forked(void);

@@ -6,12 +6,18 @@
 
 #include "base/sizes.h"
 
-bool summary_reason_find(const char *name, enum reason *reason)
+bool summary_row_set_reason(struct summary_row *row, const char *name)
 {
-    for (*reason = REASON_COUNT - 1; *reason > REASON_NONE; --*reason)
-        if (strcmp(name, reason_texts[*reason].name) == 0)
+    row->is_untaken = strcmp(name, SUMMARY_NOT_TAKEN) == 0;
+    for (row->reason = REASON_COUNT - 1; row->reason > REASON_NONE; row->reason--)
+        if (strcmp(name, reason_texts[row->reason].name) == 0)
             return true;
-    return !*name;
+    return !*name || row->is_untaken;
+}
+
+const char *summary_row_reason(const struct summary_row *row)
+{
+    return row->is_untaken ? SUMMARY_NOT_TAKEN : row->reason ? reason_texts[row->reason].name : "";
 }
 
 static int64_t row_compare(const struct summary_row *a, const struct summary_row *b)
@@ -58,7 +64,7 @@ bool summary_merge(struct summary *summary, const struct summary *other)
     summary->wall_ns += other->wall_ns;
     summary->tf32 |= other->tf32;
     summary->can_pool |= other->can_pool;
-    summary->gpu_found |= other->gpu_found || summary_calls(other, true) > 0;
+    summary->gpu_found |= other->gpu_found || summary_calls(other, PART_GPU) > 0;
     summary->has_scalapack |= other->has_scalapack;
     for (int i = 0; i < other->row_count; i++)
         if (!summary_add(summary, &other->rows[i]))
@@ -66,11 +72,11 @@ bool summary_merge(struct summary *summary, const struct summary *other)
     return true;
 }
 
-double summary_calls(const struct summary *summary, bool on_gpu)
+double summary_calls(const struct summary *summary, enum summary_part part)
 {
     double calls = 0;
     for (int i = 0; i < summary->row_count; i++)
-        calls += summary->rows[i].on_gpu == on_gpu ? summary->rows[i].calls : 0;
+        calls += summary_row_part(&summary->rows[i]) == part ? summary->rows[i].calls : 0;
     return calls;
 }
 
@@ -98,11 +104,11 @@ const char *summary_row_place(const struct summary_row *row)
     return !row->on_gpu ? "cpu" : row->reason ? "both" : "gpu";
 }
 
-double summary_own_ns(const struct summary *summary, bool on_gpu)
+double summary_own_ns(const struct summary *summary, enum summary_part part)
 {
     double ns = 0;
     for (int i = 0; i < summary->row_count; i++)
-        ns += summary->rows[i].on_gpu == on_gpu ? summary->rows[i].own_ns : 0;
+        ns += summary_row_part(&summary->rows[i]) == part ? summary->rows[i].own_ns : 0;
     return ns;
 }
 

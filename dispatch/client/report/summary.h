@@ -9,12 +9,20 @@
 /* From this size up, a good GPU beats a core for all but the thinnest shapes. */
 enum { SUMMARY_LARGE_SIZE = 256 };
 
+/* What stands for the reason in the row of a routine that is timed but not taken. It is no enum
+ * reason, since such a call is never routed. */
+#define SUMMARY_NOT_TAKEN "not_taken"
+
+/* The parts into which the time in calls is split. */
+enum summary_part { PART_GPU, PART_CPU, PART_NOT_TAKEN, PART_COUNT };
+
 /* Calls of one routine and size that went the same way. */
 struct summary_row {
     char routine[ROUTINE_NAME_BYTES];
     int64_t size; /* the power of two at or below the edge of a cube with as many multiply-adds */
     enum reason reason;
-    bool on_gpu; /* with a reason: the CPU finished it after a fault */
+    bool on_gpu;     /* with a reason: the CPU finished it after a fault */
+    bool is_untaken; /* then it has no reason, flops or bytes, and its size is as in rows.h */
     double calls, ns, flops, bytes;
     double own_ns;    /* ns, less what other calls were given meanwhile: see timer.h */
     double reason_ns; /* of large calls: ns, less what large calls for a like reason were given */
@@ -34,8 +42,14 @@ struct summary {
     int row_count;
 };
 
-/* The reason that a row names, which may be none. Returns false for an unknown name. */
-bool summary_reason_find(const char *name, enum reason *reason);
+/* A row's reason as text, which may be empty. The first returns false for an unknown name. */
+bool summary_row_set_reason(struct summary_row *row, const char *name);
+const char *summary_row_reason(const struct summary_row *row);
+
+static inline enum summary_part summary_row_part(const struct summary_row *row)
+{
+    return row->is_untaken ? PART_NOT_TAKEN : row->on_gpu ? PART_GPU : PART_CPU;
+}
 
 /* Whether a call with this reason had no GPU to go to. */
 static inline bool summary_reason_lacks_gpu(enum reason reason)
@@ -52,12 +66,12 @@ bool summary_add(struct summary *summary, const struct summary_row *row);
 /* Adds all but the times by the clock. Returns false if there is no memory. */
 bool summary_merge(struct summary *summary, const struct summary *other);
 
-double summary_calls(const struct summary *summary, bool on_gpu);
+double summary_calls(const struct summary *summary, enum summary_part part);
 double summary_reason_calls(const struct summary *summary, enum reason reason);
 
 /* These two are summed over the processes. The second is in large calls that had no GPU to go to.
  */
-double summary_own_ns(const struct summary *summary, bool on_gpu);
+double summary_own_ns(const struct summary *summary, enum summary_part part);
 double summary_offloadable_ns(const struct summary *summary);
 
 /* From a sum over the processes to the part of the run that it stands for. */

@@ -10,15 +10,17 @@ static void totals_print(const struct summary *summary, FILE *out)
     const struct {
         const char *key;
         double value;
-    } numbers[] = {{"gpu_calls", summary_calls(summary, true)},
-                   {"cpu_calls", summary_calls(summary, false)},
-                   {"processes", (double)summary->processes},
-                   {"unfinished", (double)summary->unfinished},
-                   {"wall_ns", summary->wall_ns},
-                   {"offloadable_ns", summary_offloadable_ns(summary)},
-                   {"run_ns", summary->run_ns},
-                   {"run_gpu_ns", summary_clock_ns(summary, summary_own_ns(summary, true))},
-                   {"run_cpu_ns", summary_clock_ns(summary, summary_own_ns(summary, false))}};
+    } numbers[] = {
+        {"gpu_calls", summary_calls(summary, PART_GPU)},
+        {"cpu_calls", summary_calls(summary, PART_CPU)},
+        {"processes", (double)summary->processes},
+        {"unfinished", (double)summary->unfinished},
+        {"wall_ns", summary->wall_ns},
+        {"offloadable_ns", summary_offloadable_ns(summary)},
+        {"run_ns", summary->run_ns},
+        {"run_gpu_ns", summary_clock_ns(summary, summary_own_ns(summary, PART_GPU))},
+        {"run_cpu_ns", summary_clock_ns(summary, summary_own_ns(summary, PART_CPU))},
+        {"run_not_taken_ns", summary_clock_ns(summary, summary_own_ns(summary, PART_NOT_TAKEN))}};
     const struct {
         const char *key;
         bool value;
@@ -30,6 +32,26 @@ static void totals_print(const struct summary *summary, FILE *out)
         fprintf(out, "  \"%s\": %.0f,\n", numbers[i].key, numbers[i].value);
     for (int i = 0; i < LENGTH(truths); i++)
         fprintf(out, "  \"%s\": %s,\n", truths[i].key, truths[i].value ? "true" : "false");
+}
+
+/* The rows of routines that are not taken have a list of their own, so that those of "routines"
+ * still add up to gpu_calls and cpu_calls. */
+static void rows_print(const struct summary *summary, bool untaken, FILE *out)
+{
+    const char *comma = "";
+    for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
+         row++) {
+        if (row->is_untaken != untaken)
+            continue;
+        fprintf(out,
+                "%s\n    {\"routine\": \"%s\", \"size\": %" PRId64
+                ", \"where\": \"%s\", \"reason\": \"%s\", "
+                "\"calls\": %.0f, \"ns\": %.0f, \"flops\": %.0f, \"bytes\": %.0f, "
+                "\"own_ns\": %.0f, \"reason_ns\": %.0f}",
+                comma, row->routine, row->size, summary_row_place(row), summary_row_reason(row),
+                row->calls, row->ns, row->flops, row->bytes, row->own_ns, row->reason_ns);
+        comma = ",";
+    }
 }
 
 void summary_print_json(const struct summary *summary, FILE *out)
@@ -45,15 +67,8 @@ void summary_print_json(const struct summary *summary, FILE *out)
         }
     }
     fputs("},\n  \"routines\": [", out);
-    for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
-         row++)
-        fprintf(out,
-                "%s\n    {\"routine\": \"%s\", \"size\": %" PRId64
-                ", \"where\": \"%s\", \"reason\": \"%s\", "
-                "\"calls\": %.0f, \"ns\": %.0f, \"flops\": %.0f, \"bytes\": %.0f, "
-                "\"own_ns\": %.0f, \"reason_ns\": %.0f}",
-                row == summary->rows ? "" : ",", row->routine, row->size, summary_row_place(row),
-                row->reason ? reason_texts[row->reason].name : "", row->calls, row->ns, row->flops,
-                row->bytes, row->own_ns, row->reason_ns);
+    rows_print(summary, false, out);
+    fputs("\n  ],\n  \"" SUMMARY_NOT_TAKEN "\": [", out);
+    rows_print(summary, true, out);
     fputs("\n  ]\n", out);
 }

@@ -32,6 +32,8 @@ static void part_print(const struct summary *summary, double clock_ns, FILE *out
 
 static void split_print(const struct summary *summary, FILE *out)
 {
+    static const char *const places[PART_COUNT] = {"on the GPU", "on the CPU",
+                                                   "to heavy routines that are not taken"};
     char time[QUANTITY_TEXT_BYTES];
     fprintf(out, "blasmux: the run took %s", format_elapsed(summary->run_ns, time));
     fputs(summary->tf32 ? ", with TF32 allowed" : "", out);
@@ -39,21 +41,23 @@ static void split_print(const struct summary *summary, FILE *out)
         fprintf(out, ". On average, its %" PRId64 " processes spent", summary->processes);
     fputc('\n', out);
     double rest_ns = summary->run_ns;
-    for (int on_gpu = 1; on_gpu >= 0; on_gpu--) {
-        double ns = summary_clock_ns(summary, summary_own_ns(summary, on_gpu));
-        double calls = summary_calls(summary, on_gpu);
+    bool has_untaken = summary_calls(summary, PART_NOT_TAKEN) > 0;
+    for (enum summary_part part = 0; part < (has_untaken ? PART_COUNT : PART_NOT_TAKEN); part++) {
+        double ns = summary_clock_ns(summary, summary_own_ns(summary, part));
+        double calls = summary_calls(summary, part);
         part_print(summary, ns, out);
-        fprintf(out, "%.0f call%s on the %s\n", calls, plural(calls, "s"), on_gpu ? "GPU" : "CPU");
+        fprintf(out, "%.0f call%s %s\n", calls, plural(calls, "s"), places[part]);
         rest_ns -= ns;
     }
     part_print(summary, greater(rest_ns, 0), out);
-    fputs("everything else: the program's own work, and routines that are not taken\n", out);
+    fprintf(out, "everything else: the program's own work, and %sroutines that are not taken\n",
+            has_untaken ? "other " : "");
 }
 
 static void notes_print(const struct summary *summary, FILE *out)
 {
     double offloadable_ns = summary_clock_ns(summary, summary_offloadable_ns(summary));
-    if (summary_calls(summary, true) == 0)
+    if (summary_calls(summary, PART_GPU) == 0)
         fprintf(out, "Calls of size %d and up that had no GPU to go to took %.0f%% of the run.\n",
                 SUMMARY_LARGE_SIZE, summary_percent(summary, offloadable_ns));
     if (summary->unfinished)
@@ -95,18 +99,26 @@ static int line_compare(const void *one, const void *other)
     return (a->sum.own_ns < b->sum.own_ns) - (a->sum.own_ns > b->sum.own_ns);
 }
 
+/* The flops of a routine that is not taken are not counted. */
+static const char *rate_format(const struct summary_row *row, char text[QUANTITY_TEXT_BYTES])
+{
+    snprintf(text, QUANTITY_TEXT_BYTES, "%.1f", row->ns > 0 ? row->flops / row->ns : 0);
+    return row->is_untaken ? "-" : text;
+}
+
 static void line_print(const struct summary *summary, const struct line *line, int name_width,
                        FILE *out)
 {
     const struct summary_row *sum = &line->sum;
     double ns = summary_clock_ns(summary, sum->own_ns);
     char time[QUANTITY_TEXT_BYTES];
+    char rate[QUANTITY_TEXT_BYTES];
     char sizes[48];
     snprintf(sizes, sizeof sizes, "%" PRId64 "-%" PRId64, sum->size, line->largest_size);
-    fprintf(out, "%-*s %10s %4.0f%%  %-11s %10.0f %9.1f  %s%s%s\n", name_width, sum->routine,
+    fprintf(out, "%-*s %10s %4.0f%%  %-11s %10.0f %9s  %s%s%s\n", name_width, sum->routine,
             format_elapsed(ns, time), summary_percent(summary, ns), sizes, sum->calls,
-            sum->ns > 0 ? sum->flops / sum->ns : 0, summary_row_place(sum), sum->reason ? ": " : "",
-            sum->reason ? reason_texts[sum->reason].name : "");
+            rate_format(sum, rate), summary_row_place(sum), *summary_row_reason(sum) ? ": " : "",
+            summary_row_reason(sum));
 }
 
 static int name_width_with(int width, const struct summary_row *row)
@@ -149,12 +161,14 @@ static void rows_print(const struct summary *summary, FILE *out)
          row++) {
         char time[QUANTITY_TEXT_BYTES];
         char data[QUANTITY_TEXT_BYTES];
-        fprintf(out, "%-*s %5" PRId64 "+  %-5s %-13s %10.0f %10s %12.2f %10.1f %11s\n", name_width,
-                row->routine, row->size, summary_row_place(row),
-                row->reason ? reason_texts[row->reason].name : "", row->calls,
-                format_elapsed(row->ns, time), row->flops / 1e9,
-                row->ns > 0 ? row->flops / row->ns : 0,
-                format_bytes((int64_t)lesser(row->bytes, 0x1p62), data));
+        char rate[QUANTITY_TEXT_BYTES];
+        fprintf(out, "%-*s %5" PRId64 "+  %-5s %-13s %10.0f %10s", name_width, row->routine,
+                row->size, summary_row_place(row), summary_row_reason(row), row->calls,
+                format_elapsed(row->ns, time));
+        if (!row->is_untaken)
+            fprintf(out, " %12.2f %10s %11s", row->flops / 1e9, rate_format(row, rate),
+                    format_bytes((int64_t)lesser(row->bytes, 0x1p62), data));
+        fputc('\n', out);
     }
 }
 
@@ -173,6 +187,12 @@ static void reasons_print(const struct summary *summary, FILE *out)
             fprintf(out, "  %-13s To change it, %s.\n", "", remedy);
         heading = "";
     }
+    double untaken = summary_calls(summary, PART_NOT_TAKEN);
+    if (untaken > 0)
+        fprintf(out,
+                "%s  %-13s %.0f: the routine is never offloaded, and only its large calls are "
+                "counted.\n",
+                heading, SUMMARY_NOT_TAKEN, untaken);
 }
 
 void summary_print(const struct summary *summary, bool full, FILE *out)

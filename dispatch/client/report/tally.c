@@ -93,15 +93,20 @@ static void gpu_presence_note(void)
         counts->gpu = GPU_FOUND;
 }
 
-static void row_time(struct counts_row *row, struct times times)
+static void times_add(struct counts_row *row, struct times times)
 {
-    if (row->size >= SUMMARY_LARGE_SIZE || row->on_gpu)
-        gpu_presence_note();
     row->ns += times.ns;
     row->own_ns += times.own_ns;
     if (times.reason_ns)
         row->reason_ns += times.reason_ns;
     counts_file_note_call(times.end_ns - times.ns, times.end_ns);
+}
+
+static void row_time(struct counts_row *row, struct times times)
+{
+    if (row->size >= SUMMARY_LARGE_SIZE || row->on_gpu)
+        gpu_presence_note();
+    times_add(row, times);
 }
 
 void tally_time_start(struct timer *timer, const struct call *call)
@@ -123,6 +128,20 @@ void tally_collective(const char *name, const struct call *call, enum reason rea
     struct counts_row *row = rows_find_named(name, rows_size_power(call), reason);
     row_count(row, call, reason, ranks);
     row_time(row, timer_stop(timer, call_is_large(call), reason));
+}
+
+struct counts_row *tally_untaken_start(struct timer *timer, enum untaken routine, enum type type,
+                                       uint64_t elements)
+{
+    struct counts_row *row = rows_find_untaken(routine, type, elements);
+    row->calls++;
+    timer_start(timer, false);
+    return row;
+}
+
+void tally_untaken_time(const struct timer *timer, struct counts_row *row)
+{
+    times_add(row, timer_stop(timer, false, REASON_NONE));
 }
 
 void tally_gpu(int gpu)

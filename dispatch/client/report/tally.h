@@ -3,8 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "client/report/summary.h"
+#include "client/report/counts.h"
 #include "client/report/timer.h"
+#include "routines/untaken.h"
 
 /* The calling thread's own counter for REASON_SMALL or REASON_DISABLED. */
 _Atomic int64_t *tally_own(enum reason reason);
@@ -20,6 +21,12 @@ void tally_time(const struct timer *timer, const struct call *call, enum reason 
  */
 void tally_collective(const char *name, const struct call *call, enum reason reason, int32_t ranks,
                       const struct timer *timer);
+
+/* For a report: counts and times a call to a routine that is not taken, whose matrix has so many
+ * elements. It is in none of the totals below. */
+struct counts_row *tally_untaken_start(struct timer *timer, enum untaken routine, enum type type,
+                                       uint64_t elements);
+void tally_untaken_time(const struct timer *timer, struct counts_row *row);
 
 void tally_gpu(int gpu);
 

@@ -11,8 +11,31 @@ static struct account {
     _Atomic int64_t last_end_ns;
 } all_calls, reasons[REASON_COUNT];
 
+/* The address of the thread's outermost running timer, or 0. The stack grows down, so the calls
+ * inside it have lower addresses. If longjmp has left that call, the next timer that is not below
+ * it takes its place. */
+static _Thread_local uintptr_t outermost;
+
+bool timer_encloses(const void *address)
+{
+    return (uintptr_t)address < outermost;
+}
+
+static void outermost_enter(const struct timer *timer)
+{
+    if (!timer_encloses(timer))
+        outermost = (uintptr_t)timer;
+}
+
+static void outermost_leave(const struct timer *timer)
+{
+    if (!timer_encloses(timer))
+        outermost = 0;
+}
+
 void timer_start(struct timer *timer, bool is_large)
 {
+    outermost_enter(timer);
     timer->start_ns = clock_now_ns();
     timer->given_ns = all_calls.given_ns;
     for (enum reason reason = 0; is_large && reason < REASON_COUNT; reason++)
@@ -41,6 +64,7 @@ static int64_t account_draw(struct account *account, int64_t given_before_ns, in
 struct times timer_stop(const struct timer *timer, bool is_large, enum reason reason)
 {
     int64_t end_ns = clock_now_ns();
+    outermost_leave(timer);
     struct times times = {end_ns - timer->start_ns,
                           account_draw(&all_calls, timer->given_ns, timer->start_ns, end_ns),
                           .end_ns = end_ns};
@@ -54,6 +78,7 @@ struct times timer_stop(const struct timer *timer, bool is_large, enum reason re
 
 void timer_start_sample(struct timer *timer)
 {
+    outermost_enter(timer);
     timer->given_ns = all_calls.given_ns;
     int64_t before_ns = clock_now_ns();
     timer->start_ns = clock_now_ns();
@@ -63,6 +88,7 @@ void timer_start_sample(struct timer *timer)
 struct times timer_stop_sample(const struct timer *timer, int64_t calls, struct timer_mark *mark)
 {
     struct times times = {.end_ns = clock_now_ns()};
+    outermost_leave(timer);
     if (calls == 1) {
         times.ns = times.end_ns - timer->start_ns;
         times.own_ns = account_draw(&all_calls, timer->given_ns, timer->start_ns, times.end_ns);

@@ -1,6 +1,7 @@
 /* Times calls so that no moment of a process counts twice, though LAPACK calls BLAS and threads
  * call at once. A moment belongs to the first call to end among those that hold it, so to the
- * innermost. Nothing is kept about calls under way, so one that is left by longjmp does no harm. */
+ * innermost. The accounts keep nothing about calls under way, so one that is left by longjmp does
+ * no harm. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +27,7 @@ struct times {
     int64_t end_ns;
 };
 
-/* Both get the same `is_large`. */
+/* Both get the same `is_large`. A timer lies on the stack of the thread that makes the call. */
 void timer_start(struct timer *timer, bool is_large);
 struct times timer_stop(const struct timer *timer, bool is_large, enum reason reason);
 
@@ -34,6 +35,9 @@ struct times timer_stop(const struct timer *timer, bool is_large, enum reason re
  * no more time than has passed since it. */
 void timer_start_sample(struct timer *timer);
 struct times timer_stop_sample(const struct timer *timer, int64_t calls, struct timer_mark *mark);
+
+/* Whether this address on the thread's stack belongs to a call inside one that is being timed. */
+bool timer_encloses(const void *address);
 
 /* A reading of the monotonic clock as the time since 1970, which processes on all nodes share. */
 int64_t timer_calendar_ns(int64_t monotonic_ns);
