@@ -1,13 +1,14 @@
-/* overhead [dgemm|ddot [EDGE]]: prints the seconds that a cubic DGEMM, or a DDOT of as many
- * elements as its edge, takes in OpenBLAS and through the preloaded library. The edge is 8 by
- * default. The difference is smaller than that between two processes, so one process alternates
- * batches of each on the same operands, and takes the medians. */
+/* overhead [dgemm|dgemv|ddot [EDGE]]: prints the seconds that a cubic DGEMM, a square DGEMV, or a
+ * DDOT of as many elements as its edge, takes in OpenBLAS and through the preloaded library. The
+ * edge is 8 by default. The difference is smaller than that between two processes, so one process
+ * alternates batches of each on the same operands, and takes the medians. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/sizes.h"
 #include "bench/task.h"
 #include "bench/times.h"
 
@@ -25,13 +26,37 @@ static void dot_run(const struct task *task, struct operands *operands, bool che
     }
 }
 
+static void gemv_run(const struct task *task, struct operands *operands, bool check)
+{
+    typedef const void *in;
+    const int one = 1;
+    const double unit = 1;
+    const double zero = 0;
+    const double *a = operands->starts[0];
+    static double y[MOST_EDGE];
+    ((void (*)(in, in, in, in, in, in, in, in, in, void *, in, size_t))task->routine)(
+        "T", &task->n, &task->n, &unit, a, &task->n, a, &one, &zero, y, &one, 1);
+    if (check && !(y[0] >= a[0] * a[0])) {
+        fputs("overhead: a matrix-vector product is wrong\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static const struct kind {
+    const char *name, *symbol;
+    void (*run)(const struct task *task, struct operands *operands, bool check);
+} kinds[] = {
+    {"dgemm", "dgemm_", task_run}, {"dgemv", "dgemv_", gemv_run}, {"ddot", "ddot_", dot_run}};
+
 int main(int argc, char **argv)
 {
     static int64_t times_ns[2][BATCHES];
     static struct operands operands = {malloc, free};
-    bool dots = argc > 1 && strcmp(argv[1], "ddot") == 0;
-    if (argc > 1 && !dots && strcmp(argv[1], "dgemm") != 0) {
-        fprintf(stderr, "overhead: \"%s\" is neither dgemm nor ddot\n", argv[1]);
+    const struct kind *kind = kinds;
+    while (argc > 1 && kind < kinds + LENGTH(kinds) && strcmp(argv[1], kind->name) != 0)
+        kind++;
+    if (kind == kinds + LENGTH(kinds)) {
+        fprintf(stderr, "overhead: \"%s\" is not dgemm, dgemv or ddot\n", argv[1]);
         return EXIT_FAILURE;
     }
     long edge = argc > 2 ? strtol(argv[2], NULL, 10) : USUAL_EDGE;
@@ -46,20 +71,19 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     tasks[0] = tasks[1];
-    *(void **)&tasks[0].routine = dlsym(openblas, dots ? "ddot_" : "dgemm_");
-    *(void **)&tasks[1].routine = dlsym(RTLD_DEFAULT, dots ? "ddot_" : "dgemm_");
+    *(void **)&tasks[0].routine = dlsym(openblas, kind->symbol);
+    *(void **)&tasks[1].routine = dlsym(RTLD_DEFAULT, kind->symbol);
     if (tasks[0].routine == tasks[1].routine) {
         fputs("overhead: no other BLAS is preloaded\n", stderr);
         return EXIT_FAILURE;
     }
-    void (*run)(const struct task *, struct operands *, bool) = dots ? dot_run : task_run;
     task_prepare(&tasks[0], &operands);
     for (int batch = 0; batch < BATCHES; batch++) {
         for (int side = 0; side < 2; side++) {
-            run(&tasks[side], &operands, true);
+            kind->run(&tasks[side], &operands, true);
             int64_t start_ns = clock_now_ns();
             for (int i = 0; i < BATCH_CALLS; i++)
-                run(&tasks[side], &operands, false);
+                kind->run(&tasks[side], &operands, false);
             times_ns[side][batch] = clock_now_ns() - start_ns;
         }
     }
