@@ -174,6 +174,18 @@ Test(summary, advice_is_the_three_changes_that_could_save_most)
     EXPECT_TEXT(text, "fewer processes");
 }
 
+/* Calls below size 256 had no GPU either, and the first calls had another reason. */
+Test(summary, without_a_gpu_the_headline_and_the_advice_give_one_figure)
+{
+    report_write(1, 10000, "\"gpu_found\": true,",
+                 ROWS({"dgemm", 128, "avoided", 2700}, {"dgemm", 512, "avoided", 200},
+                      {"dsyevd", 256, "starting", 300}));
+    const char *text = summary_take();
+    EXPECT_TEXT(text, "took 5% of the run");
+    EXPECT_TEXT(text, "Up to 500 ms (5%), avoided");
+    cr_assert_eq(occurrences(text, "Up to"), 1, "%s", text);
+}
+
 Test(summary, advice_that_would_not_help_is_not_given)
 {
     report_write(1, 1000, "\"gpu_found\": true,", ROWS({"dgemm", 512, "starting", 500}));

@@ -85,6 +85,21 @@ static double reason_stake_ns(const struct summary *summary, enum reason reason)
     return is_usual && summary_percent(summary, ns) < NOTABLE_PERCENT ? 0 : ns;
 }
 
+/* Where no call used a GPU, the summary's headline says what one could save. The reasons for having
+ * none then make one piece of advice with that same time, under the heaviest that has a remedy. */
+static void lacks_merge(const struct summary *summary, struct advice pieces[REASON_COUNT])
+{
+    struct advice heaviest = {REASON_NONE};
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        if (!summary_reason_lacks_gpu(reason))
+            continue;
+        heaviest = pieces[reason].ns > heaviest.ns ? pieces[reason] : heaviest;
+        pieces[reason].ns = 0;
+    }
+    if (heaviest.reason)
+        pieces[heaviest.reason].ns = summary_clock_ns(summary, summary_offloadable_ns(summary));
+}
+
 /* The time in ScaLAPACK is not known then. It is ranked by the BLAS calls, which it may have made.
  */
 static double scalapack_stake_ns(const struct summary *summary)
@@ -128,6 +143,8 @@ void advice_print(const struct summary *summary, FILE *out)
     struct advice pieces[REASON_COUNT] = {{REASON_NONE, scalapack_stake_ns(summary)}};
     for (enum reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
         pieces[reason] = (struct advice){reason, reason_stake_ns(summary, reason)};
+    if (summary_calls(summary, PART_GPU) == 0)
+        lacks_merge(summary, pieces);
     qsort(pieces, REASON_COUNT, sizeof *pieces, advice_compare);
     for (int i = 0; i < MOST_ADVICE && pieces[i].ns > 0; i++) {
         fputs(i ? "" : "\nWhat could save time:\n", out);
