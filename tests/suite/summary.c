@@ -64,6 +64,34 @@ Test(summary, it_opens_with_the_runs_time_in_three_parts)
         "1 more with --full\n");
 }
 
+Test(summary, it_names_the_routines_that_were_not_taken)
+{
+    report_write(1, 10000, "",
+                 ROWS({"dgemm", 512, "", 1000}, {"dgemv", 2048, "not_taken", 5000},
+                      {"zgemv", 256, "not_taken", 800}, {"dgees", 64, "not_taken", 2000}));
+    cr_assert(report_number("run_not_taken_ns") == 7.8e9 && report_number("run_cpu_ns") == 0);
+    EXPECT_TEXT(shell("blasmux report --full reports | tr -s ' '"),
+                "\ndgees 64+ cpu not_taken 2 2 s\n");
+    cr_assert_str_eq(summary_take(),
+                     "blasmux: the run took 10 s\n"
+                     " 1 s 10% in 2 calls on the GPU\n"
+                     " 0 ns 0% in 0 calls on the CPU\n"
+                     " 7.80 s 78% in 6 calls to heavy routines that are not taken\n"
+                     " 1.20 s 12% in everything else: the program's own work, and other routines "
+                     "that are not taken\n\n"
+                     "routine time share sizes calls GFLOP/s where\n"
+                     "dgemv 5 s 50% 2048-4095 2 - cpu: not_taken\n"
+                     "dgees 2 s 20% 64-127 2 - cpu: not_taken\n"
+                     "dgemm 1 s 10% 512-1023 2 0.0 gpu\n"
+                     "zgemv 800 ms 8% 256-511 2 - cpu: not_taken\n\n"
+                     "What could save time:\n"
+                     "- gemv is not taken, and its calls of size 256 and up took 5.80 s (58%).\n"
+                     " To change it, multiply many vectors at once, with gemm. One vector does not "
+                     "repay copying the matrix to a GPU.\n");
+    report_write(1, 10000, "", ROWS({"dgemm", 512, "not_taken", 1000}));
+    EXPECT_TEXT(shell_expecting(1, "blasmux report reports"), "not a whole");
+}
+
 /* The column in which the first `part` after the table's start lies. */
 static long column_of(const char *text, const char *part)
 {

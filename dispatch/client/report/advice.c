@@ -6,6 +6,7 @@
 
 #include "base/parse.h"
 #include "base/sizes.h"
+#include "routines/untaken.h"
 
 enum { MOST_ADVICE = 3 };
 /* A healthy run has a little of some reasons, which are mentioned only from this share up. */
@@ -14,6 +15,8 @@ enum { MOST_ADVICE = 3 };
 struct advice {
     enum reason reason; /* REASON_NONE for ScaLAPACK that blasmux did not see */
     double ns;
+    const struct untaken_row
+        *untaken; /* if the time went to such a routine; it then has no reason */
 };
 
 /* Whether the GPU was out of reach for good, so that no server would have helped. */
@@ -113,6 +116,18 @@ static double scalapack_stake_ns(const struct summary *summary)
                             summary_own_ns(summary, PART_CPU) + summary_own_ns(summary, PART_GPU));
 }
 
+/* Below the large sizes, a routine that is taken would stay on the CPU too. */
+static double untaken_stake_ns(const struct summary *summary, enum untaken routine)
+{
+    double own_ns = 0;
+    for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
+         row++)
+        if (row->size >= SUMMARY_LARGE_SIZE && untaken_find(row->routine) == routine)
+            own_ns += row->own_ns;
+    double ns = summary_clock_ns(summary, own_ns);
+    return summary_percent(summary, ns) < NOTABLE_PERCENT ? 0 : ns;
+}
+
 static int advice_compare(const void *one, const void *other)
 {
     const struct advice *a = one;
@@ -124,6 +139,14 @@ static void piece_print(const struct summary *summary, struct advice advice, FIL
 {
     char time[QUANTITY_TEXT_BYTES];
     char remedy[ADVICE_BYTES];
+    if (advice.untaken) {
+        fprintf(out,
+                "- %s is not taken, and its calls of size %d and up took %s (%.0f%%).\n  To change "
+                "it, %s.\n",
+                advice.untaken->name, SUMMARY_LARGE_SIZE, format_elapsed(advice.ns, time),
+                summary_percent(summary, advice.ns), advice.untaken->remedy);
+        return;
+    }
     if (!advice.reason) {
         fputs("- The program has ScaLAPACK, whose calls blasmux did not see. If it makes any, "
               "start the\n"
@@ -140,12 +163,16 @@ static void piece_print(const struct summary *summary, struct advice advice, FIL
 
 void advice_print(const struct summary *summary, FILE *out)
 {
-    struct advice pieces[REASON_COUNT] = {{REASON_NONE, scalapack_stake_ns(summary)}};
+    struct advice pieces[REASON_COUNT + UNTAKEN_COUNT] = {
+        {REASON_NONE, scalapack_stake_ns(summary)}};
     for (enum reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
         pieces[reason] = (struct advice){reason, reason_stake_ns(summary, reason)};
     if (summary_calls(summary, PART_GPU) == 0)
         lacks_merge(summary, pieces);
-    qsort(pieces, REASON_COUNT, sizeof *pieces, advice_compare);
+    for (enum untaken routine = 0; routine < UNTAKEN_COUNT; routine++)
+        pieces[REASON_COUNT + routine] = (struct advice){
+            REASON_NONE, untaken_stake_ns(summary, routine), &untaken_rows[routine]};
+    qsort(pieces, LENGTH(pieces), sizeof *pieces, advice_compare);
     for (int i = 0; i < MOST_ADVICE && pieces[i].ns > 0; i++) {
         fputs(i ? "" : "\nWhat could save time:\n", out);
         piece_print(summary, pieces[i], out);
