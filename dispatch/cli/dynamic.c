@@ -74,21 +74,27 @@ static void section_read(int fd, struct piece sections, uint32_t type, struct pi
     found[1] = piece_read(fd, strings->sh_offset, strings->sh_size);
 }
 
-struct dynamic dynamic_read(const char *path)
+/* The table of sections. */
+static struct piece sections_read(int fd)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     Elf64_Ehdr header = {0};
     bool is_elf = pread(fd, &header, sizeof header, 0) == sizeof header &&
                   memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
                   header.e_ident[EI_CLASS] == ELFCLASS64;
-    struct piece sections =
-        piece_read(fd, header.e_shoff, is_elf ? header.e_shnum * sizeof(Elf64_Shdr) : 0);
+    return piece_read(fd, header.e_shoff, is_elf ? header.e_shnum * sizeof(Elf64_Shdr) : 0);
+}
+
+struct dynamic dynamic_read(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct piece sections = sections_read(fd);
     struct piece symbols[2];
     struct piece tags[2];
     section_read(fd, sections, SHT_DYNSYM, symbols);
     section_read(fd, sections, SHT_DYNAMIC, tags);
     struct dynamic dynamic = {symbols_list(symbols[0], symbols[1], false),
-                              symbols_list(symbols[0], symbols[1], true)};
+                              symbols_list(symbols[0], symbols[1], true),
+                              .is_elf = sections.bytes > 0};
     tags_read(&dynamic, tags[0], tags[1]);
     for (int i = 0; i < 2; i++) {
         free(symbols[i].data);
@@ -98,6 +104,42 @@ struct dynamic dynamic_read(const char *path)
     if (fd >= 0)
         close(fd);
     return dynamic;
+}
+
+static bool relocations_name(struct piece table, const struct piece symbols[2], const char *name)
+{
+    const Elf64_Rela *relocations = table.data;
+    const Elf64_Sym *list = symbols[0].data;
+    for (size_t i = 0; i < table.bytes / sizeof *relocations; i++) {
+        size_t at = ELF64_R_SYM(relocations[i].r_info);
+        if (at < symbols[0].bytes / sizeof *list && list[at].st_name < symbols[1].bytes &&
+            strcmp((char *)symbols[1].data + list[at].st_name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool dynamic_relocates(const char *path, const char *symbol)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct piece sections = sections_read(fd);
+    struct piece symbols[2];
+    section_read(fd, sections, SHT_DYNSYM, symbols);
+    const Elf64_Shdr *headers = sections.data;
+    bool relocates = false;
+    for (size_t i = 0; i < sections.bytes / sizeof *headers && !relocates; i++) {
+        if (headers[i].sh_type != SHT_RELA)
+            continue;
+        struct piece table = piece_read(fd, headers[i].sh_offset, headers[i].sh_size);
+        relocates = relocations_name(table, symbols, symbol);
+        free(table.data);
+    }
+    free(symbols[0].data);
+    free(symbols[1].data);
+    free(sections.data);
+    if (fd >= 0)
+        close(fd);
+    return relocates;
 }
 
 static void list_free(char **list)

@@ -9,6 +9,7 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
+#include "cli/static_copies.h"
 #include "cli/tool.h"
 #include "client/scalapack/names.h"
 
@@ -110,9 +111,10 @@ static void symbol_sort(struct names *names, const char *symbol)
         lsearch(&name, names->list, &names->count, sizeof name, name_compare);
 }
 
-static void library_examine(struct names *names, const char *path)
+static void library_examine(struct findings *findings, struct names *names, const char *path)
 {
     struct dynamic library = dynamic_read(path);
+    static_copies_examine(findings, path, &library);
     bool provides = false;
     for (char **symbol = library.exports; *symbol && !provides; symbol++)
         provides = parse_choice(symbol_undress(*symbol).text, PROVIDED) >= 0;
@@ -122,7 +124,7 @@ static void library_examine(struct names *names, const char *path)
 }
 
 /* ldd's lines are "name => path (address)". */
-static void libraries_examine(struct names *names, const char *path)
+static void libraries_examine(struct findings *findings, struct names *names, const char *path)
 {
     char *listing = tool_read((const char *[]){"ldd", path, NULL});
     for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
@@ -131,7 +133,7 @@ static void libraries_examine(struct names *names, const char *path)
         if (!found || address < found + strlen(" => "))
             continue;
         *address = '\0';
-        library_examine(names, found + strlen(" => "));
+        library_examine(findings, names, found + strlen(" => "));
     }
     free(listing);
 }
@@ -162,8 +164,9 @@ void imports_examine(struct findings *findings, const char *path, const struct d
     struct names *names = allocated(calloc(1, sizeof *names));
     for (char **symbol = program->imports; *symbol; symbol++)
         symbol_sort(names, *symbol);
+    static_copies_examine(findings, path, program);
     if (*program->imports)
-        libraries_examine(names, path);
+        libraries_examine(findings, names, path);
     qsort(names->list, names->count, sizeof *names->list, name_compare);
     for (enum group group = 0; group < GROUP_COUNT; group++)
         group_tell(findings, names, group);

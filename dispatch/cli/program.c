@@ -3,28 +3,20 @@
 #include "cli/program.h"
 
 #include <elf.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/image.h"
 #include "cli/tool.h"
 #include "routines/names.h"
 #include "routines/operations.h"
 
 #define CHECK "program"
 #define TRY_IT "run it under blasmux run, which reports every call that it sees"
-
-struct image {
-    const char *bytes;
-    size_t size;
-};
 
 struct traits {
     bool is_dynamic, defines, imports;
@@ -142,29 +134,22 @@ static void traits_judge(struct findings *findings, const char *path, struct tra
 void program_examine(struct findings *findings, const char *name)
 {
     char *path = tool_find(name);
-    struct stat file = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || fstat(fd, &file) != 0) {
-        finding_add(findings, CHECK, VERDICT_PROBLEM, "give the program's path", "%s: %s", name,
-                    strerror(errno));
-        free(path);
-        return;
-    }
-    void *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    struct image image = {bytes, bytes == MAP_FAILED ? 0 : (size_t)file.st_size};
+    struct image image;
+    int error = image_open(&image, path);
     struct traits traits = {0};
-    if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0)
+    if (error)
+        finding_add(findings, CHECK, VERDICT_PROBLEM, "give the program's path", "%s: %s", name,
+                    strerror(-error));
+    else if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0)
         finding_add(findings, CHECK, VERDICT_NOTE, TRY_IT,
                     "%s is a script. A preload reaches the programs that it starts, and the BLAS "
                     "that they load",
                     path);
     else if (traits_read(image, &traits))
-        traits_judge(findings, path, traits, file.st_mode);
+        traits_judge(findings, path, traits, image.mode);
     else
         finding_add(findings, CHECK, VERDICT_PROBLEM, "name a 64-bit program or a script",
                     "%s is neither", path);
-    if (image.size)
-        munmap(bytes, image.size);
-    close(fd);
+    image_close(&image);
     free(path);
 }

@@ -1,4 +1,5 @@
 /* What the doctor says of a program's imports. The libraries here define only names. */
+#include "base/sizes.h"
 #include "tests/support/fixture.h"
 
 SUITE(doctor);
@@ -29,6 +30,37 @@ Test(doctor, it_lists_the_heavy_routines_that_a_program_imports)
     EXPECT_TEXT(text, "note lapacke dgesv\n");
     EXPECT_TEXT(shell("blasmux doctor --json ./libinner.so"),
                 "\"detail\": \"dgemmtr dsyevr pdsyevd zherk\"");
+}
+
+/* The copy has only a message and an inner function. Of the three libraries that `loading` needs,
+ * one calls it through the dynamic linker, and one is the shared build itself. */
+Test(doctor, it_finds_a_static_elpa_or_scalapack)
+{
+    static const char *const kinds[][4] = {
+        {"elpa", "ELPA", "__elpa_impl_MOD_elpa_impl_allocate",
+         "elpa_allocate(): you must call elpa_init() once before creating instances of ELPA"},
+        {"scalapack", "ScaLAPACK", "PB_Cchkmat", "PBLAS ERROR '%s'"}};
+    for (int i = 0; i < LENGTH(kinds); i++) {
+        const char *kind = kinds[i][0];
+        shell("rm -f *.so; echo \"int MPI_Init(void); const char *%s(void) { return \\\"%s\\\"; } "
+              "int solve(void) { return *%s() + MPI_Init(); }\" | cc -c -fPIC -x c - -o copy.o && "
+              "echo 'int main(void) {} int MPI_Init(void) {}' | cc -c -x c - -o main.o && "
+              "cc -shared copy.o -o libopen.so && cc -s -shared copy.o -Wl,-Bsymbolic-functions -o "
+              "libclosed.so && "
+              "cp libclosed.so lib%s.so && cc -s main.o copy.o -o stripped && cc -rdynamic main.o "
+              "copy.o -o exporting && "
+              "cc main.o -L. -Wl,--no-as-needed,-rpath,$PWD -lopen -lclosed -l%s -o loading",
+              kinds[i][2], kinds[i][3], kinds[i][2], kind, kind);
+        static const char *const cases[][2] = {
+            {"stripped", "stripped"}, {"exporting", "exporting"}, {"loading", "libclosed.so"}};
+        for (int j = 0; j < LENGTH(cases); j++) {
+            char line[100];
+            snprintf(line, sizeof line, "/%s has %s linked into it statically", cases[j][1],
+                     kinds[i][1]);
+            const char *text = shell("blasmux doctor ./%s", cases[j][0]);
+            cr_expect(strstr(text, line) && occurrences(text, "cannot be pooled") == 1, "%s", text);
+        }
+    }
 }
 
 Test(doctor, a_damaged_file_does_no_harm)

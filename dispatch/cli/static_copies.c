@@ -1,0 +1,60 @@
+/* A copy is found by one of its error messages, which a stripped file still has. A program always
+ * calls its own copy, even one that it exports. A library may call its copy through the dynamic
+ * linker, where a preload comes first. */
+#include "cli/static_copies.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/sizes.h"
+#include "cli/image.h"
+
+static const struct kind {
+    const char *check, *name, *remedy;
+    const char *message;
+    const char *inner_symbol;  /* that one part of it calls in another */
+    const char *file_names[2]; /* parts of the names of its shared builds */
+} kinds[] = {{"static_elpa",
+              "ELPA",
+              "link it with a shared libelpa, or choose a shared ScaLAPACK as its solver",
+              "elpa_allocate(): you must call elpa_init()",
+              "__elpa_impl_MOD_elpa_impl_allocate",
+              {"elpa"}},
+             {"static_scalapack",
+              "ScaLAPACK",
+              "link it with a shared ScaLAPACK",
+              "PBLAS ERROR",
+              "PB_Cchkmat",
+              {"scalapack", "libsci"}}};
+
+/* Both kinds need MPI. That spares us a search of such large libraries as MKL's and CUDA's. */
+static bool library_may_hold_copy(const struct dynamic *library)
+{
+    for (char **symbol = library->imports; *symbol; symbol++)
+        if (strncasecmp(*symbol, "mpi_", strlen("mpi_")) == 0)
+            return true;
+    return false;
+}
+
+static bool library_shares_copy(const char *path, const struct kind *kind)
+{
+    for (int i = 0; i < LENGTH(kind->file_names); i++)
+        if (kind->file_names[i] && strstr(basename(path), kind->file_names[i]))
+            return true;
+    return dynamic_relocates(path, kind->inner_symbol);
+}
+
+void static_copies_examine(struct findings *findings, const char *path, const struct dynamic *file)
+{
+    if (!file->is_elf || (file->is_library && !library_may_hold_copy(file)))
+        return;
+    struct image image;
+    image_open(&image, path);
+    for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
+        if (memmem(image.bytes, image.size, kind->message, strlen(kind->message)) &&
+            !(file->is_library && library_shares_copy(path, kind)))
+            finding_add(findings, kind->check, VERDICT_NOTE, kind->remedy,
+                        "%s has %s linked into it statically, so those calls cannot be pooled",
+                        path, kind->name);
+    image_close(&image);
+}
