@@ -1,13 +1,15 @@
-/* Sorts imported symbols by whether blasmux takes them. What BLAS, LAPACK and ScaLAPACK import from
- * each other is left out, since it says nothing of the program. */
+/* Sorts imported symbols by whether blasmux takes them. What BLAS, LAPACK, ScaLAPACK, ELPA and
+ * COSMA import from each other is left out, since it says nothing of the program. */
 #include "cli/imports.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/parse.h"
+#include "base/sizes.h"
 #include "cli/commands.h"
 #include "cli/static_copies.h"
 #include "cli/tool.h"
@@ -26,9 +28,26 @@
     "gees|geesx|geevx|gehrd|hseqr|trevc|trevc3|trsyl|gges|gges3|ggev|ggev3|ggevx|"              \
     "gebrd|bdsqr|bdsdc|gesvdx|gesvj|gejsv|ggsvd|ggsvd3"
 /* Each kind of library that is left out defines one of these. */
-#define PROVIDED "dgemm|dgetrf|pdgetrf"
+#define PROVIDED "dgemm|dgetrf|pdgetrf|elpa_init|cosma_pdgemm"
 
 enum group { GROUP_TAKEN, GROUP_NOT_TAKEN, GROUP_LAPACKE, GROUP_COUNT };
+
+/* The ways into ELPA and COSMA. ELPA's solvers are called through the object that elpa_allocate
+ * returns, so imports do not tell them apart. Intel's Fortran names and ELPA's old interface are
+ * not pooled. */
+static const struct {
+    const char *pattern;
+    enum group group;
+    const char *text; /* NULL for the routine's own name */
+} other_entries[] = {{"elpa_allocate", GROUP_TAKEN, "elpa"},
+                     {"__elpa_MOD_elpa_allocate", GROUP_TAKEN, "elpa"},
+                     {"elpa_eigenv*", GROUP_TAKEN, "elpa"},
+                     {"elpa_generalized_eigenv*", GROUP_TAKEN, "elpa"},
+                     {"elpa_mp_elpa_allocate_", GROUP_NOT_TAKEN},
+                     {"*elpa_solve_evp*", GROUP_NOT_TAKEN, "elpa_solve_evp"},
+                     {"cosma_p[sdcz]gemm", GROUP_TAKEN},
+                     {"cosma_p[sdcz]gemm_", GROUP_TAKEN}};
+
 enum { NAME_BYTES = 40, MOST_NAMES = 2048 };
 
 struct name {
@@ -97,9 +116,24 @@ static int name_compare(const void *one, const void *other)
     return a->group != b->group ? (int)a->group - (int)b->group : strcmp(a->text, b->text);
 }
 
+static void name_add(struct names *names, struct name name)
+{
+    if (names->count < MOST_NAMES)
+        lsearch(&name, names->list, &names->count, sizeof name, name_compare);
+}
+
 static void symbol_sort(struct names *names, const char *symbol)
 {
     struct name name = symbol_undress(symbol);
+    for (int i = 0; i < LENGTH(other_entries); i++) {
+        if (fnmatch(other_entries[i].pattern, symbol, 0) != 0)
+            continue;
+        name.group = other_entries[i].group;
+        if (other_entries[i].text)
+            snprintf(name.text, sizeof name.text, "%s", other_entries[i].text);
+        name_add(names, name);
+        return;
+    }
     bool is_served = has_row(name.text) || pooled_name_is_known(name.text);
     if (!is_served && !is_heavy(name.text + (*name.text == 'p')))
         return;
@@ -107,8 +141,7 @@ static void symbol_sort(struct names *names, const char *symbol)
         name.group = GROUP_NOT_TAKEN;
     else if (name.group == GROUP_NOT_TAKEN) /* for its spelling alone */
         snprintf(name.text, sizeof name.text, "%s", symbol);
-    if (names->count < MOST_NAMES)
-        lsearch(&name, names->list, &names->count, sizeof name, name_compare);
+    name_add(names, name);
 }
 
 static void library_examine(struct findings *findings, struct names *names, const char *path)

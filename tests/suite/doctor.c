@@ -32,6 +32,19 @@ Test(doctor, it_lists_the_heavy_routines_that_a_program_imports)
                 "\"detail\": \"dgemmtr dsyevr pdsyevd zherk\"");
 }
 
+/* What ELPA itself imports says nothing of the program. */
+Test(doctor, a_shared_elpa_and_cosma_are_taken)
+{
+    library_make("elpa", "elpa_init", "dsytrd_", "");
+    library_make("fortran", "", "__elpa_MOD_elpa_allocate cosma_pzgemm_ elpa_mp_elpa_allocate_",
+                 "-lelpa");
+    library_make("c_api", "", "elpa_eigenvectors_a_h_a_d cosma_pdgemm", "");
+    const char *text = shell("blasmux doctor ./libfortran.so | tr -s ' '");
+    EXPECT_TEXT(text, "ok taken cosma_pzgemm elpa\n");
+    EXPECT_TEXT(text, "note not_taken elpa_mp_elpa_allocate\n");
+    EXPECT_TEXT(shell("blasmux doctor ./libc_api.so | tr -s ' '"), "ok taken cosma_pdgemm elpa\n");
+}
+
 /* The copy has only a message and an inner function. Of the three libraries that `loading` needs,
  * one calls it through the dynamic linker, and one is the shared build itself. */
 Test(doctor, it_finds_a_static_elpa_or_scalapack)
