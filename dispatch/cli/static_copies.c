@@ -10,18 +10,16 @@
 #include "cli/image.h"
 
 static const struct kind {
-    const char *check, *name, *remedy;
+    const char *name, *remedy;
     const char *message;
     const char *inner_symbol;  /* that one part of it calls in another */
     const char *file_names[2]; /* parts of the names of its shared builds */
-} kinds[] = {{"static_elpa",
-              "ELPA",
+} kinds[] = {{"ELPA",
               "link it with a shared libelpa, or choose a shared ScaLAPACK as its solver",
               "elpa_allocate(): you must call elpa_init()",
               "__elpa_impl_MOD_elpa_impl_allocate",
               {"elpa"}},
-             {"static_scalapack",
-              "ScaLAPACK",
+             {"ScaLAPACK",
               "link it with a shared ScaLAPACK",
               "PBLAS ERROR",
               "PB_Cchkmat",
@@ -53,7 +51,7 @@ void static_copies_examine(struct findings *findings, const char *path, const st
     for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
         if (memmem(image.bytes, image.size, kind->message, strlen(kind->message)) &&
             !(file->is_library && library_shares_copy(path, kind)))
-            finding_add(findings, kind->check, VERDICT_NOTE, kind->remedy,
+            finding_add(findings, "static_copy", VERDICT_NOTE, kind->remedy,
                         "%s has %s linked into it statically, so those calls cannot be pooled",
                         path, kind->name);
     image_close(&image);
