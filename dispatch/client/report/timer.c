@@ -42,13 +42,20 @@ void timer_start(struct timer *timer, bool is_large)
         timer->reasons_ns[reason] = reasons[reason].given_ns;
 }
 
-static int64_t account_draw(struct account *account, int64_t given_before_ns, int64_t start_ns,
-                            int64_t end_ns)
+/* Returns when the last call before this one ended. */
+static int64_t account_note_end(struct account *account, int64_t end_ns)
 {
     int64_t last_end_ns = account->last_end_ns;
     while (last_end_ns < end_ns &&
            !atomic_compare_exchange_weak(&account->last_end_ns, &last_end_ns, end_ns))
         continue;
+    return last_end_ns;
+}
+
+static int64_t account_draw(struct account *account, int64_t given_before_ns, int64_t start_ns,
+                            int64_t end_ns)
+{
+    int64_t last_end_ns = account_note_end(account, end_ns);
     /* Another thread's call may have begun before this one, and been given more than they shared.
      * The time since the last call ended is this one's in any case. */
     int64_t least_ns = max64(end_ns - max64(start_ns, last_end_ns), 0);
@@ -93,6 +100,7 @@ struct times timer_stop_sample(const struct timer *timer, int64_t calls, struct 
         times.ns = times.end_ns - timer->start_ns;
         times.own_ns = account_draw(&all_calls, timer->given_ns, timer->start_ns, times.end_ns);
     } else {
+        account_note_end(&all_calls, times.end_ns);
         int64_t passed_ns = times.end_ns - mark->end_ns;
         int64_t each_ns = max64(times.end_ns - timer->start_ns - timer->reading_ns, 1);
         times.ns = min64(each_ns, passed_ns / calls + 1) * calls;
