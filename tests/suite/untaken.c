@@ -17,7 +17,7 @@ Test(untaken, one_large_call_of_each_is_counted_and_no_query_or_small_call)
     use_settings("MODE=cpu");
     /* Without a report, each name is a bare jump. The last line shows that gges has selected. */
     shell("set -- " UNTAKEN_NAMES "; untaken $* >timed && BLASMUX_REPORT= untaken $* | diff - "
-                                  "timed && tail -1 timed | grep -v ' 0$'");
+          "timed && tail -1 timed | grep -v ' 0$'");
     char *expected =
         strdup(shell("for name in " UNTAKEN_NAMES "; do case $name in ?gemv) echo $name 256 1;; "
                      "*) echo $name 64 1;; esac; done | LC_ALL=C sort"));
