@@ -39,16 +39,16 @@ Test(untaken, they_are_apart_from_the_calls_that_could_be_offloaded)
     EXPECT_TEXT(shell("cat reports/merged.json"), "\"routines\": [\n  ]");
 }
 
+#ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given the preload \
+                              */
+#define PRELOAD "LD_PRELOAD=$LIB/libblasmux_preload.so.0 "
+
 static void program_build(const char *source, const char *macros, const char *libraries)
 {
     FILE *file = fopen("program.c", "we");
     cr_assert(file && fputs(source, file) >= 0 && fclose(file) == 0);
     shell("cc -w -std=gnu11 %s program.c -L. -Wl,-rpath,$PWD %s -o program", macros, libraries);
 }
-
-#ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given the preload \
-                              */
-#define PRELOAD "LD_PRELOAD=$LIB/libblasmux_preload.so.0 "
 
 /* netlib's dgesvd and dgeqp3 make large dgemv calls on such a matrix, and its cblas_dgemv makes
  * one. The handler leaves an invalid dgemv and an invalid dgesvd by longjmp. */
