@@ -214,6 +214,13 @@ Test(summary, without_a_gpu_the_headline_and_the_advice_give_one_figure)
     cr_assert_eq(occurrences(text, "Up to"), 1, "%s", text);
 }
 
+Test(summary, a_scalapack_that_was_not_seen_comes_before_the_gemv_inside_it)
+{
+    report_write(1, 1000, "\"scalapack\": true,",
+                 ROWS({"dgemm", 64, "small", 100}, {"dgemv", 256, "not_taken", 500}));
+    EXPECT_TEXT(summary_take(), "could save time:\n- The program has ScaLAPACK");
+}
+
 Test(summary, advice_that_would_not_help_is_not_given)
 {
     report_write(1, 1000, "\"gpu_found\": true,", ROWS({"dgemm", 512, "starting", 500}));

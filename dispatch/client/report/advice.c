@@ -112,8 +112,10 @@ static double scalapack_stake_ns(const struct summary *summary)
         is_seen |= summary_row_is_collective(&summary->rows[i]);
     if (!summary->has_scalapack || is_seen || gpu_was_barred(summary))
         return 0;
-    return summary_clock_ns(summary,
-                            summary_own_ns(summary, PART_CPU) + summary_own_ns(summary, PART_GPU));
+    double own_ns = 0;
+    for (enum summary_part part = 0; part < PART_COUNT; part++)
+        own_ns += summary_own_ns(summary, part);
+    return summary_clock_ns(summary, own_ns);
 }
 
 /* Below the large sizes, a routine that is taken would stay on the CPU too. */
