@@ -42,10 +42,22 @@ static bool library_shares_copy(const char *path, const struct kind *kind)
     return dynamic_relocates(path, kind->inner_symbol);
 }
 
+/* Our names for ELPA's solvers come first only where the dynamic linker binds them. */
+static void shared_elpa_examine(struct findings *findings, const char *path)
+{
+    if (strncmp(basename(path), "libelpa", strlen("libelpa")) == 0 &&
+        !dynamic_relocates(path, "__elpa_impl_MOD_elpa_eigenvectors_a_h_a_d"))
+        finding_add(findings, "elpa", VERDICT_NOTE,
+                    "use ELPA 2022.11 or later, built by gfortran without -Bsymbolic-functions, or "
+                    "choose ScaLAPACK as the program's solver",
+                    "%s does not let its solvers be replaced, so its calls cannot be pooled", path);
+}
+
 void static_copies_examine(struct findings *findings, const char *path, const struct dynamic *file)
 {
     if (!file->is_elf || (file->is_library && !library_may_hold_copy(file)))
         return;
+    shared_elpa_examine(findings, path);
     struct image image;
     image_open(&image, path);
     for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)

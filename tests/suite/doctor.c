@@ -71,9 +71,20 @@ Test(doctor, it_finds_a_static_elpa_or_scalapack)
             snprintf(line, sizeof line, "/%s has %s linked into it statically", cases[j][1],
                      kinds[i][1]);
             const char *text = shell("blasmux doctor ./%s", cases[j][0]);
-            cr_expect(strstr(text, line) && occurrences(text, "cannot be pooled") == 1, "%s", text);
+            cr_expect(strstr(text, line) && occurrences(text, "statically") == 1, "%s", text);
         }
     }
+}
+
+Test(doctor, it_finds_a_shared_elpa_that_binds_its_own_solvers)
+{
+    shell("s=__elpa_impl_MOD_elpa_eigenvectors_a_h_a_d; "
+          "echo \"int MPI_Init(void); void $s(void) { MPI_Init(); } void (*vtable)(void) = $s;\" | "
+          "cc -c -fPIC -x c - -o solver.o && cc -shared solver.o -o libelpa.so && "
+          "cc -shared solver.o -Wl,-Bsymbolic-functions -o libelpa_openmp.so");
+    cr_expect_null(strstr(shell("blasmux doctor ./libelpa.so"), "cannot be pooled"));
+    EXPECT_TEXT(shell("blasmux doctor ./libelpa_openmp.so"),
+                "does not let its solvers be replaced");
 }
 
 Test(doctor, a_damaged_file_does_no_harm)
