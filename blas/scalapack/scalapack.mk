@@ -4,7 +4,7 @@ SCALAPACK_CLIENT := $(BUILD)/lib/libblasmux_preload.so.0
 SCALAPACK_LIBRARY := $(BUILD)/lib/libblasmux_scalapack.so
 # What examples, tests and benchmarks link. The library itself needs neither.
 SCALAPACK_LIBS ?= -lscalapack-openmpi
-ELPA_LIBS ?= -l:libelpa.so.19
+ELPA_LIBS ?= -lelpa
 
 all: $(SCALAPACK_LIBRARY)
 

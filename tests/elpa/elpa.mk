@@ -1,6 +1,6 @@
 # The program that calls ELPA under MPI. It declares ELPA's C API itself, and so needs only the library.
 
-TEST_PACKAGES += libelpa19
+TEST_PACKAGES += libelpa-dev
 ELPA_SOLVES := $(call objects,$(wildcard tests/elpa/*.c) tests/scalapack/array.c tests/scalapack/job.c)
 
 test-programs: $(BUILD)/tests/elpa_solves $(BUILD)/tests/elpa_solves_plain

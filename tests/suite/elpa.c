@@ -5,6 +5,10 @@
 static void solves_open(void)
 {
     job_open("elpa_solves");
+    if (*shell(
+            "library=$(ldd $(command -v elpa_solves_plain) | awk '/libelpa.so.19/ { print $3 }'); "
+            "readelf -rW ${library:-/bin/sh} | grep -c MOD_elpa_eigenvectors_a_h_a || true") == '0')
+        cr_skip_test("this system's ELPA is too old, or binds its own names");
 }
 
 TestSuite(elpa, .init = solves_open, .fini = fixture_close, .timeout = 300);

@@ -20,7 +20,7 @@ check_elpa_fortran() {
 
 # Debian's ELPA has neither single precision nor OpenMP. Each of these is loaded under its own soname.
 check_elpa_newer() {
-    need libelpa19 libscalapack-openmpi-dev
+    need libelpa-dev libscalapack-openmpi-dev
     solves_make
     conda_use elpa 'elpa>=2025.01=mpi_openmpi*'
     local lib=$BUILD/elpa/lib name
@@ -34,7 +34,7 @@ check_elpa_newer() {
 
 # One element is corrupted in the first output of a kernel, then in the second, and so on.
 check_elpa_corruption() {
-    need libelpa19 libscalapack-openmpi-dev openmpi-bin
+    need libelpa-dev libscalapack-openmpi-dev openmpi-bin
     solves_make
     export BLASMUX_DEVICE=sim BLASMUX_SCALAPACK=always BLASMUX_LOG=info,$PWD/log
     local output=0
