@@ -319,11 +319,11 @@ const struct setting settings_table[SETTING_COUNT] = {
         {"LAPACK", "on", "on or off",
          "Offload LAPACK's solves, factorisations, eigenproblems and singular values.", read_switch,
          AT(lapack)},
-    [SETTING_SCALAPACK] =
-        {"SCALAPACK", "on", "on, off or always",
-         "Pool ScaLAPACK's calls, in a program that has libblasmux_scalapack.so. always pools them "
-         "whatever their size, for testers, and must be set on every rank.",
-         read_scalapack, AT(scalapack)},
+    [SETTING_SCALAPACK] = {"SCALAPACK", "on", "on, off or always",
+                           "Pool the calls of ScaLAPACK, ELPA and COSMA, in a program that has "
+                           "libblasmux_scalapack.so. always pools them whatever their size, for "
+                           "testers, and must be set on every rank.",
+                           read_scalapack, AT(scalapack)},
     [SETTING_SCALAPACK_JOBS] =
         {"SCALAPACK_JOBS", "any", "any or local",
          "local pools only if the launcher says that the whole job is on one node, and every rank "
@@ -332,7 +332,7 @@ const struct setting settings_table[SETTING_COUNT] = {
          read_choice, AT(scalapack_jobs), .choices = "any|local"},
     [SETTING_POOL_MEMORY] =
         {"POOL_MEMORY", "auto", "auto, or a size from 2M up, such as 8GiB",
-         "The most host memory in which a grid gathers a ScaLAPACK call. auto is the grid's share "
+         "The most host memory in which a grid gathers a pooled call. auto is the grid's share "
          "of half of what the node and the job's cgroup have free.",
          read_bytes, AT(pool_memory_bytes), 2 * MIB, FOREVER},
     [SETTING_CPU_BLAS] = {"CPU_BLAS", "", "the name or path of a shared library",
