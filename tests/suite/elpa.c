@@ -74,7 +74,8 @@ Test(elpa, after_a_failure_elpa_gets_untouched_operands)
 #ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given a preload */
 #define PLAIN "elpa_solves_plain grids=whole only=deigenvectors"
 
-Test(elpa, run_pools_a_plain_program_with_or_without_a_launcher)
+/* In the second job the launcher seems to have ranks on other nodes. */
+Test(elpa, run_pools_a_plain_program_and_a_lone_rank_of_any_job)
 {
     shell("blasmux run --scalapack always -- " MPIRUN " -n 2 " PLAIN);
     cr_assert_eq(calls_of("elpa_deigenvectors", ""), 2);
