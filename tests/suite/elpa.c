@@ -63,12 +63,13 @@ Test(elpa, after_a_failure_elpa_gets_untouched_operands)
     const char *const cases[][2] = {{"fault=kill@3", "server_died"},
                                     {"fault=corrupt@6", "inaccurate"}};
     for (int i = 0; i < LENGTH(cases); i++) {
-        use_simulator(cases[i][0], "STREAMS=1 SCOPE=fault-%d-%d", getpid(), i);
+        use_simulator(cases[i][0], "LOG=info,log STREAMS=1 SCOPE=fault-%d-%d", getpid(), i);
         server_start_last();
         job_run(4, options);
         cr_assert_geq(calls_of("elpa_dgeneralized_eigenvectors", cases[i][1]), 4, "%s: %s",
                       cases[i][0], shell("blasmux report reports"));
     }
+    EXPECT_TEXT(shell("cat log"), "elpa_dgeneralized_eigenvectors fell back");
 }
 
 #ifndef __SANITIZE_ADDRESS__ /* which must come first in every program that is given a preload */

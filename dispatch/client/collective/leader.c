@@ -120,5 +120,7 @@ void leader_decline(struct leader *leader, const struct collective *collective, 
         leader->decision = (struct decision){&collective->call, .pooled = &leader->costs};
     if (!reason_is_inherent(reason))
         decision_leave_gpu(&leader->decision, reason);
-    route_mention(&leader->decision, reason);
+    char name[ROUTINE_NAME_BYTES];
+    collective->front_end->name(collective, name);
+    route_mention(&leader->decision, reason, name);
 }

@@ -16,7 +16,7 @@ static bool reason_is_worth_mentioning(enum reason reason)
     return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
 }
 
-void route_mention(const struct decision *decision, enum reason reason)
+void route_mention(const struct decision *decision, enum reason reason, const char *pooled_name)
 {
     _Static_assert(REASON_COUNT <= 64, "a set of reasons is one word");
     static _Atomic uint64_t mentioned[2];
@@ -30,8 +30,9 @@ void route_mention(const struct decision *decision, enum reason reason)
     char name[ROUTINE_NAME_BYTES];
     routine_name(decision->call->routine, decision->call->type, name);
     log_write(
-        promised ? LOG_WARN : LOG_INFO, "%s%s fell back to %s: %s.%s", decision->pooled ? "p" : "",
-        name, decision->pooled ? "ScaLAPACK" : "the CPU", reason_texts[reason].meaning,
+        promised ? LOG_WARN : LOG_INFO, "%s fell back to %s: %s.%s",
+        pooled_name ? pooled_name : name, pooled_name ? "the program's library" : "the CPU",
+        reason_texts[reason].meaning,
         promised
             ? " Its result is right, but its bits or signs may differ from other ranks' and runs'."
             : "");
@@ -44,7 +45,7 @@ static struct outcome call_offer(struct decision *decision)
     struct outcome outcome = {decision_make(decision)};
     if (!outcome.reason)
         outcome = attempt_plain(decision);
-    route_mention(decision, outcome.reason);
+    route_mention(decision, outcome.reason, NULL);
     return outcome;
 }
 

@@ -26,5 +26,5 @@ bool route(struct ticket *ticket, enum abi abi, enum reason reason);
 void route_close(struct ticket *ticket);
 
 /* Says once for each reason that the GPU has let a call down. It is a warning if the result's bits
- * may now differ from an equal call's. */
-void route_mention(const struct decision *decision, enum reason reason);
+ * may now differ from an equal call's. A plain call's `pooled_name` is NULL. */
+void route_mention(const struct decision *decision, enum reason reason, const char *pooled_name);
