@@ -12,11 +12,12 @@ TEST_FLAGS = $(shell pkg-config --cflags criterion) -DSOURCE_ROOT='"$(CURDIR)"' 
 	-DSYSTEM_LIBRARIES='"$(SYSTEM_LIBRARIES)"'
 CHECK = BUILD=$(abspath $(BUILD)) CC='$(CC)'
 
+# Many tests mostly wait for a simulated GPU, so a few more run at once than there are cores.
 .PHONY: test test-gpu test-programs suite netlib soak acceptance
 test:
 	@scripts/need-packages $(TEST_PACKAGES)
 	@$(MAKE) -j$(JOBS) test-programs $(BUILD)/tests/suite
-	@$(MAKE) suite $(if $(TESTS),,netlib)
+	@$(MAKE) suite JOBS=$$(($(JOBS) + 2)) $(if $(TESTS),,netlib)
 
 test-gpu:
 	@$(MAKE) -j$(JOBS) test-programs $(BUILD)/tests/suite
