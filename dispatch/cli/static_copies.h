@@ -1,5 +1,5 @@
-/* The doctor's search for an ELPA or a ScaLAPACK that is linked in statically, and so cannot be
- * pooled. */
+/* The doctor's search for an ELPA or a ScaLAPACK that cannot be pooled: one that is linked in
+ * statically, or a shared ELPA that binds its own names. */
 #pragma once
 
 #include "cli/dynamic.h"
