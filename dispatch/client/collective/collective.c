@@ -81,17 +81,19 @@ void collective_run(struct collective *collective, enum reason reason)
         collective->front_end->forward(collective, declined.reason);
         return;
     }
+    reason = reason ? reason : operands_place(collective);
+    /* The library's own thin calls are not the program's, and are not recorded. */
+    if (reason && declined.reason) {
+        library_call(collective, reason);
+        return;
+    }
     struct timer started;
     struct timer *timer = *settings_get()->report ? &started : NULL;
     if (timer)
         timer_start(timer, true);
-    reason = reason ? reason : operands_place(collective);
-    bool votes = !reason;
-    if (votes)
-        reason = vote_and_call(collective);
-    else
+    if (reason)
         library_call(collective, reason);
-    /* The library's own thin calls are not the program's. */
-    if (votes || !declined.reason)
-        call_record(collective, reason, timer);
+    else
+        reason = vote_and_call(collective);
+    call_record(collective, reason, timer);
 }
