@@ -1,6 +1,9 @@
 /* Lists of so many parameters, a1 to aN, each written by a macro. */
 #pragma once
 
+#define AS_POINTER(name) void *name
+#define AS_NAME(name) name
+
 #define LIST_1(item) item(a1)
 #define LIST_2(item) LIST_1(item), item(a2)
 #define LIST_3(item) LIST_2(item), item(a3)

@@ -21,9 +21,6 @@ void scalapack_enter(struct scalapack_entry *entry, void *const *given);
 #define LIST_34(item) LIST_31(item), item(a32), item(a33), item(a34)
 #define LIST_36(item) LIST_34(item), item(a35), item(a36)
 
-#define AS_POINTER(name) void *name
-#define AS_NAME(name) name
-
 /* Defines a routine of `count` arguments in one type. */
 #define SCALAPACK(symbol, routine, type, count)                                   \
     __attribute__((visibility("default"))) void symbol(LIST_##count(AS_POINTER)); \

@@ -45,8 +45,7 @@ static const struct {
                      {"elpa_generalized_eigenv*", GROUP_TAKEN, "elpa"},
                      {"elpa_mp_elpa_allocate_", GROUP_NOT_TAKEN},
                      {"*elpa_solve_evp*", GROUP_NOT_TAKEN, "elpa_solve_evp"},
-                     {"cosma_p[sdcz]gemm", GROUP_TAKEN},
-                     {"cosma_p[sdcz]gemm_", GROUP_TAKEN}};
+                     {"cosma_p[sdcz]gemm", GROUP_TAKEN}};
 
 enum { NAME_BYTES = 40, MOST_NAMES = 2048 };
 

@@ -2,8 +2,6 @@
  * Fortran name, and on to PBLAS. */
 #include "blas/lapack/arity.h"
 
-#define AS_POINTER(name) void *name
-#define AS_NAME(name) name
 #define DECLARE(name) __attribute__((visibility("default"))) void name(LIST_19(AS_POINTER));
 #define PASS(from, to)             \
     DECLARE(from)                  \
