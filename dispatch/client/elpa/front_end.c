@@ -42,16 +42,14 @@ static int32_t option_get(const struct elpa_call *elpa, const char *name)
     return error == ELPA_OK ? value : 0;
 }
 
-/* Names what keeps this rank's call with ELPA, or returns NULL. ELPA's other options choose only
+/* Names what keeps this rank's call with ELPA, or returns NULL. With `bandwidth` the matrix is
+ * taken to be banded, with `check_pd` it gets vectors only if it is not definite, and with
+ * `timings` the program will ask for the times of ELPA's steps. ELPA's other options choose only
  * how it works. */
 static const char *obstacle_find(const struct elpa_call *elpa)
 {
-    static const char *const options[] = {
-        "gpu",       "nvidia-gpu", "amd-gpu",
-        "intel-gpu", "bandwidth", /* the matrix is taken to be banded */
-        "check_pd",               /* the vectors are computed only if it is not definite */
-        "timings",                /* the program will ask for the times of ELPA's steps */
-    };
+    static const char *const options[] = {"gpu",       "nvidia-gpu", "amd-gpu", "intel-gpu",
+                                          "bandwidth", "check_pd",   "timings"};
     for (int i = 0; i < LENGTH(options); i++)
         if (option_get(elpa, options[i]))
             return options[i];
