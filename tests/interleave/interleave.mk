@@ -1,4 +1,5 @@
-# make interleave [VISITS=N]: a client and a server whose every access to shared memory can be stopped.
+# make interleave [VISITS=N]: a client and a server whose every access to shared memory can be stopped,
+# and the same for threads that time their calls.
 
 WATCHED := $(BUILD)/watched
 watched = $(patsubst $(BUILD)/obj/%,$(BUILD)/obj/watched/%,$(1)) $(call objects,tests/interleave/hooks.c)
@@ -6,7 +7,8 @@ HOOKED := -Wl,--wrap=mmap,--wrap=munmap,--wrap=memcpy,--wrap=memset
 
 .PHONY: interleave
 interleave:
-	@$(MAKE) -j$(JOBS) $(WATCHED)/interleave $(WATCHED)/bin/blasmuxd
+	@$(MAKE) -j$(JOBS) $(WATCHED)/interleave $(WATCHED)/bin/blasmuxd $(WATCHED)/timers
+	$(WATCHED)/timers
 	tests/interleave/run $(BUILD) $(or $(VISITS),1)
 
 $(BUILD)/obj/watched/%.o: %.c
@@ -21,3 +23,6 @@ $(WATCHED)/bin/blasmuxd: $(call watched,$(SERVER)) $(CORE)
 
 $(WATCHED)/interleave: $(call objects,tests/interleave/main.c tests/interleave/rival.c tests/programs/lone_grid.c) $(PROBLEMS) $(WATCHED)/lib/libblasmux.so.0
 	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/lib' $^ -lm -ldl -o $@
+
+$(WATCHED)/timers: $(call objects,tests/interleave/timers.c) $(call objects,watched/dispatch/client/report/timer.c)
+	$(call making,LD) $(LINK) -Wl,--wrap=clock_gettime $^ -o $@
