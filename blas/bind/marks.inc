@@ -10,6 +10,22 @@
 #error "blasmux runs on x86-64 and aarch64"
 #endif
 
+/* These go around a function that other files of the library use, and that is not exported. */
+.macro function_begin name, alignment=64
+    .text
+    .balign \alignment
+    .globl \name
+    .hidden \name
+    .type \name, %function
+\name:
+    .cfi_startproc
+.endm
+
+.macro function_end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
     .section .note.GNU-stack, "", %progbits
 
     .section .note.gnu.property, "a", %note

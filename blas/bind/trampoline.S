@@ -4,13 +4,8 @@
 #include "blas/bind/layout.h"
 #include "blas/bind/marks.inc"
 
-    .text
-    .balign 64
-    .globl binding_trampoline, binding_thunks
-    .hidden binding_trampoline, binding_thunks, binding_enter, thunk_bindings
-    .type binding_trampoline, %function
-binding_trampoline:
-    .cfi_startproc
+    .hidden binding_enter, thunk_bindings
+    function_begin binding_trampoline
 
 #if defined(__x86_64__)
 
@@ -101,14 +96,10 @@ binding_follow:
 
 #endif
 
-    .cfi_endproc
-    .size binding_trampoline, . - binding_trampoline
+    function_end binding_trampoline
 
 /* Entries without a name, one for each of thunk_bindings. */
-    .balign THUNK_BYTES
-    .type binding_thunks, %function
-binding_thunks:
-    .cfi_startproc
+    function_begin binding_thunks, THUNK_BYTES
     .set offset, 0
     .rept THUNK_COUNT
     LANDING_PAD
@@ -116,5 +107,4 @@ binding_thunks:
     .balign THUNK_BYTES
     .set offset, offset + BINDING_BYTES
     .endr
-    .cfi_endproc
-    .size binding_thunks, . - binding_thunks
+    function_end binding_thunks

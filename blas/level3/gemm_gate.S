@@ -30,13 +30,8 @@
  * costs one short call in any other. Before glibc 2.40 its first use in a thread may change the
  * vector registers, in which CBLAS has its scalars. */
 .macro gate name, m, n, k, has_scalars
-    .text
-    .balign 64
-    .globl \name
-    .hidden \name, binding_trampoline
-    .type \name, %function
-\name:
-    .cfi_startproc
+    .hidden binding_trampoline
+    function_begin \name
     LANDING_PAD
     subq $24, %rsp
     .cfi_adjust_cfa_offset 24
@@ -79,8 +74,7 @@
 1:  addq $24, %rsp
     .cfi_adjust_cfa_offset -24
     jmp binding_trampoline
-    .cfi_endproc
-    .size \name, . - \name
+    function_end \name
 .endm
 
 gate gemm_gate_fortran, (%rdx), (%rcx), (%r8), 0

@@ -65,17 +65,11 @@
 #endif
 
 .macro gate name, by_address
-    .text
-    .balign 64
-    .globl \name
-    .hidden \name, binding_trampoline
-    .type \name, %function
-\name:
-    .cfi_startproc
+    .hidden binding_trampoline
+    function_begin \name
     LANDING_PAD
     gate_body \by_address
-    .cfi_endproc
-    .size \name, . - \name
+    function_end \name
 .endm
 
 gate size_gate_fortran, 1
