@@ -40,8 +40,8 @@ static inline void *const *frame_word(const struct frame *frame, int index)
 struct binding {
     _Alignas(BINDING_BYTES) _Atomic cpu_function code;
     cpu_function target; /* the library's routine; NULL if it is ours to compute */
-    /* Level 3: the offset of the routine's gate in a gate_table. An untaken routine: the least m *
-     * n that is timed. */
+    /* Level 3: the offset of the routine's gate in a gate_table.
+     * An untaken routine: the least m * n that is timed. */
     int64_t gate;
     struct entry *entry;
     struct provider *provider;

@@ -20,9 +20,9 @@ struct elpa_entry {
     enum elpa_routine routine;
     enum type type;
     cpu_function target; /* the program's own routine */
-    cpu_function
-        get_integer; /* its elpa_get_integer, or NULL if none of its calls is to be pooled */
-    struct mpi mpi;  /* all NULL if any is missing */
+    /* Its elpa_get_integer, or NULL if none of its calls is to be pooled. */
+    cpu_function get_integer;
+    struct mpi mpi; /* all NULL if any is missing */
 };
 
 /* Makes the call, pooled or by its target. `given` holds Fortran's arguments. `is_tuned` says that

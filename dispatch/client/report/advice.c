@@ -15,8 +15,8 @@ enum { MOST_ADVICE = 3 };
 struct advice {
     enum reason reason; /* REASON_NONE for ScaLAPACK that blasmux did not see */
     double ns;
-    const struct untaken_row
-        *untaken; /* if the time went to such a routine; it then has no reason */
+    /* Set if the time went to a routine that is not taken. There is then no reason. */
+    const struct untaken_row *untaken;
 };
 
 /* Whether the GPU was out of reach for good, so that no server would have helped. */
