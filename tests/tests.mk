@@ -79,7 +79,16 @@ races:
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/tsan SANITIZE=thread CUDA_HOME=/none CFLAGS='-O1 -g -Wno-tsan' test-programs
 	tests/sanitized tests/races $(BUILD)/tsan
 
+# Tests fork while other threads run. GCC 12's AddressSanitizer does not take its own locks around
+# fork, so a child can inherit one that is held, and hang. GCC 15's runtime does, and has the same ABI.
+SANITIZER_RUNTIME := $(abspath $(BUILD))/libsanitizer
+SANITIZED := BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA_HOME=/none \
+	LDFLAGS='$(LDFLAGS) -Wl,-rpath,$(SANITIZER_RUNTIME)/lib'
+
+$(SANITIZER_RUNTIME):
+	micromamba create -q -y -p $@ -c conda-forge libsanitizer=15
+
 .PHONY: test-sanitized
-test-sanitized:
-	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA_HOME=/none test-programs $(BUILD)/asan/tests/suite
-	tests/sanitized $(MAKE) BUILD=$(BUILD)/asan CUDA_HOME=/none suite
+test-sanitized: | $(SANITIZER_RUNTIME)
+	$(MAKE) -j$(JOBS) $(SANITIZED) test-programs $(BUILD)/asan/tests/suite
+	tests/sanitized $(MAKE) $(SANITIZED) suite
