@@ -2,6 +2,7 @@
  * it. A thread holds one for the length of a call. contexts.h has those of the process. */
 #pragma once
 
+#include "base/sizes.h"
 #include "client/connect/connection.h"
 #include "client/connect/gpus.h"
 #include "client/copy/pool.h"
@@ -21,4 +22,18 @@ struct client_context {
 static inline const struct gpu *context_gpu(const struct client_context *context)
 {
     return &gpus_known()->gpus[context->connection.gpu];
+}
+
+/* Sizes the copy pool for work that can occupy `useful` threads, while so many other threads of the
+ * process want the same cores. */
+static inline void context_prepare_threads(struct client_context *context, int64_t useful,
+                                           int others)
+{
+    struct cores cores = {.own = 1};
+    if (useful > 1)
+        cores = cores_choose(context->connection.status_page, &gpus_known()->machine,
+                             copy_pool_awake(&context->copy_pool), useful);
+    cores.own = 1 + (int)divide_up(cores.own - 1, others + 1);
+    cores.borrowed = (int)divide_up(cores.borrowed, others + 1);
+    copy_pool_resize(&context->copy_pool, &cores);
 }

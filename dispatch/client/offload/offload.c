@@ -12,18 +12,6 @@
 
 #include <string.h>
 
-static void copy_pool_prepare(struct client_context *context, const struct offload_request *request)
-{
-    struct cores cores = {.own = 1};
-    int64_t useful = cores_useful((int64_t)call_total_bytes(request->plan->call));
-    if (useful > 1)
-        cores = cores_choose(context->connection.status_page, &gpus_known()->machine,
-                             copy_pool_awake(&context->copy_pool), useful);
-    cores.own = 1 + (int)divide_up(cores.own - 1, request->others + 1);
-    cores.borrowed = (int)divide_up(cores.borrowed, request->others + 1);
-    copy_pool_resize(&context->copy_pool, &cores);
-}
-
 static enum reason operand_place(struct connection *connection, const struct call *call,
                                  enum operand operand, bool wanted, struct region_use *use)
 {
@@ -100,7 +88,8 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
         result_buffer_free(&context->result_buffer);
         return fault;
     }
-    copy_pool_prepare(context, request);
+    context_prepare_threads(context, cores_useful((int64_t)call_total_bytes(call)),
+                            request->others);
     context->copy_pool.on_call = true;
     pipeline_start(pipeline);
     return REASON_NONE;
