@@ -37,7 +37,7 @@ CLIENT := $(call objects,$(call sources,dispatch/client))
 CLI := $(call objects,$(call sources,dispatch/cli))
 SERVER := $(call objects,$(filter-out dispatch/server/device/cu%,$(call sources,dispatch/server)))
 LAPACK := $(call objects,$(call sources,blas/lapack))
-LEVEL_3 := $(call objects,$(call sources,blas/bind blas/level3 blas/untaken))
+LEVEL_3 := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
 BLAS := $(LEVEL_3) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
 
 # The first directory that holds a file, among these under each of some roots.

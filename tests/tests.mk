@@ -6,7 +6,7 @@ TEST_PACKAGES := gcc libc6-dev pkg-config libcriterion-dev libblas-test libblas3
 
 PROBLEMS := $(call objects,$(filter-out %/fixture.c,$(wildcard tests/support/*.c)))
 TEST_LIBRARIES := $(patsubst tests/programs/%.c,$(BUILD)/tests/%.so,$(wildcard tests/programs/lib*.c))
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,abandon accuracy calls eigen long_svd handled hog host tiny unloader untaken soak)
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,abandon accuracy calls copies eigen long_svd handled hog host tiny unloader untaken soak)
 WITH_BLASMUX = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN' -Wl,--no-as-needed -lblasmux
 TEST_FLAGS = $(shell pkg-config --cflags criterion) -DSOURCE_ROOT='"$(CURDIR)"' \
 	-DSYSTEM_LIBRARIES='"$(SYSTEM_LIBRARIES)"'
@@ -44,7 +44,7 @@ soak: test-programs
 $(BUILD)/obj/tests/suite/%.o $(BUILD)/obj/tests/support/fixture.o: OWN_FLAGS = $(TEST_FLAGS)
 
 $(BUILD)/tests/suite: $(call objects,$(wildcard tests/suite/*.c) tests/support/fixture.c dispatch/server/check.c dispatch/server/calibrate.c \
-		$(patsubst %,dispatch/client/%.c,copy/column copy/cores copy/pool copy/job $(addprefix route/,estimate router) connect/gpus connect/launch \
+		$(patsubst %,dispatch/client/%.c,copy/column copy/cores copy/pool copy/job copy/strided $(addprefix route/,estimate router) connect/gpus connect/launch \
 			job/table job/segment job/fingerprint $(addprefix report/,advice counts summary summary_text)) \
 		blas/forward/supplied.c $(call sources,dispatch/client/plan dispatch/client/host)) $(PROBLEMS) $(CORE) | $(LIBRARIES)
 	$(call making,LD) $(LINK) -Wl,--no-gc-sections $^ $(WITH_BLASMUX) $(shell pkg-config --libs criterion) -lm -ldl -o $@

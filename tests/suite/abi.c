@@ -27,7 +27,8 @@ Test(abi, the_drop_in_exports_the_list_and_the_extensions)
         shell("comm -13 <(" LISTED " | sort) <(" EXPORTS " | sort)", netlib_blas()));
 }
 
-/* Writes the names that are offloaded or timed, in all four families, to the file `offloaded`. */
+/* Writes the names that are offloaded, timed or shared, in all four families, to the file
+ * `offloaded`. */
 static void offloaded_list(void)
 {
     FILE *file = fopen("lapack", "we");
@@ -36,7 +37,8 @@ static void offloaded_list(void)
         fprintf(file, "%s_\n", lapack_routine(i));
     fclose(file);
     shell("for name in $(cat lapack; printf '%%s_\\n' " UNTAKEN_NAMES
-          "; echo cblas_{s,d,c,z}gemv; " LISTED " | grep -E " OFFLOADED "); do "
+          "; echo cblas_{s,d,c,z}{gemv,copy} {s,d,c,z}copy_; " LISTED " | grep -E " OFFLOADED
+          "); do "
           "printf '%%s\\n' $name ${name}64_ scipy_$name scipy_${name}64_; done >offloaded");
 }
 
@@ -48,7 +50,7 @@ Test(abi, the_library_adds_only_lapack_and_the_wide_names)
                               "$LIB/libblasmux.so"));
 }
 
-Test(abi, the_preload_has_only_what_is_offloaded_or_timed_and_the_api)
+Test(abi, the_preload_has_only_what_is_offloaded_timed_or_shared_and_the_api)
 {
     offloaded_list();
     cr_assert_str_empty(

@@ -15,6 +15,9 @@
 /* A process whose own threads have all ended waits this long for ours. */
 #define HELPER_SLEEP_NS SECOND
 #define STRAGGLER_NS (100 * MICROSECOND)
+/* A part of a strided copy takes about as long as a yield, so a helper does not yield between two.
+ */
+#define BETWEEN_PARTS_SPIN_NS (20 * MICROSECOND)
 
 enum { CALLER = -1 };
 
@@ -24,7 +27,8 @@ static void team_wake(struct team *team, int waker)
     for (int child = 2 * waker + 2; child < 2 * waker + 4 && child < team->size; child++) {
         struct helper *helper = &team->helpers[child];
         uint32_t asleep = HELPER_ASLEEP;
-        if (helper->state == asleep && copy_pool->head != copy_pool->tail &&
+        if (helper->state == asleep &&
+            (copy_pool->head != copy_pool->tail || helper->part == PART_WAITING) &&
             atomic_compare_exchange_strong(&helper->state, &asleep, HELPER_AWAKE))
             futex_wake(&helper->state, 1);
     }
@@ -41,6 +45,33 @@ static struct job *chunk_claim(struct copy_pool *copy_pool)
             return job;
     }
     return NULL;
+}
+
+/* Does a helper's part of the strided copy, on any thread. Returns false if it was not waiting. */
+static bool part_work(struct copy_pool *copy_pool, struct helper *helper)
+{
+    enum part_state waiting = PART_WAITING;
+    /* Acquire: `strided` and `strided_parts`, which stay as they are until every part is done. */
+    if (atomic_load_explicit(&helper->part, memory_order_relaxed) != waiting ||
+        !atomic_compare_exchange_strong(&helper->part, &waiting, PART_TAKEN))
+        return false;
+    int index = (int)(helper - copy_pool->own.helpers);
+    team_wake(&copy_pool->own, index);
+    strided_copy_part(&copy_pool->strided, index + 1, copy_pool->strided_parts);
+    atomic_store_explicit(&helper->part, PART_DONE, memory_order_release);
+    return true;
+}
+
+/* Does a helper's parts for as long as they follow each other. Returns false if there was none. */
+static bool parts_work(struct helper *helper)
+{
+    if (!part_work(helper->team->copy_pool, helper))
+        return false;
+    for (int64_t worked_ns = clock_now_ns(); clock_now_ns() - worked_ns < BETWEEN_PARTS_SPIN_NS;
+         spin_relax())
+        if (part_work(helper->team->copy_pool, helper))
+            worked_ns = clock_now_ns();
+    return true;
 }
 
 static int64_t helper_timeout_ns(const struct team *team, int index)
@@ -74,13 +105,15 @@ static void *helper_run(void *argument)
         if (job) {
             team_wake(team, index);
             job_work(job);
-        } else if (clock_now_ns() - worked_ns < helper_timeout_ns(team, index)) {
+        } else if (!parts_work(helper)) {
             /* OpenBLAS's threads wait by yielding. If we spun beside them, we would use up our
              * turn and be off the core when work came. */
-            sched_yield();
-            continue;
-        } else if (!helper_sleep(helper)) {
-            return NULL;
+            if (clock_now_ns() - worked_ns < helper_timeout_ns(team, index)) {
+                sched_yield();
+                continue;
+            }
+            if (!helper_sleep(helper))
+                return NULL;
         }
         worked_ns = clock_now_ns();
     }
@@ -147,17 +180,44 @@ bool copy_pool_work(struct copy_pool *copy_pool)
     return true;
 }
 
+/* One turn of the wait for a helper. One that takes long has lost its core, perhaps to us. */
+static void straggler_await(int64_t start_ns)
+{
+    if (clock_now_ns() - start_ns > STRAGGLER_NS)
+        clock_nap(STRAGGLER_NS);
+    spin_relax();
+}
+
 void copy_pool_finish(struct copy_pool *copy_pool, struct job *job)
 {
     while (!job_is_done(job) && copy_pool_work(copy_pool))
         continue;
-    for (int64_t start_ns = clock_now_ns(); !job_is_done(job); spin_relax())
-        if (clock_now_ns() - start_ns > STRAGGLER_NS)
-            clock_nap(STRAGGLER_NS);
+    for (int64_t start_ns = clock_now_ns(); !job_is_done(job);)
+        straggler_await(start_ns);
 }
 
 void copy_pool_run(struct copy_pool *copy_pool, struct job *job)
 {
     copy_pool_submit(copy_pool, job);
     copy_pool_finish(copy_pool, job);
+}
+
+void copy_pool_run_strided(struct copy_pool *copy_pool, const struct strided_copy *copy,
+                           int most_parts)
+{
+    struct helper *helpers = copy_pool->own.helpers;
+    int count = (int)min64(copy_pool->own.size, most_parts - 1);
+    copy_pool->strided = *copy;
+    copy_pool->strided_parts = count + 1;
+    for (int i = 0; i < count; i++)
+        atomic_store_explicit(&helpers[i].part, PART_WAITING, memory_order_release);
+    team_wake(&copy_pool->own, CALLER);
+    strided_copy_part(copy, 0, count + 1);
+    for (int i = 0; i < count; i++)
+        part_work(copy_pool, &helpers[i]);
+    int64_t start_ns = clock_now_ns();
+    /* Acquire: the bytes that the helper wrote. */
+    for (int i = 0; i < count; i++)
+        while (atomic_load_explicit(&helpers[i].part, memory_order_acquire) != PART_DONE)
+            straggler_await(start_ns);
 }

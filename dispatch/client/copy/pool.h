@@ -4,14 +4,18 @@
 
 #include "client/copy/cores.h"
 #include "client/copy/job.h"
+#include "client/copy/strided.h"
 #include "settings/settings.h"
 
 enum { COPY_POOL_QUEUE = 2 * RING_STEPS * JOB_MAX_CHUNKS };
 
 enum helper_state { HELPER_ABSENT, HELPER_AWAKE, HELPER_ASLEEP };
 
+enum part_state { PART_DONE, PART_WAITING, PART_TAKEN };
+
 struct helper {
     CACHE_LINE _Atomic uint32_t state;
+    _Atomic enum part_state part; /* of the strided copy: helper i has part i + 1 */
     struct team *team;
 };
 
@@ -28,6 +32,8 @@ struct copy_pool {
     CACHE_LINE _Atomic uint64_t head;
     CACHE_LINE _Atomic uint64_t tail;
     CACHE_LINE _Atomic bool on_call; /* more work is on its way, so helpers should stay near */
+    CACHE_LINE struct strided_copy strided;
+    int strided_parts;
     struct team own, borrowed;
     struct job *_Atomic queue[COPY_POOL_QUEUE];
 };
@@ -50,3 +56,9 @@ void copy_pool_finish(struct copy_pool *copy_pool, struct job *job);
 
 /* Submits the job and finishes it. */
 void copy_pool_run(struct copy_pool *copy_pool, struct job *job);
+
+/* Makes the copy in at most so many parts. Unlike a job's chunks, each part goes to the same thread
+ * in every call, whose cache then still has its rows of the matrix. The caller does the parts that
+ * no helper has started. Borrowed cores are left out, since one may be taken away in mid-part. */
+void copy_pool_run_strided(struct copy_pool *copy_pool, const struct strided_copy *copy,
+                           int most_parts);

@@ -99,9 +99,8 @@ static bool counters_obtain(void)
 enum mode caller_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const struct settings *settings = settings_get();
-    enum mode mode = (enum mode)(caller.mode == AUTO ? settings->mode : caller.mode);
-    if (!*settings->report || counters_obtain()) {
+    enum mode mode = caller_mode();
+    if (!*settings_get()->report || counters_obtain()) {
         pthread_once(&once, gates_fill);
         caller.passed = tally_own(mode == MODE_CPU ? REASON_DISABLED : REASON_SMALL);
         caller.counters = own_counters ? own_counters->by_mode[mode == MODE_CPU] : NULL;

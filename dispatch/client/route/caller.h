@@ -45,6 +45,11 @@ static inline bool caller_passes(enum routine routine, enum type type, int power
     return true;
 }
 
+static inline enum mode caller_mode(void)
+{
+    return (enum mode)(caller.mode == AUTO ? settings_get()->mode : caller.mode);
+}
+
 /* Sets the thread's gates for its mode, which it returns. */
 enum mode caller_prepare(void);
 
