@@ -37,8 +37,12 @@ def symmetric(n: int) -> tuple[Array]:
     return (a + a.T,)
 
 
+def definite(n: int) -> tuple[Array]:
+    return (symmetric(n)[0] + 4 * n**0.5 * np.eye(n),)
+
+
 def pair(n: int) -> tuple[Array, Array]:
-    return *symmetric(n), symmetric(n)[0] + 4 * n**0.5 * np.eye(n)
+    return *symmetric(n), *definite(n)
 
 
 def tall(n: int) -> tuple[Array]:
@@ -58,19 +62,37 @@ def variance_error(pca: Any, a: Array) -> float:
     return misfit(times(a, pca.components_[0]).var(ddof=1), pca.explained_variance_[0])
 
 
+def eigen_error(wv: Any, a: Array) -> float:
+    return misfit(times(a, wv[1][:, 0]), wv[0][0] * wv[1][:, 0])
+
+
 ROWS = {
+    "numpy.linalg.solve": Row(
+        lambda n: (*definite(n), GENERATOR.random(n)),
+        lambda a, b: [np.linalg.solve(a, b)],
+        lambda x, a, b: misfit(times(a, x[0]), b),
+        lambda cupy, a, b: [cupy.linalg.solve(a, b)],
+    ),
+    "numpy.linalg.inv": Row(
+        definite,
+        lambda a: [np.linalg.inv(a)],
+        lambda inverse, a: misfit(times(a, times(inverse[0], a[0])), a[0]),
+        lambda cupy, a: [cupy.linalg.inv(a)],
+    ),
+    "numpy.linalg.cholesky": Row(
+        definite,
+        lambda a: [np.linalg.cholesky(a)],
+        lambda lower, a: misfit(times(lower[0], lower[0][-1]), a[-1]),
+        lambda cupy, a: [cupy.linalg.cholesky(a)],
+    ),
+    "numpy.linalg.eigh": Row(symmetric, np.linalg.eigh, eigen_error, lambda cupy, a: cupy.linalg.eigh(a)),
     "numpy.linalg.svd": Row(
         square,
         np.linalg.svd,
         lambda usv, a: misfit(times(a, usv[2][0]), usv[1][0] * usv[0][:, 0]),
         lambda cupy, a: cupy.linalg.svd(a),
     ),
-    "scipy.linalg.eigh(A)": Row(
-        symmetric,
-        scipy.linalg.eigh,
-        lambda wv, a: misfit(times(a, wv[1][:, 0]), wv[0][0] * wv[1][:, 0]),
-        lambda cupy, a: cupy.linalg.eigh(a),
-    ),
+    "scipy.linalg.eigh(A)": Row(symmetric, scipy.linalg.eigh, eigen_error, lambda cupy, a: cupy.linalg.eigh(a)),
     "scipy.linalg.eigh(A, B)": Row(
         pair, scipy.linalg.eigh, lambda wv, a, b: misfit(times(a, wv[1][:, 0]), wv[0][0] * times(b, wv[1][:, 0]))
     ),
@@ -86,12 +108,7 @@ ROWS = {
         lambda fit, a, b: misfit(times(a.T, times(a, fit[0])), times(a.T, b)),
         lambda cupy, a, b: cupy.linalg.lstsq(a, b, rcond=None),
     ),
-    "numpy.linalg.eig": Row(
-        lambda n: square(n // 2),
-        np.linalg.eig,
-        lambda wv, a: misfit(times(a, wv[1][:, 0]), wv[0][0] * wv[1][:, 0]),
-        lambda cupy, a: cupy.linalg.eig(a),
-    ),
+    "numpy.linalg.eig": Row(lambda n: square(n // 2), np.linalg.eig, eigen_error, lambda cupy, a: cupy.linalg.eig(a)),
     "sklearn PCA": Row(tall, lambda a: PCA(svd_solver="full").fit(a), variance_error),
 }
 

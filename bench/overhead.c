@@ -1,7 +1,8 @@
-/* overhead [dgemm|dgemv|ddot [EDGE]]: prints the seconds that a cubic DGEMM, a square DGEMV, or a
- * DDOT of as many elements as its edge, takes in OpenBLAS and through the preloaded library. The
- * edge is 8 by default. The difference is smaller than that between two processes, so one process
- * alternates batches of each on the same operands, and takes the medians. */
+/* overhead [dgemm|dgemv|ddot|dcopy [EDGE]]: prints the seconds that a cubic DGEMM, a square DGEMV,
+ * or a DDOT or strided DCOPY of as many elements as its edge, takes in OpenBLAS and through the
+ * preloaded library. The edge is 8 by default. The difference is smaller than that between two
+ * processes, so one process alternates batches of each on the same operands, and takes the medians.
+ */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,11 +43,26 @@ static void gemv_run(const struct task *task, struct operands *operands, bool ch
     }
 }
 
+static void copy_run(const struct task *task, struct operands *operands, bool check)
+{
+    typedef const void *in;
+    const int one = 1;
+    const double *a = operands->starts[0];
+    static double row[MOST_EDGE];
+    ((void (*)(in, in, in, void *, in))task->routine)(&task->n, a, &task->n, row, &one);
+    if (check && row[0] != a[0]) {
+        fputs("overhead: a copy is wrong\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+}
+
 static const struct kind {
     const char *name, *symbol;
     void (*run)(const struct task *task, struct operands *operands, bool check);
-} kinds[] = {
-    {"dgemm", "dgemm_", task_run}, {"dgemv", "dgemv_", gemv_run}, {"ddot", "ddot_", dot_run}};
+} kinds[] = {{"dgemm", "dgemm_", task_run},
+             {"dgemv", "dgemv_", gemv_run},
+             {"ddot", "ddot_", dot_run},
+             {"dcopy", "dcopy_", copy_run}};
 
 int main(int argc, char **argv)
 {
@@ -56,7 +72,7 @@ int main(int argc, char **argv)
     while (argc > 1 && kind < kinds + LENGTH(kinds) && strcmp(argv[1], kind->name) != 0)
         kind++;
     if (kind == kinds + LENGTH(kinds)) {
-        fprintf(stderr, "overhead: \"%s\" is not dgemm, dgemv or ddot\n", argv[1]);
+        fprintf(stderr, "overhead: \"%s\" is not dgemm, dgemv, ddot or dcopy\n", argv[1]);
         return EXIT_FAILURE;
     }
     long edge = argc > 2 ? strtol(argv[2], NULL, 10) : USUAL_EDGE;
