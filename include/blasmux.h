@@ -17,6 +17,20 @@ extern "C" {
 /* The version of the library in use, in the form of BLASMUX_VERSION. */
 const char *blasmux_version(void);
 
+/* For a host that has opened the library with dlopen: turns blasmux on, as a preload would have,
+ * for the libraries that are loaded now and for those loaded later. It cannot be undone, and a
+ * further call does no harm. Returns 0, or -1 with errno set: to ENOMEM, or to ENOENT if the
+ * library is not in its installed tree. */
+int blasmux_install(void);
+
+/* The text of a setting as it is in force, such as "auto" for "BLASMUX_MODE". NULL if there is no
+ * such setting. Like a first BLAS call, it makes the library read the environment, once. */
+const char *blasmux_setting(const char *name);
+
+/* Brings this process's counts up to date in the directory that BLASMUX_REPORT names, for a reader
+ * that looks while the process runs. */
+void blasmux_report_flush(void);
+
 /* How many of this process's calls went a certain way. `name` is "gpu_calls", "cpu_calls", or one
  * of a report's reasons for the CPU, such as "small" or "busy". Returns -1 for any other name. */
 int64_t blasmux_counter(const char *name);

@@ -42,9 +42,7 @@ static void setting_add(struct table *table, const struct settings *settings, en
     const struct setting *row = &settings_table[id];
     const char *entry = settings->origin[id];
     char *name = text_make("BLASMUX_%s", row->name);
-    char *value = text_make("%s", id == SETTING_SCOPE ? settings->scope
-                                  : entry             ? strchr(entry, '=') + 1
-                                                      : row->fallback);
+    char *value = text_make("%s", setting_text(settings, id));
     char *source =
         !entry ? text_make("%s", settings->refused[id] ? "default (the value set was refused)"
                                                        : "default")

@@ -1,4 +1,4 @@
-/* The functions of blasmux.h. */
+/* The functions of blasmux.h, but for blasmux_install. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +6,7 @@
 #include "blasmux.h"
 #include "client/host/state.h"
 #include "client/offload/contexts.h"
+#include "client/report/counts_file.h"
 #include "client/report/tally.h"
 #include "client/route/caller.h"
 
@@ -71,18 +72,26 @@ static void block_free(void *memory)
     host_state_restore(saved);
 }
 
+static const char *setting_read(const char *name)
+{
+    enum setting_id id = name ? setting_find(name) : SETTING_COUNT;
+    return id < SETTING_COUNT ? setting_text(settings_get(), id) : NULL;
+}
+
 struct api {
     int64_t (*counter)(const char *name);
     const char *(*last_route)(void);
     enum blasmux_mode (*set_mode)(enum blasmux_mode mode);
     void *(*allocate)(size_t bytes);
     void (*release)(void *memory);
+    const char *(*setting)(const char *name);
+    void (*report_flush)(void);
 };
 
 /* The loader gives every copy of blasmux the first one's, so that they share one client. */
 __attribute__((visibility("default"))) extern struct api blasmux_private_api;
-struct api blasmux_private_api = {counter_read, last_route_read, mode_set, block_allocate,
-                                  block_free};
+struct api blasmux_private_api = {counter_read, last_route_read, mode_set,         block_allocate,
+                                  block_free,   setting_read,    counts_file_flush};
 
 int64_t blasmux_counter(const char *name)
 {
@@ -107,4 +116,14 @@ void *blasmux_malloc(size_t bytes)
 void blasmux_free(void *memory)
 {
     blasmux_private_api.release(memory);
+}
+
+const char *blasmux_setting(const char *name)
+{
+    return blasmux_private_api.setting(name);
+}
+
+void blasmux_report_flush(void)
+{
+    blasmux_private_api.report_flush();
 }

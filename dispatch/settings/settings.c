@@ -84,6 +84,22 @@ void settings_parse(struct settings *settings, char *const *environment, bool pr
     }
 }
 
+enum setting_id setting_find(const char *name)
+{
+    enum setting_id id = strncmp(name, PREFIX, strlen(PREFIX)) == 0 ? 0 : SETTING_COUNT;
+    while (id < SETTING_COUNT && strcmp(name + strlen(PREFIX), settings_table[id].name) != 0)
+        id++;
+    return id;
+}
+
+const char *setting_text(const struct settings *settings, enum setting_id id)
+{
+    if (id == SETTING_SCOPE)
+        return settings->scope;
+    const char *entry = settings->origin[id];
+    return entry ? strchr(entry, '=') + 1 : settings_table[id].fallback;
+}
+
 static bool warn_if_unknown(const char *entry)
 {
     char name[64];

@@ -117,6 +117,12 @@ extern const struct setting settings_table[SETTING_COUNT];
  * and starts no server. */
 void settings_parse(struct settings *settings, char *const *environment, bool privileged);
 
+/* Takes the variable's whole name. SETTING_COUNT if it is no setting. */
+enum setting_id setting_find(const char *name);
+
+/* The value as it was given, or else the default. */
+const char *setting_text(const struct settings *settings, enum setting_id id);
+
 /* Logs one warning for each refused value and each unknown BLASMUX_ variable. Returns how many. */
 int settings_warn(const struct settings *settings, char *const *environment);
 

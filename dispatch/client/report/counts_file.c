@@ -211,12 +211,17 @@ bool counts_file_is_open(void)
     return counts != NULL;
 }
 
-static void copy_write(void)
+/* It leaves that to another thread that is at it already. */
+static void copy_write(int64_t now_ns)
 {
+    if (atomic_exchange(&is_copying, true))
+        return;
+    copied_ns = now_ns;
     struct host_state saved = host_state_save();
     if (kept_fd_is_ours(&copy) && lseek(copy.fd, 0, SEEK_SET) == 0)
         log_put(copy.fd, (const char *)&in_memory, (size_t)file_bytes_for(in_memory.row_count));
     host_state_restore(saved);
+    is_copying = false;
 }
 
 void counts_file_note_call(int64_t start_ns, int64_t end_ns)
@@ -225,12 +230,14 @@ void counts_file_note_call(int64_t start_ns, int64_t end_ns)
     if (!copy.inode)
         return;
     int64_t long_ns = COPIED_CALL_NS * divide_up(file_bytes_for(in_memory.row_count), COPIED_BYTES);
-    bool is_due = end_ns - start_ns >= long_ns || end_ns - copied_ns >= COPY_INTERVAL_NS;
-    if (!is_due || atomic_exchange(&is_copying, true))
-        return;
-    copied_ns = end_ns;
-    copy_write();
-    is_copying = false;
+    if (end_ns - start_ns >= long_ns || end_ns - copied_ns >= COPY_INTERVAL_NS)
+        copy_write(end_ns);
+}
+
+void counts_file_flush(void)
+{
+    if (counts && copy.inode)
+        copy_write(clock_now_ns());
 }
 
 void counts_file_conclude(void)

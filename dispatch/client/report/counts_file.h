@@ -26,6 +26,9 @@ int64_t counts_file_add_rows(int count);
 /* For each call that was timed, once its row is written. */
 void counts_file_note_call(int64_t start_ns, int64_t end_ns);
 
+/* Copies the counts to their file now, if that is not mapped. */
+void counts_file_flush(void);
+
 /* Notes the time so far, and the libraries that have been loaded. */
 void counts_file_conclude(void);
 
