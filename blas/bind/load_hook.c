@@ -11,12 +11,14 @@
 #include <errno.h>
 
 #include "blas/bind/choice.h"
+#include "blas/julia/lookup.h"
 #include "client/job/roll.h"
+#include "cpu/provider.h"
 
 EXPORT void load_hook(void) __asm__("__gmon_start__");
 
 static struct object self;
-static atomic_bool is_started;
+static atomic_bool is_started, takes_all;
 
 struct location {
     const void *address;
@@ -46,9 +48,23 @@ struct redirection {
     const struct object *importer;
     struct entry *entry;
     _Atomic cpu_function *slot;
-    bool is_unbound; /* the loader binds it lazily, and has not yet */
+    bool is_unbound;      /* the loader binds it lazily, and has not yet */
+    union pointer target; /* what it is bound to, or would be */
     struct question question;
 };
+
+/* For a slot that the loader gives to another library. The choice is empty unless the target is
+ * that library's routine of this name: it may be a thunk by now, or data that the program has set.
+ */
+static struct choice choice_of_loader(struct process *process, const struct redirection *it)
+{
+    int object = process_locate(process, it->target.data);
+    if (object == NO_OBJECT || process->objects[object].is_ours ||
+        object_find(&process->objects[object].object, it->entry->name) != it->target.function)
+        return (struct choice){0};
+    return (struct choice){{it->target.function, provider_of(process, object, it->entry->abi)},
+                           .is_in_scope = true};
+}
 
 /* An object that was opened with RTLD_DEEPBIND takes its own library's routine before a global
  * one's. The loader does not say which were, so an unbound slot is left to it where that matters.
@@ -59,7 +75,9 @@ static void redirection_make(struct process *process, void *argument)
     int importer = process_locate(process, it->importer->dynamic);
     if (importer == NO_OBJECT)
         return;
-    struct choice choice = choice_make(process, importer, it->entry, &it->question);
+    struct choice choice = it->target.function == it->entry->stub
+                               ? choice_make(process, importer, it->entry, &it->question)
+                               : choice_of_loader(process, it);
     if (question_is_open(&it->question))
         return;
     cpu_function own =
@@ -79,9 +97,9 @@ static void import_take(void *importer, struct slot_import import)
     union pointer target = {.function = *import.slot};
     if (is_unbound)
         target.data = dlsym(RTLD_DEFAULT, import.name);
-    if (target.function != entry->stub)
+    if (target.function != entry->stub && !(takes_all && entry->kind))
         return;
-    struct redirection redirection = {importer, entry, import.slot, is_unbound};
+    struct redirection redirection = {importer, entry, import.slot, is_unbound, target};
     for (;; scope_ask(&redirection.question)) {
         redirection.question.object = NO_OBJECT;
         process_visit(redirection_make, &redirection);
@@ -90,13 +108,15 @@ static void import_take(void *importer, struct slot_import import)
     }
 }
 
-__attribute__((noinline)) static void object_take(const void *address)
+__attribute__((noinline)) void load_hook_take(const void *address)
 {
     int saved_errno = errno;
     struct object object = object_at(address);
     object_visit_imports(&object, import_take, &object);
     if (object_find(&object, "MPI_Init"))
         roll_note_mpi();
+    if (julia_take)
+        julia_take(&object);
     errno = saved_errno;
 }
 
@@ -104,11 +124,16 @@ __attribute__((noinline)) static void object_take(const void *address)
 __attribute__((no_sanitize("address", "thread", "undefined"))) void load_hook(void)
 {
     if (is_started)
-        object_take(__builtin_return_address(0));
+        load_hook_take(__builtin_return_address(0));
 }
 
 void load_hook_start(void)
 {
     self = object_at(&self);
     is_started = true;
+}
+
+void load_hook_take_all(void)
+{
+    takes_all = true;
 }

@@ -1,6 +1,8 @@
 /* Julia imports no BLAS name: it asks dlsym for each in libblastrampoline, where no preload is
- * searched. So in a process that starts with Julia's runtime, and in no other, that runtime's
- * dlsym comes here, and a name of ours is answered with a thunk in front of what was found. */
+ * searched. So the dlsym of Julia's runtime, and of no other object, comes here, and a name of ours
+ * is answered with a thunk in front of what was found. */
+#include "blas/julia/lookup.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 
@@ -40,19 +42,22 @@ __attribute__((used)) struct entry julia_lookup_entry = {
 __asm__(".pushsection .text; .balign 16; .globl julia_lookup; .hidden julia_lookup; "
         "julia_lookup: " STUB_CODE("julia_lookup_entry") "; .popsection");
 
-static void runtime_find(struct process *process, void *unused)
+void julia_take(const struct object *object)
 {
     static const char runtime[] = "libjulia-internal";
-    (void)unused;
-    self = process->objects[process->self].object;
-    for (int i = 0; i < process->count; i++) {
-        struct object *object = &process->objects[i].object;
-        if (strncmp(object->soname, runtime, strlen(runtime)) == 0)
-            object_redirect_name(object, "dlsym", julia_lookup);
-    }
+    if (object->soname && strncmp(object->soname, runtime, strlen(runtime)) == 0)
+        object_redirect_name(object, "dlsym", julia_lookup);
 }
 
-/* libjulia's constructor, which loads the runtime, runs before a preload's. */
+static void runtime_find(struct process *process, void *unused)
+{
+    (void)unused;
+    self = process->objects[process->self].object;
+    for (int i = 0; i < process->count; i++)
+        julia_take(&process->objects[i].object);
+}
+
+/* For a runtime that was there first: libjulia's constructor loads it before a preload's runs. */
 __attribute__((constructor)) static void julia_join(void)
 {
     int saved_errno = errno;

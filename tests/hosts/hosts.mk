@@ -11,7 +11,7 @@ HOST_FLAGS_wide := -DWIDE
 HOST_LIBRARY = $(COMPILE) -O2 $(HOST_FLAGS_$*) $(LDFLAGS) -shared -Wl,--no-as-needed
 
 test-programs: $(BUILD)/tests/loader $(BUILD)/tests/overtaken $(HOST_BUILDS:%=$(HOSTS)/%.so) \
-	$(addprefix $(HOSTS)/,guarded.so $(HOST_BUILDS:%=bare-%.so) alias.so unlinked.so handling.so system.so relinked.so)
+	$(addprefix $(HOSTS)/,guarded.so $(HOST_BUILDS:%=bare-%.so) alias.so unlinked.so handling.so system.so relinked.so julia.so)
 
 $(BUILD)/tests/loader $(BUILD)/tests/overtaken: $(BUILD)/tests/%: $(BUILD)/obj/tests/hosts/%.o
 	$(call making,LD) $(LINK) $^ -ldl -o $@
@@ -49,3 +49,6 @@ $(HOSTS)/unlinked.so: tests/hosts/plugin.c
 
 $(HOSTS)/relinked.so: tests/hosts/plugin.c | $(LIBRARIES)
 	$(call making,LD) $(HOST_LIBRARY) $< -L$(BUILD)/lib -lblasmux -Wl,-rpath,'$$ORIGIN/../../lib' -o $@
+
+$(HOSTS)/julia.so: tests/hosts/julia.c $(HOSTS)/libown-plain.so
+	$(call making,LD) $(HOST_LIBRARY) $^ -Wl,-soname,libjulia-internal.so.1,-rpath,'$$ORIGIN' -ldl -o $@

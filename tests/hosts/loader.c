@@ -78,6 +78,11 @@ static bool step_race(void)
     return pthread_join(thread, &fault) == 0 && !fault && is_right;
 }
 
+static bool step_install(void)
+{
+    return dlopen(path, RTLD_NOW) && !function_run(function_find("blasmux_install"));
+}
+
 static bool step_name(void)
 {
     return true;
@@ -114,6 +119,7 @@ static bool step_take(const char *step)
                  {"starve", 0, step_starve},
                  {"apart", 0, step_apart},
                  {"race", 0, step_race},
+                 {"install", 0, step_install},
                  {"name", 0, step_name}};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (strcmp(step, steps[i].name) == 0)
