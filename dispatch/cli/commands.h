@@ -17,9 +17,11 @@ struct options {
     char **arguments; /* what follows the options, ending in NULL */
 };
 
+int command_attach(const struct options *options);
 int command_config(const struct options *options);
 int command_doctor(const struct options *options);
 int command_explain(const struct options *options);
+int command_profile(const struct options *options);
 int command_report(const struct options *options);
 int command_run(const struct options *options);
 int command_status(const struct options *options);

@@ -20,6 +20,7 @@
 enum { MEMORY_PART = 4 };
 
 static char **environment;
+static void (*trouble_tell)(const char *trouble);
 static int64_t ranks; /* on this node, as far as can be told */
 
 static int64_t ranks_count(char *const *line)
@@ -68,10 +69,27 @@ static int server_hold(int gpu, bool may_start)
     return fd;
 }
 
+static bool gpu_is_wanted(void)
+{
+    return settings_get()->mode != MODE_CPU && !settings_get()->wants_no_gpu;
+}
+
+const char *early_survey(char *const *variables)
+{
+    if (!gpu_is_wanted())
+        return NULL;
+    gpus_keep_survey();
+    if (gpus_survey(variables) != REASON_NONE)
+        return "blasmuxd cannot be run";
+    return gpus_known()->count ? NULL : gpus_known()->trouble;
+}
+
 static void *servers_keep(void *unused)
 {
-    gpus_keep_survey();
-    if (gpus_survey(environment) != REASON_NONE || !gpus_known()->count)
+    const char *trouble = early_survey(environment);
+    if (trouble && trouble_tell)
+        trouble_tell(trouble);
+    if (trouble)
         return unused;
     uint64_t chosen = gpus_predict();
     int count = gpus_known()->count;
@@ -90,11 +108,11 @@ static void *servers_keep(void *unused)
     }
 }
 
-void early_start(char *const *line)
+void early_start(char *const *line, void (*tell)(const char *trouble))
 {
-    const struct settings *settings = settings_get();
-    if (settings->mode == MODE_CPU || settings->wants_no_gpu)
+    if (!gpu_is_wanted())
         return;
+    trouble_tell = tell;
     ranks = ranks_count(line);
     /* This process goes on to change its variables. */
     size_t count = 0;

@@ -16,7 +16,8 @@
 #include "settings/settings.h"
 
 static const struct command {
-    const char *name, *synopsis, *purpose;
+    const char *name, *synopsis;
+    const char *purpose; /* NULL keeps it out of the help */
     const char *letters; /* of the options that it takes */
     int least, most;     /* arguments */
     int (*run)(const struct options *options);
@@ -43,6 +44,9 @@ static const struct command {
     {"config", "[--json] [--reference]",
      "List each setting, its value and its source; or describe them all.", "jr", 0, 0,
      command_config},
+    /* These serve the Python package, and may change with it. */
+    {"attach", "", NULL, "", 0, 0, command_attach},
+    {"profile", "[--json] [--full] DIRECTORY", NULL, "ju", 1, 1, command_profile},
 };
 
 static const struct option own_options[] = {
@@ -86,7 +90,7 @@ static void help_print(const struct command *only, FILE *out)
     if (!only)
         fputs("Usage: blasmux COMMAND [OPTION...]\n\n", out);
     for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
-        if (!only || command == only)
+        if (command->purpose && (!only || command == only))
             fprintf(out, "%sblasmux %s %s\n      %s\n", only ? "Usage: " : "  ", command->name,
                     command->synopsis, command->purpose);
     fputs("\nEach setting is also an option: --min-size 256 stands for BLASMUX_MIN_SIZE=256, and "
@@ -179,7 +183,8 @@ int main(int argc, char **argv)
     }
     const struct command *nearest = commands;
     for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
-        if (text_distance(argv[1], command->name) < text_distance(argv[1], nearest->name))
+        if ((command->purpose || strcmp(argv[1], command->name) == 0) &&
+            text_distance(argv[1], command->name) < text_distance(argv[1], nearest->name))
             nearest = command;
     if (strcmp(argv[1], nearest->name) != 0)
         return command_refuse(argv[1], nearest);

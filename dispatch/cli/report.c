@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/parse.h"
 #include "base/sizes.h"
 #include "cli/periods.h"
 #include "cli/report_file.h"
@@ -37,6 +38,10 @@ struct job {
     FILE *left_out;    /* elements of a JSON array */
     bool is_quiet;     /* complaints would land in the JSON */
     int status;
+    /* For a block: at its start the reports go into `noted`, and at its end `since` is subtracted.
+     */
+    struct baseline *noted;
+    const struct baseline *since;
 };
 
 static void file_leave_out(struct job *job, int status, const char *path, const char *why)
@@ -64,12 +69,9 @@ static int identity_compare(const void *one, const void *other)
     return strcmp(one, other);
 }
 
-/* The first release gave no start, but no two of its runs are as long to the nanosecond. */
 static bool report_is_new(struct job *job, const struct report *report)
 {
-    const struct summary *summary = &report->summary;
-    char *identity = text_make("%.0f %.0f %.0f", report->pid, report->rank,
-                               summary->start_ns > 0 ? summary->start_ns : summary->wall_ns);
+    char *identity = report_identity(report);
     bool is_new =
         *(char **)allocated(tsearch(identity, &job->identities, identity_compare)) == identity;
     if (!is_new)
@@ -92,6 +94,14 @@ static void report_merge(struct job *job, const struct report *report)
     }
 }
 
+static void report_take(struct job *job, struct report *report)
+{
+    if (job->noted)
+        baseline_add(job->noted, report);
+    else if (!job->since || baseline_subtract(job->since, report))
+        report_merge(job, report);
+}
+
 /* Returns false if the file is for a later pass. */
 static bool file_take(struct job *job, const char *path, enum pass pass)
 {
@@ -104,7 +114,7 @@ static bool file_take(struct job *job, const char *path, enum pass pass)
     else if (is_due && is_merged && job->has_own)
         file_leave_out(job, 0, path, "it was merged from other reports");
     else if (is_due && report_is_new(job, &report))
-        report_merge(job, &report);
+        report_take(job, &report);
     else if (is_due && pass != PASS_UNFINISHED) /* counts stay until the report is written */
         file_leave_out(job, 0, path, "it repeats another report");
     if (!fault && report.lacks_rows)
@@ -174,10 +184,10 @@ static void places_merge(struct job *job, char *const *places, FILE *out)
 static void run_time(struct job *job, bool ran_job)
 {
     job->summary.spanned_ns = job->undated_ns + periods_span_ns(&job->periods);
-    int64_t born_ns = counts_file_born_ns();
+    int64_t start_ns = job->since ? job->since->start_ns : counts_file_born_ns();
     if (ran_job)
-        periods_add(&job->periods, (double)timer_calendar_ns(born_ns),
-                    (double)(clock_now_ns() - born_ns));
+        periods_add(&job->periods, (double)timer_calendar_ns(start_ns),
+                    (double)(clock_now_ns() - start_ns));
     job->summary.run_ns = job->undated_ns + periods_span_ns(&job->periods);
 }
 
@@ -193,7 +203,11 @@ static void json_print(const struct job *job, const char *left_out, FILE *out)
 
 static void text_print(const struct job *job, bool full, FILE *out)
 {
-    if (!job->summary.processes)
+    char time[QUANTITY_TEXT_BYTES];
+    if (!job->summary.processes && job->since)
+        fprintf(out, "blasmux: the block took %s, and called no routine that blasmux takes.\n",
+                format_elapsed(job->summary.run_ns, time));
+    else if (!job->summary.processes)
         fputs("blasmux: no call was reported. The program called no routine that blasmux takes, or "
               "blasmux\ndid not see it (ask `blasmux doctor PROGRAM`), or it ran on nodes that did "
               "not get the preload.\n",
@@ -209,31 +223,55 @@ static void text_print(const struct job *job, bool full, FILE *out)
                 job->ranks - job->ranks_seen, job->ranks);
 }
 
-int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out)
+/* Fills a job that is new, but for its baseline and `is_quiet`. Returns the text of `left_out`. */
+static char *job_read(struct job *job, char *const *places, FILE *out)
 {
     char *left_out = NULL;
     size_t left_out_bytes = 0;
-    struct job job = {.seen = allocated(calloc(MAX_RANKS, sizeof(bool))),
-                      .left_out = allocated(open_memstream(&left_out, &left_out_bytes)),
-                      .is_quiet = form == SUMMARY_JSON && out == stderr};
-    places_merge(&job, places, out);
-    fclose(job.left_out);
-    run_time(&job, ran_job);
-    bool is_lacking = !job.summary.processes && !ran_job;
+    job->seen = allocated(calloc(MAX_RANKS, sizeof(bool)));
+    job->left_out = allocated(open_memstream(&left_out, &left_out_bytes));
+    places_merge(job, places, out);
+    fclose(job->left_out);
+    tdestroy(job->identities, free);
+    free(job->seen);
+    return left_out;
+}
+
+static int job_print(struct job *job, char *const *places, enum summary_form form, bool ran_job,
+                     FILE *out)
+{
+    char *left_out = job_read(job, places, out);
+    run_time(job, ran_job);
+    bool is_lacking = !job->summary.processes && !ran_job;
     if (form == SUMMARY_JSON)
-        json_print(&job, left_out, out);
+        json_print(job, left_out, out);
     else if (!is_lacking)
-        text_print(&job, form == SUMMARY_FULL, out);
+        text_print(job, form == SUMMARY_FULL, out);
     if (is_lacking)
-        job.status =
+        job->status =
             complain(EXIT_PROBLEM, "%s%s no report; run the program with BLASMUX_REPORT=DIRECTORY",
                      places[0], places[1] ? " and the others hold" : " holds");
-    tdestroy(job.identities, free);
-    free(job.summary.rows);
-    free(job.seen);
-    free(job.periods.list);
+    free(job->summary.rows);
+    free(job->periods.list);
     free(left_out);
-    return job.status;
+    return job->status;
+}
+
+int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out)
+{
+    struct job job = {.is_quiet = form == SUMMARY_JSON && out == stderr};
+    return job_print(&job, places, form, ran_job, out);
+}
+
+void reports_note(char *const *places, struct baseline *baseline)
+{
+    free(job_read(&(struct job){.is_quiet = true, .noted = baseline}, places, stdout));
+}
+
+void reports_print_block(char *const *places, const struct baseline *baseline,
+                         enum summary_form form, FILE *out)
+{
+    job_print(&(struct job){.summary.is_block = true, .since = baseline}, places, form, true, out);
 }
 
 int command_report(const struct options *options)

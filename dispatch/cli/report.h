@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/baseline.h"
 #include "cli/commands.h"
 
 /* Prints the merged reports, and says what is missing from them. Returns the exit status.
@@ -10,3 +11,9 @@
  * `ran_job` says that this process has just run the job. Its own age is then the run's time, and
  * finding no report is no problem. */
 int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out);
+
+/* For a block of a running program. The first fills the baseline, but for its time. The second
+ * prints what has been added to the reports since. */
+void reports_note(char *const *places, struct baseline *baseline);
+void reports_print_block(char *const *places, const struct baseline *baseline,
+                         enum summary_form form, FILE *out);

@@ -1,5 +1,6 @@
 /* The directory in which a job's ranks leave their reports. It is in the working directory if that
- * can be written, since other nodes most likely share it. */
+ * can be written, since other nodes most likely share it. That of a host which attaches is in /tmp.
+ */
 #include "cli/report_dir.h"
 
 #include <dirent.h>
@@ -60,16 +61,16 @@ static int64_t files_visit(const char *directory, const char *pattern, bool remo
     return count;
 }
 
-static char *directory_make(void)
+static char *directory_make(enum report_dir_use use, bool is_shared)
 {
-    char *here = getcwd(NULL, 0);
+    char *here = use == REPORTS_OF_JOB ? getcwd(NULL, 0) : NULL;
     const char *parent = here && access(here, W_OK) == 0 ? here : P_tmpdir;
-    char *path = inside_job() ? text_make("%s/" RUN_DIRECTORY_PREFIX "%u-%016" PRIx64, parent,
-                                          geteuid(), settings_get()->job.identity)
-                              : text_make("%s/" RUN_DIRECTORY_PREFIX "XXXXXX", parent);
+    char *path = is_shared ? text_make("%s/" RUN_DIRECTORY_PREFIX "%u-%016" PRIx64, parent,
+                                       geteuid(), settings_get()->job.identity)
+                           : text_make("%s/" RUN_DIRECTORY_PREFIX "XXXXXX", parent);
     free(here);
     struct stat made;
-    bool exists = inside_job() ? mkdir(path, 0700) == 0 || errno == EEXIST : mkdtemp(path) != NULL;
+    bool exists = is_shared ? mkdir(path, 0700) == 0 || errno == EEXIST : mkdtemp(path) != NULL;
     if (exists && lstat(path, &made) == 0 && S_ISDIR(made.st_mode) && made.st_uid == geteuid())
         return path;
     complain(0, "cannot make %s for the reports: %s", path,
@@ -78,8 +79,9 @@ static char *directory_make(void)
     return NULL;
 }
 
-bool report_dir_open(struct report_dir *dir)
+bool report_dir_open(struct report_dir *dir, enum report_dir_use use)
 {
+    bool is_shared = use == REPORTS_OF_JOB && inside_job();
     const char *chosen = settings_get()->report;
     /* The program gets our directory instead, and so cannot warn of this one. */
     if (settings_get()->refused[SETTING_REPORT])
@@ -87,12 +89,12 @@ bool report_dir_open(struct report_dir *dir)
                   "BLASMUX_REPORT=\"%.80s\" is not understood, so no report is kept: it takes %s",
                   settings_get()->refused[SETTING_REPORT], settings_table[SETTING_REPORT].accepted);
     *dir = (struct report_dir){.temporary = *chosen != '/'};
-    char *own = dir->temporary || inside_job() ? directory_make() : NULL;
-    if (!own && (dir->temporary || inside_job()))
+    char *own = dir->temporary || is_shared ? directory_make(use, is_shared) : NULL;
+    if (!own && (dir->temporary || is_shared))
         return false;
     dir->directory = text_make("%s", dir->temporary ? own : chosen);
     mkdir(dir->directory, 0777);
-    if (inside_job()) {
+    if (is_shared) {
         dir->marks = own;
         mark_set(dir, "started");
     } else {

@@ -10,8 +10,13 @@ struct report_dir {
     bool temporary; /* the directory is ours to remove */
 };
 
+enum report_dir_use {
+    REPORTS_OF_JOB,
+    REPORTS_OF_HOST /* of one process and its workers, which meet no other rank */
+};
+
 /* Returns false, having said why, if there is nowhere to write. */
-bool report_dir_open(struct report_dir *dir);
+bool report_dir_open(struct report_dir *dir, enum report_dir_use use);
 
 /* Returns whether this process is to print the summary. Rank 0 first waits for the others, unless
  * its program has failed, and mpirun is to hear of that at once. */

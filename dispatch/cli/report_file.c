@@ -10,6 +10,7 @@
 
 #include "base/parse.h"
 #include "base/sizes.h"
+#include "cli/commands.h"
 #include "cli/json_reader.h"
 #include "client/report/counts.h"
 #include "client/scalapack/names.h"
@@ -179,6 +180,14 @@ static void times_bound(struct summary *summary)
         summary->rows[i].own_ns *= summary->wall_ns / own_ns;
         summary->rows[i].reason_ns *= summary->wall_ns / own_ns;
     }
+}
+
+/* The first release gave no start, but no two of its runs are as long to the nanosecond. */
+char *report_identity(const struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    return text_make("%.0f %.0f %.0f", report->pid, report->rank,
+                     summary->start_ns > 0 ? summary->start_ns : summary->wall_ns);
 }
 
 bool report_file_is_counts(const char *path)

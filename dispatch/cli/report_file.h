@@ -13,5 +13,8 @@ struct report {
 /* Returns NULL, or why the file is of no use. */
 const char *report_file_read(const char *path, struct report *report);
 
+/* A new string that only the files of the same process give. */
+char *report_identity(const struct report *report);
+
 /* Whether its name says that it holds counts. Any other file is read as JSON. */
 bool report_file_is_counts(const char *path);

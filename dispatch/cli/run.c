@@ -1,7 +1,6 @@
 /* blasmux run: preloads the library, starts the servers, stands in for the program towards signals
  * and the exit status, and prints the summary to stderr. */
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -15,11 +14,10 @@
 #include "cli/commands.h"
 #include "cli/early_start.h"
 #include "cli/exports.h"
+#include "cli/job_name.h"
 #include "cli/preload.h"
 #include "cli/report.h"
 #include "cli/report_dir.h"
-#include "client/job/identity.h"
-#include "client/job/shared.h"
 #include "settings/settings.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
@@ -38,18 +36,6 @@ static bool scalapack_preload(const struct options *options)
     if (!options->scalapack && !settings->origin[SETTING_SCALAPACK_JOBS])
         setenv("BLASMUX_SCALAPACK_JOBS", "local", true);
     return preload_add("libblasmux_scalapack.so.0");
-}
-
-/* Names the job for the program's processes, unless we are only a part of one: a rank of a launch,
- * or under another `blasmux run`. Either way we hold the memory that they share. */
-static void job_open(void)
-{
-    char name[SCOPE_BYTES];
-    snprintf(name, sizeof name, "run-%016" PRIx64, job_identify().id);
-    bool is_whole = job_identify().kind == IDENTITY_FORKED;
-    if (is_whole)
-        setenv("BLASMUX_JOB", name, true);
-    job_shared_hold(is_whole ? name : NULL);
 }
 
 /* Returns the status as waitpid gives it, or -errno. */
@@ -88,11 +74,11 @@ int command_run(const struct options *options)
     struct report_dir dir;
     settings_hush(); /* the program's own copy of the library warns */
     settings_identify_launch();
-    if (!preload_set() || !scalapack_preload(options) || !report_dir_open(&dir))
+    if (!preload_set() || !scalapack_preload(options) || !report_dir_open(&dir, REPORTS_OF_JOB))
         return EXIT_CANNOT_RUN;
     setenv("BLASMUX_REPORT", dir.directory, true);
     job_open();
-    early_start(options->arguments);
+    early_start(options->arguments, NULL);
     char **line = exports_arrange(options->arguments, options->count);
     int status = program_run(line);
     exports_free(line);

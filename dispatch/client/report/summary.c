@@ -38,15 +38,30 @@ void summary_row_add(struct summary_row *sum, const struct summary_row *row)
     sum->reason_ns += row->reason_ns;
 }
 
-bool summary_add(struct summary *summary, const struct summary_row *row)
+/* Where the row is, or belongs. */
+static int row_place(const struct summary *summary, const struct summary_row *row)
 {
     int at = 0;
     while (at < summary->row_count && row_compare(&summary->rows[at], row) < 0)
         at++;
-    if (at < summary->row_count && row_compare(&summary->rows[at], row) == 0) {
-        summary_row_add(&summary->rows[at], row);
+    return at;
+}
+
+struct summary_row *summary_find(const struct summary *summary, const struct summary_row *row)
+{
+    int at = row_place(summary, row);
+    return at < summary->row_count && row_compare(&summary->rows[at], row) == 0 ? &summary->rows[at]
+                                                                                : NULL;
+}
+
+bool summary_add(struct summary *summary, const struct summary_row *row)
+{
+    struct summary_row *sum = summary_find(summary, row);
+    if (sum) {
+        summary_row_add(sum, row);
         return true;
     }
+    int at = row_place(summary, row);
     struct summary_row *rows =
         reallocarray(summary->rows, (size_t)summary->row_count + 1, sizeof *rows);
     if (!rows)

@@ -35,6 +35,7 @@ struct summary {
     double wall_ns;     /* summed over the processes */
     double spanned_ns;  /* by the clock, while at least one of them ran */
     double run_ns;      /* the same, or more if the whole job was timed */
+    bool is_block;      /* it covers a block of a program, and not a whole run */
     bool tf32;
     /* Whether some process had ScaLAPACK loaded, had our library for it, and found a GPU. */
     bool has_scalapack, can_pool, gpu_found;
@@ -59,6 +60,9 @@ static inline bool summary_reason_lacks_gpu(enum reason reason)
 }
 
 void summary_row_add(struct summary_row *sum, const struct summary_row *row);
+
+/* The row of the same routine, size and route, or NULL. */
+struct summary_row *summary_find(const struct summary *summary, const struct summary_row *row);
 
 /* Merges the row in, keeping the rows sorted. Returns false if there is no memory. */
 bool summary_add(struct summary *summary, const struct summary_row *row);

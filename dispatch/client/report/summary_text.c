@@ -23,6 +23,11 @@ static const char *plural(double count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
+static const char *subject_of(const struct summary *summary)
+{
+    return summary->is_block ? "block" : "run";
+}
+
 static void part_print(const struct summary *summary, double clock_ns, FILE *out)
 {
     char time[QUANTITY_TEXT_BYTES];
@@ -35,7 +40,8 @@ static void split_print(const struct summary *summary, FILE *out)
     static const char *const places[PART_COUNT] = {"on the GPU", "on the CPU",
                                                    "to heavy routines that are not taken"};
     char time[QUANTITY_TEXT_BYTES];
-    fprintf(out, "blasmux: the run took %s", format_elapsed(summary->run_ns, time));
+    fprintf(out, "blasmux: the %s took %s", subject_of(summary),
+            format_elapsed(summary->run_ns, time));
     fputs(summary->tf32 ? ", with TF32 allowed" : "", out);
     if (summary->processes > 1)
         fprintf(out, ". On average, its %" PRId64 " processes spent", summary->processes);
@@ -58,8 +64,8 @@ static void notes_print(const struct summary *summary, FILE *out)
 {
     double offloadable_ns = summary_clock_ns(summary, summary_offloadable_ns(summary));
     if (summary_calls(summary, PART_GPU) == 0)
-        fprintf(out, "Calls of size %d and up that had no GPU to go to took %.0f%% of the run.\n",
-                SUMMARY_LARGE_SIZE, summary_percent(summary, offloadable_ns));
+        fprintf(out, "Calls of size %d and up that had no GPU to go to took %.0f%% of the %s.\n",
+                SUMMARY_LARGE_SIZE, summary_percent(summary, offloadable_ns), subject_of(summary));
     if (summary->unfinished)
         fprintf(
             out,

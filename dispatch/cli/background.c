@@ -1,0 +1,24 @@
+/* The pipe's end is the one sign to stop, so that there is always time to clear up. */
+#include "cli/background.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+
+void background_enter(void)
+{
+    if (daemon(true, true) != 0)
+        exit(complain(EXIT_PROBLEM, "cannot start a process: %s", strerror(errno)));
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+}
+
+bool background_await(void)
+{
+    return getchar() != EOF;
+}
