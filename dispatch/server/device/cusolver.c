@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "server/device/cusolver_kernels.h"
+#include "server/device/cusolver_routines.h"
 #include "server/device/modules.h"
 
 static _Thread_local struct handles handles;
@@ -16,15 +17,12 @@ static int fail(int error, const char *what, int status)
     return error;
 }
 
-/* The choice came with CUDA 12.2. */
+/* A library that offers no choice is used as it is. */
 static int determinism_ask(cusolverDnHandle_t solver)
 {
-#if CUSOLVER_VERSION >= 11502
-    return (int)cusolverDnSetDeterministicMode(solver, CUSOLVER_DETERMINISTIC_RESULTS);
-#else
-    (void)solver;
-    return 0;
-#endif
+    return cusolverDnSetDeterministicMode
+               ? (int)cusolverDnSetDeterministicMode(solver, CUSOLVER_DETERMINISTIC_RESULTS)
+               : 0;
 }
 
 /* What a failed start has made is kept for the next try. */
@@ -89,8 +87,11 @@ static int kernel_run(const struct cusolver_kernel *kernel, struct launch *launc
 static int cusolver_solve(void *stream, const struct call *call, struct workspace *workspace)
 {
     const struct cusolver_kernel *kernel = &cusolver_kernels[call->op];
-    if (!kernel->run)
-        return fail(-ENOSYS, "lacks this routine", 0);
+    const char *missing = kernel->run ? routine_missing_for(call->op, call->type) : "this routine";
+    if (missing) {
+        snprintf(last_trouble, sizeof last_trouble, "cuSOLVER lacks %s", missing);
+        return -ENOSYS;
+    }
     int error = handles_open(stream);
     if (error)
         return error;
@@ -118,4 +119,5 @@ static const char *cusolver_trouble(void)
     return last_trouble;
 }
 
-const struct solver_module device_cusolver = {handles_open, cusolver_solve, cusolver_trouble};
+const struct solver_module device_cusolver = {handles_open, cusolver_solve, cusolver_trouble,
+                                              routine_missing};

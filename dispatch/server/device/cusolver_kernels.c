@@ -2,6 +2,7 @@
  * used, whose workspaces cannot overflow, where there are any. LU's would need 64-bit pivots. */
 #include "server/device/cusolver_kernels.h"
 
+#include "server/device/cusolver_routines.h"
 #include "server/device/modules.h"
 
 static cusolverStatus_t getrf_query(struct launch *x)
@@ -131,8 +132,6 @@ static cusolverStatus_t svd_bidiagonal_run(struct launch *x)
                             x->own.info);
 }
 
-/* It came with CUDA 12.6 update 2. */
-#if CUSOLVER_VERSION >= 11701
 static cusolverStatus_t geev_query(struct launch *x)
 {
     return cusolverDnXgeev_bufferSize(x->own.solver, x->own.params, CUSOLVER_EIG_MODE_NOVECTOR,
@@ -148,7 +147,6 @@ static cusolverStatus_t geev_run(struct launch *x)
                            x->type, NULL, 1, x->type, x->c, x->ldc, x->type, x->work,
                            x->device_bytes, x->host_work, x->host_bytes, x->own.info);
 }
-#endif
 
 const struct cusolver_kernel cusolver_kernels[OP_COUNT] = {
     [OP_GETRF] = {getrf_query, getrf_run},
@@ -161,7 +159,5 @@ const struct cusolver_kernel cusolver_kernels[OP_COUNT] = {
     [OP_UNMQR] = {unmqr_query, unmqr_run},
     [OP_SVD_POLAR] = {svd_polar_query, svd_polar_run},
     [OP_SVD_BIDIAGONAL] = {svd_bidiagonal_query, svd_bidiagonal_run},
-#if CUSOLVER_VERSION >= 11701
     [OP_GEEV] = {geev_query, geev_run},
-#endif
 };

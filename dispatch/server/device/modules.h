@@ -19,6 +19,8 @@ struct solver_module {
     int (*open)(void *stream);
     int (*solve)(void *stream, const struct call *call, struct workspace *workspace);
     const char *(*trouble)(void);
+    /* The routines that the loaded cuSOLVER lacks, counted from 0, and then NULL. */
+    const char *(*missing)(int index);
 };
 
 __attribute__((visibility("default"))) extern const struct device device_cuda;
