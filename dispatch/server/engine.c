@@ -3,7 +3,6 @@
  * ends the process if the engine is itself stuck in the driver. */
 #include "server/engine.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -14,7 +13,7 @@
 #include "base/log.h"
 #include "server/calibrate.h"
 #include "server/calls.h"
-#include "server/device/modules.h"
+#include "server/cuda_libraries.h"
 #include "server/scheduler.h"
 #include "server/solver.h"
 #include "server/streams.h"
@@ -78,10 +77,9 @@ static const struct device *device_load(void)
     pthread_t thread;
     if (pthread_create(&thread, NULL, context_make, NULL) == 0)
         pthread_detach(thread);
-    void *module = dlopen(CUDA_MODULE, RTLD_NOW);
-    const struct device *loaded = module ? dlsym(module, "device_cuda") : NULL;
-    if (!loaded)
-        log_write(LOG_ERROR, "CUDA support cannot be loaded: %s", dlerror());
+    const struct device *loaded = libraries_device_load();
+    if (loaded)
+        loaded->solver_loader_set(libraries_solver_load);
     return loaded;
 }
 

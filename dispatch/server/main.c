@@ -14,6 +14,8 @@
 #include "base/log.h"
 #include "blasmux.h"
 #include "protocol/limits.h"
+#include "server/cuda_places.h"
+#include "server/cuda_report.h"
 #include "server/engine.h"
 #include "server/job_end.h"
 #include "server/listener.h"
@@ -38,24 +40,22 @@ static const char usage[] =
 struct options {
     const char *gpu;
     int place;
-    bool detach, survey, hidden, early;
+    bool detach, survey, libraries, hidden, early;
 };
 
 static struct options options_read(int argc, char **argv)
 {
-    /* Four are for the library. --survey writes a struct survey to standard output. --detach takes
+    /* Five are for the library. --survey writes a struct survey to standard output. --detach takes
      * a place, needs a whole UUID, and closes standard output once the server's address is taken.
      * --hidden says that the library's own CUDA_VISIBLE_DEVICES leaves that GPU out.
-     * --early says that `blasmux run` asks, ahead of its program. */
-    static const struct option known[] = {{"gpu", required_argument, NULL, 'g'},
-                                          {"scope", required_argument, NULL, 's'},
-                                          {"detach", required_argument, NULL, 'd'},
-                                          {"survey", no_argument, NULL, 'u'},
-                                          {"hidden", no_argument, NULL, 'i'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'v'},
-                                          {"early", no_argument, NULL, 'e'},
-                                          {0}};
+     * --early says that `blasmux run` asks, ahead of its program.
+     * --libraries writes where cuBLAS and cuSOLVER are found, for `blasmux doctor`. */
+    static const struct option known[] = {
+        {"gpu", required_argument, NULL, 'g'},    {"scope", required_argument, NULL, 's'},
+        {"detach", required_argument, NULL, 'd'}, {"survey", no_argument, NULL, 'u'},
+        {"libraries", no_argument, NULL, 'l'},    {"hidden", no_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},         {"version", no_argument, NULL, 'v'},
+        {"early", no_argument, NULL, 'e'},        {0}};
     struct options options = {0};
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'h' || letter == 'v') {
@@ -70,6 +70,7 @@ static struct options options_read(int argc, char **argv)
         options.place = letter == 'd' ? (int)strtol(optarg, NULL, 10) : options.place;
         options.detach |= letter == 'd';
         options.survey |= letter == 'u';
+        options.libraries |= letter == 'l';
         options.hidden |= letter == 'i';
         options.early |= letter == 'e';
     }
@@ -221,7 +222,7 @@ static int serve(struct options options)
 int main(int argc, char **argv)
 {
     struct options options = options_read(argc, argv);
-    bool for_library = options.detach || options.survey;
+    bool for_library = options.detach || options.survey || options.libraries;
     inheritance_drop(for_library);
     environment_prepare();
     if (options.hidden && options.gpu)
@@ -230,6 +231,9 @@ int main(int argc, char **argv)
         settings_hush();
     server.settings = settings_get();
     job_cores_enter();
+    places_anchor();
     /* Other threads may be inside the driver, so no exit handler may run. */
-    _exit(options.survey ? survey_serve(options.early) : serve(options));
+    _exit(options.survey      ? survey_serve(options.early)
+          : options.libraries ? libraries_report()
+                              : serve(options));
 }

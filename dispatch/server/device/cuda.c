@@ -34,7 +34,7 @@ static struct mark {
 static int ordinal;
 static cudaStream_t quiet_stream;
 static CUresult (*stream_write)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
-static _Thread_local char last_trouble[200];
+static _Thread_local char last_trouble[TROUBLE_BYTES];
 
 static int fail(int error, const char *text)
 {
@@ -223,15 +223,20 @@ static int solver_blas_open(int stream)
     return error;
 }
 
+static solver_loader *cusolver_loader;
 static const struct solver_module *_Atomic cusolver;
+
+static void cuda_solver_loader_set(solver_loader *load)
+{
+    cusolver_loader = load;
+}
 
 static int cusolver_load(void)
 {
     if (!cusolver) {
-        void *library = dlopen(CUSOLVER_MODULE, RTLD_NOW);
-        const struct solver_module *module = library ? dlsym(library, "device_cusolver") : NULL;
+        const struct solver_module *module = cusolver_loader(last_trouble, sizeof last_trouble);
         if (!module)
-            return fail(-ENOSYS, dlerror());
+            return -ENOSYS;
         cusolver = module;
     }
     return thread_enter();
@@ -263,6 +268,7 @@ static int cuda_solve(int stream, const struct call *call, struct workspace *wor
 }
 
 const struct device device_cuda = {
+    .solver_loader_set = cuda_solver_loader_set,
     .open = cuda_open,
     .trouble = cuda_trouble,
     .check = cuda_check,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "protocol/gpu.h"
@@ -40,7 +41,14 @@ struct workspace {
     int64_t bytes;
 };
 
+enum { TROUBLE_BYTES = 512 };
+
+/* Finds and loads the solver's module, or returns NULL and says why. Any thread may call it. */
+typedef const struct solver_module *solver_loader(char *trouble, size_t bytes);
+
 struct device {
+    /* The real device only, before `open`. */
+    void (*solver_loader_set)(solver_loader *load);
     /* -EBUSY if another process holds the GPU in exclusive mode. */
     int (*open)(const struct gpu *gpu, int compute_streams);
     /* May be NULL. The server has finished measuring, and all that follows is for clients. */

@@ -1,0 +1,26 @@
+/* An ordered list of existing folders, in which to look for a file. It starts as {0}. */
+#pragma once
+
+#include <glob.h>
+#include <limits.h>
+#include <stdbool.h>
+
+struct folders {
+    glob_t matches;
+};
+
+/* Adds those that match `root` followed by `pattern`. The root is taken literally. The pattern has
+ * the shell's wildcards and braces, and is empty or starts with a slash. */
+void folders_add(struct folders *folders, const char *root, const char *pattern);
+
+/* Adds those of a list with colons, as the loader reads it for the object at the path `owner`. */
+void folders_add_list(struct folders *folders, const char *list, const char *owner);
+
+/* Gives the path in the first folder that has the file. */
+bool folders_find(const struct folders *folders, const char *name, char path[PATH_MAX]);
+
+void folders_free(struct folders *folders);
+
+/* Copies the next entry of a list with colons, and moves `list` past it. Empty entries are skipped,
+ * and a NULL list has none. */
+bool list_next(const char **list, char entry[PATH_MAX]);
