@@ -9,6 +9,7 @@
 #include "base/parse.h"
 #include "blasmux.h"
 #include "cli/commands.h"
+#include "cli/cuda_check.h"
 #include "cli/findings.h"
 #include "cli/imports.h"
 #include "cli/program.h"
@@ -94,7 +95,8 @@ static void gpu_check(struct findings *findings, const struct gpu *gpu)
                 modes[gpu->compute_mode]);
 }
 
-static bool gpus_check(struct findings *findings)
+/* Returns whether blasmuxd could be asked. */
+static bool survey_check(struct findings *findings)
 {
     if (settings_get()->wants_no_gpu) {
         finding_add(findings, "gpu", VERDICT_PROBLEM, "unset BLASMUX_DEVICE",
@@ -107,6 +109,11 @@ static bool gpus_check(struct findings *findings)
                     *launch_path() ? "cannot be run" : "is not beside this command");
         return false;
     }
+    return true;
+}
+
+static bool gpus_check(struct findings *findings)
+{
     const struct survey *survey = gpus_known();
     if (settings_get()->sim.gpus)
         finding_add(findings, "driver", VERDICT_NOTE, "unset BLASMUX_DEVICE for real work",
@@ -128,7 +135,7 @@ static bool gpus_check(struct findings *findings)
     return survey->count > 0;
 }
 
-static void gemm_check(struct findings *findings, bool has_gpu)
+static void gemm_check(struct findings *findings, bool has_gpu, bool has_cublas)
 {
     struct ticket ticket = {.call = sample_make()};
     blasmux_set_mode(BLASMUX_MODE_GPU);
@@ -142,6 +149,9 @@ static void gemm_check(struct findings *findings, bool has_gpu)
         finding_add(findings, "gemm", VERDICT_PROBLEM,
                     "do not use this machine until it has been checked",
                     "the %s gave a wrong product", on_gpu ? "GPU" : "CPU library");
+    else if (has_gpu && !has_cublas && unexplained)
+        finding_add(findings, "gemm", VERDICT_NOTE, "",
+                    "right, but on the CPU: the server cannot use the GPU without cuBLAS");
     else if (has_gpu && ticket.reason)
         finding_add(findings, "gemm", VERDICT_PROBLEM,
                     unexplained ? "run blasmuxd in a terminal, where it says what is wrong"
@@ -218,9 +228,11 @@ int command_doctor(const struct options *options)
     settings_check(&findings);
     bool has_library = library_check(&findings);
     limits_check(&findings);
-    bool has_gpu = gpus_check(&findings);
+    bool has_survey = survey_check(&findings);
+    bool has_gpu = has_survey && gpus_check(&findings);
+    bool has_cublas = has_survey && (settings_get()->sim.gpus || cuda_check(&findings));
     if (has_library)
-        gemm_check(&findings, has_gpu);
+        gemm_check(&findings, has_gpu, has_cublas);
     servers_check(&findings);
     if (options->count)
         program_check(&findings, options->arguments[0]);

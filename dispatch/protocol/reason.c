@@ -36,7 +36,7 @@ const struct reason_text reason_texts[REASON_COUNT] = {
     [REASON_UNSUPPORTED] =
         {"unsupported",
          "cuSOLVER is missing or lacks the routine or option, or the integer width is unknown",
-         "build blasmux with a newer cuSOLVER, unless it is geev with left vectors"},
+         "see what blasmux doctor says of cuSOLVER, unless it is geev with left vectors"},
     [REASON_ROUNDING] = {"rounding", "the thread has set a rounding mode that the GPU lacks", ""},
     [REASON_LAYOUT] = {"layout", "its ScaLAPACK descriptors or offsets are not of a pooled kind",
                        ""},
