@@ -41,7 +41,7 @@ static void fact_fill(struct library_fact *fact, const struct library *library, 
 {
     /* cuBLAS has the major version of its CUDA. */
     long major = blas->soname ? strtol(blas->soname + strlen(blas->stem), NULL, 10) : 0;
-    *fact = (struct library_fact){(int32_t)(library - libraries), kind, (int32_t)major};
+    *fact = (struct library_fact){(int32_t)(library - libraries), (int32_t)kind, (int32_t)major};
     snprintf(fact->subject, sizeof fact->subject, "%.*s", PATH_MAX - 1, subject);
     snprintf(fact->detail, sizeof fact->detail, "%s", detail);
 }

@@ -68,7 +68,7 @@ Test(cuda_places, a_build_with_a_toolkit_tries_each_place_in_order)
 
 Test(cuda_places, a_wheel_prefers_the_wheels_beside_it)
 {
-    static const char *const folders[] = {"OWN" WHEELS, "OWN/nvidia/cu99/lib", "loader",
+    static const char *const folders[] = {("OWN" WHEELS), "OWN/nvidia/cu99/lib", "loader",
                                           "cuda/lib64"};
     shell(STUBS "modules -Wl,-rpath,'$ORIGIN'");
     order_expect(folders, LENGTH(folders));
