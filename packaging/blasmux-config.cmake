@@ -4,7 +4,7 @@ get_filename_component(_blasmux_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSO
 if(NOT TARGET blasmux::blasmux)
   add_library(blasmux::blasmux SHARED IMPORTED)
   set_target_properties(blasmux::blasmux PROPERTIES
-    IMPORTED_LOCATION "${_blasmux_prefix}/lib/libblasmux.so.@VERSION@"
+    IMPORTED_LOCATION "${_blasmux_prefix}/lib/libblasmux.so.0"
     IMPORTED_SONAME libblasmux.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_blasmux_prefix}/include"
     INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_blasmux_prefix}/lib")
@@ -12,7 +12,7 @@ endif()
 if(NOT TARGET blasmux::scalapack)
   add_library(blasmux::scalapack SHARED IMPORTED)
   set_target_properties(blasmux::scalapack PROPERTIES
-    IMPORTED_LOCATION "${_blasmux_prefix}/lib/libblasmux_scalapack.so.@VERSION@"
+    IMPORTED_LOCATION "${_blasmux_prefix}/lib/libblasmux_scalapack.so.0"
     IMPORTED_SONAME libblasmux_scalapack.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_blasmux_prefix}/include"
     INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_blasmux_prefix}/lib")
