@@ -1,4 +1,4 @@
-# make install, uninstall, dist, deb and rpm. The installed tree can be moved as a whole.
+# make install, uninstall, dist, deb, rpm and wheel. The installed tree can be moved as a whole.
 
 PREFIX ?= /usr/local
 TARGET = $(DESTDIR)$(PREFIX)
@@ -50,3 +50,38 @@ rpm: dist
 	$(FILL) packaging/blasmux.spec >$(BUILD)/blasmux.spec
 	MAKEFLAGS= rpmbuild -bb $(RPMFLAGS) --define '_topdir $(abspath $(BUILD))/rpm' --define '_sourcedir $(abspath $(BUILD))' \
 		--define '_rpmdir $(abspath $(BUILD))' $(BUILD)/blasmux.spec
+
+# In every build, so that a wheel holds the server that the suite has tested.
+$(BUILD)/bin/blasmuxd: $(call objects,packaging/wheel/no_plugins.c)
+
+PYTHON ?= python3
+WHEEL_LICENSES ?= /usr/share/doc/%[0-9]*/copyright
+
+# pip fetches the tools in pyproject.toml, and comes back through packaging/wheel/backend.py to wheel-pack.
+.PHONY: wheel wheel-pack wheel-glibc-2.28
+wheel:
+	rm -f $(BUILD)/blasmux-*.whl
+	WHEEL_REDISTRIBUTABLE=1 $(PYTHON) -m pip wheel -q --no-deps --wheel-dir $(BUILD) .
+	@ls $(BUILD)/blasmux-*.whl
+
+# pip shows a build's output only if it fails, so what `make` merely warns of is an error here.
+wheel-pack:
+	$(if $(HAS_HWLOC),,$(error $(CC) is missing, or cannot find hwloc's headers (libhwloc-dev or hwloc-devel), which blasmuxd needs))
+	$(if $(HAS_CUSOLVER),,$(error No CUDA toolkit with cuBLAS and cuSOLVER in $(CUDA_HOME). Set CUDA_HOME, or install a built wheel))
+	rm -rf $(BUILD)/wheel
+	$(MAKE) install DESTDIR= PREFIX=$(BUILD)/wheel
+	WHEEL_LICENSES='$(WHEEL_LICENSES)' packaging/wheel/pack $(BUILD)/wheel $(VERSION) "$$WHEEL_OUTPUT"
+
+# RHEL 8's compiler and glibc from conda-forge, for x86-64. This build of libxml2, which hwloc needs, is without ICU.
+OLDEST_TOOLS := $(abspath $(BUILD))/oldest/tools
+$(OLDEST_TOOLS)/licenses:
+	rm -rf $(@D)
+	micromamba create -q -y -p $(@D) -c conda-forge gcc_impl_linux-64=8 sysroot_linux-64=2.28 \
+		libhwloc=2.4 libxml2=2.13.9=h2cb61b6_0 libopenblas
+	mkdir $@
+	for library in libhwloc libxml2 libiconv liblzma; do \
+		cp -R "$$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' $(@D)/conda-meta/$$library-[0-9]*.json)/info/licenses" $@/$$library; done
+
+wheel-glibc-2.28: $(OLDEST_TOOLS)/licenses
+	$(MAKE) wheel BUILD=$(BUILD)/glibc-2.28 CC=$(OLDEST_TOOLS)/bin/x86_64-conda-linux-gnu-gcc WHEEL_LICENSES='$</%/*' \
+		CPPFLAGS='-isystem $(OLDEST_TOOLS)/include' LDFLAGS='-L$(OLDEST_TOOLS)/lib -Wl,-rpath,$(OLDEST_TOOLS)/lib'
