@@ -23,17 +23,16 @@ pip_served() { # PREFIX ROUTINE...
     "$blasmux" stop | grep stopped
 }
 
-# Runs numpy under the installed command. The loader's trace is read, and not the server's mappings,
-# because hwloc unloads its plugins again.
+# Runs numpy under the installed command. Then the server must have no hwloc but its own, and no plugin.
+# The loader's trace shows that, and the mappings would not: hwloc unloads its plugins again.
 pip_offloads() { # PREFIX
-    LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/loader "$1/bin/blasmux" run -- "$python" -c '
+    "$1/bin/blasmux" run -- "$python" -c '
 import numpy as np
 a = np.random.default_rng(1).normal(size=(200, 200))
 assert np.allclose(a @ np.linalg.solve(a, a.T), a.T)'
     pip_served "$1" dgemm dgesv
-    grep -h 'calling init: .*hwloc' loader.* >hwloc
+    LD_DEBUG=libs BLASMUX_IDLE_EXIT=100ms timeout 60 "$1/bin/blasmuxd" 2>&1 | grep 'calling init: .*hwloc' >hwloc
     pip_none -vF "$1/bin/../libexec/blasmux/libhwloc-" hwloc
-    rm loader.*
 }
 
 pip_imports() { # PREFIX PYTHON
