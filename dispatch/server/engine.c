@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "server/calibrate.h"
 #include "server/calls.h"
-#include "server/cuda_libraries.h"
+#include "server/nvidia/libraries.h"
 #include "server/scheduler.h"
 #include "server/solver.h"
 #include "server/streams.h"

@@ -1,5 +1,5 @@
 /* Lists folders with glob(3). A path that would be too long matches nothing. */
-#include "server/folders.h"
+#include "server/nvidia/folders.h"
 
 #include <stdio.h>
 #include <string.h>

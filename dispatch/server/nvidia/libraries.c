@@ -2,7 +2,7 @@
  * or never. So cuBLAS comes from the first place whose cuSOLVER would load with it, judged from the
  * files, and only if there is no such place from the first that has cuBLAS alone. The sonames to
  * look for are read from the modules, so only their major versions count. */
-#include "server/cuda_libraries.h"
+#include "server/nvidia/libraries.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "server/candidate.h"
+#include "server/nvidia/candidate.h"
 
 /* A search can fail for want of descriptors or memory, so it is made again, but not at each call.
  */

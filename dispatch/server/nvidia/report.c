@@ -1,14 +1,14 @@
 /* Each library is reported before the next is loaded, so that the doctor can tell which one
  * crashed.
  */
-#include "server/cuda_report.h"
+#include "server/nvidia/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "server/cuda_libraries.h"
+#include "server/nvidia/libraries.h"
 
 static void fact_send(const struct library_fact *fact)
 {

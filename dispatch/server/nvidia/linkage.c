@@ -1,6 +1,6 @@
 /* Reads an ELF file's dynamic section and symbols. They are copied into memory, so that a damaged
  * file can at worst give wrong names. */
-#include "server/linkage.h"
+#include "server/nvidia/linkage.h"
 
 #include <dlfcn.h>
 #include <errno.h>

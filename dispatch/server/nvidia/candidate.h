@@ -2,8 +2,8 @@
  * A function that fails says why in `trouble`, and leaves nothing loaded. */
 #pragma once
 
-#include "server/cuda_places.h"
-#include "server/linkage.h"
+#include "server/nvidia/linkage.h"
+#include "server/nvidia/places.h"
 
 enum { MAX_COMPANIONS = 3 };
 

@@ -2,7 +2,7 @@
  * one installation, which may have several folders. */
 #pragma once
 
-#include "server/folders.h"
+#include "server/nvidia/folders.h"
 
 struct place {
     char name[PATH_MAX]; /* for people */

@@ -1,6 +1,6 @@
 /* Knows the layouts of toolkits, conda and pip. No Python is run: its folders are guessed from the
  * prefixes that it may have. docs/install.md gives the order, and must agree with places_walk. */
-#include "server/cuda_places.h"
+#include "server/nvidia/places.h"
 
 #include <stdio.h>
 #include <stdlib.h>

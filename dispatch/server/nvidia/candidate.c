@@ -1,6 +1,6 @@
 /* The loader binds a DT_NEEDED to any loaded library of that soname. So loading a place's files by
  * their paths first makes a module use those, whatever the loader's own search would find. */
-#include "server/candidate.h"
+#include "server/nvidia/candidate.h"
 
 #include <dlfcn.h>
 #include <errno.h>
