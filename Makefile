@@ -2,7 +2,7 @@
 # make demo       an MPI example through the library     (installs missing Debian packages)
 # make test       the suite, on the simulated device     (installs missing Debian packages)
 # make test-gpu   the same suite on the real GPU
-# make acceptance, soak, bench, install, uninstall, dist, deb, rpm, clean: see docs/contributing.md
+# make acceptance, soak, bench, install, uninstall, dist, deb, rpm, wheel, clean: see docs/contributing.md
 
 VERSION := $(shell sed -n 's/^\#define BLASMUX_VERSION "\(.*\)"/\1/p' include/blasmux.h)
 BUILD ?= build
@@ -37,8 +37,8 @@ CLIENT := $(call objects,$(call sources,dispatch/client))
 CLI := $(call objects,$(call sources,dispatch/cli))
 SERVER := $(call objects,$(filter-out dispatch/server/device/cu%,$(call sources,dispatch/server)))
 LAPACK := $(call objects,$(call sources,blas/lapack))
-LEVEL_3 := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
-BLAS := $(LEVEL_3) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
+BLAS_TAKEN := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
+BLAS := $(BLAS_TAKEN) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
 
 # The first directory that holds a file, among these under each of some roots.
 holder = $(dir $(firstword $(wildcard $(foreach root,$(3),$(addsuffix /$(1),$(addprefix $(root)/,$(2)))))))
@@ -88,8 +88,8 @@ $(BUILD)/lib/libblasmux.so.$(VERSION): $(BLAS) $(LAPACK) $(CLIENT) $(CORE)
 $(BUILD)/lib/libblasmux.so: $(BUILD)/lib/libblasmux.so.$(VERSION)
 	$(call making,LN) ln -sf $(<F) $@.0 && ln -sf $(@F).0 $@
 
-# Only the names that are offloaded or timed. They return nothing, so it suits a BLAS of any conventions.
-$(BUILD)/lib/libblasmux_preload.so.0: $(LEVEL_3) $(LAPACK) $(CLIENT) $(CORE)
+# Only the names that are offloaded, timed or shared among threads. They return nothing, so it suits a BLAS of any conventions.
+$(BUILD)/lib/libblasmux_preload.so.0: $(BLAS_TAKEN) $(LAPACK) $(CLIENT) $(CORE)
 	$(call making,LD) $(SHARED) -Wl,-soname,$(@F) $^ -ldl -o $@
 INSTALLED_BINARIES += $(BUILD)/lib/libblasmux_preload.so.0:lib/libblasmux_preload.so.0
 

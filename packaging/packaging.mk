@@ -51,9 +51,6 @@ rpm: dist
 	MAKEFLAGS= rpmbuild -bb $(RPMFLAGS) --define '_topdir $(abspath $(BUILD))/rpm' --define '_sourcedir $(abspath $(BUILD))' \
 		--define '_rpmdir $(abspath $(BUILD))' $(BUILD)/blasmux.spec
 
-# In every build, so that a wheel holds the server that the suite has tested.
-$(BUILD)/bin/blasmuxd: $(call objects,packaging/wheel/no_plugins.c)
-
 PYTHON ?= python3
 WHEEL_LICENSES ?= /usr/share/doc/%[0-9]*/copyright
 

@@ -105,8 +105,8 @@ static bool survey_check(struct findings *findings)
     }
     if (gpus_survey(environ) != REASON_NONE) {
         finding_add(findings, "server", VERDICT_PROBLEM,
-                    "install blasmux again; blasmuxd needs libhwloc", "blasmuxd %s",
-                    *launch_path() ? "cannot be run" : "is not beside this command");
+                    "install blasmux again; unless it is from a wheel, blasmuxd needs libhwloc",
+                    "blasmuxd %s", *launch_path() ? "cannot be run" : "is not beside this command");
         return false;
     }
     return true;

@@ -154,6 +154,9 @@ static void environment_prepare(void)
         /* Each copy engine would get as many, which adds 0.3 s to the start and gains nothing. */
         setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "8", true);
     }
+    /* We need no device that hwloc's plugins find, and a wheel's own hwloc would load the system's.
+     */
+    setenv("HWLOC_PLUGINS_PATH", "/dev/null", true);
     /* The simulated device's streams are its threads. */
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     setenv("OMP_NUM_THREADS", "1", true);
