@@ -2,12 +2,14 @@
 #include "cli/early_start.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/parse.h"
 #include "cli/commands.h"
 #include "cli/exports.h"
+#include "cli/servers.h"
 #include "client/connect/approach.h"
 #include "client/connect/gpus.h"
 #include "client/host/free_memory.h"
@@ -69,6 +71,18 @@ static int server_hold(int gpu, bool may_start)
     return fd;
 }
 
+/* Tells of a server that has failed to open its GPU. Returns false while it is still trying. */
+static bool start_is_settled(int gpu)
+{
+    struct found server = {0};
+    snprintf(server.uuid, sizeof server.uuid, "%s", gpus_known()->gpus[gpu].uuid);
+    snprintf(server.scope, sizeof server.scope, "%s", settings_get()->scope);
+    bool is_there = server_ask(&server);
+    if (is_there && server.status.state == REASON_NO_DEVICE)
+        trouble_tell("the server cannot load cuBLAS, or has lost the GPU");
+    return !is_there || server.status.state != REASON_STARTING;
+}
+
 static bool gpu_is_wanted(void)
 {
     return settings_get()->mode != MODE_CPU && !settings_get()->wants_no_gpu;
@@ -96,8 +110,9 @@ static void *servers_keep(void *unused)
     int holds[MAX_GPUS];
     for (int gpu = 0; gpu < count; gpu++)
         holds[gpu] = chosen >> gpu & 1 ? server_hold(gpu, true) : -1;
-    for (;;) {
+    for (bool is_settled = !trouble_tell || !chosen;;) {
         clock_nap(LOOK_NS);
+        is_settled = is_settled || start_is_settled(__builtin_ctzll(chosen));
         for (int gpu = 0; gpu < count; gpu++) {
             if (holds[gpu] >= 0 && poll(&(struct pollfd){holds[gpu], POLLRDHUP}, 1, 0) == 0)
                 continue;

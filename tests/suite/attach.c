@@ -1,0 +1,71 @@
+/* The two commands that serve the Python package. tests/python has the package's own tests. */
+#include "tests/support/fixture.h"
+
+SUITE(attach);
+
+Test(attach, it_gives_a_host_its_variables_and_clears_up_when_the_pipe_closes)
+{
+    use_settings("IDLE_EXIT=1s");
+    EXPECT_TEXT(
+        shell("unset BLASMUX_REPORT; mkfifo pipe; exec 7<>pipe; blasmux attach <pipe 7>&- 2>errors "
+              "| tr '\\0' '\\n' "
+              ">variables; test -d $(sed -n s/^BLASMUX_REPORT=//p variables); cat variables"),
+        "/libblasmux_preload.so.0\n");
+    EVENTUALLY(!*shell("ls -d $(sed -n s/^BLASMUX_REPORT=//p variables) 2>/dev/null; true"));
+    cr_assert_str_eq(shell("head -1 variables; grep -c ^BLASMUX_JOB=run- variables; cat errors"),
+                     "\n1\n");
+}
+
+/* As for somebody who has installed the wheel without its extra. */
+Test(attach, it_says_once_that_a_gpu_has_no_cublas)
+{
+    use_settings("IDLE_EXIT=1s");
+    const char *said =
+        shell(". $ROOT/tests/support/cuda_stubs.sh; stubs_make; mkdir -p \"$own/lib\"; touch "
+              "\"$own/lib/libblasmux_preload.so.0\" said; "
+              "{ timeout 60 sh -c 'until test -s said; do sleep 0.1; done'; sleep 1.2; } | "
+              "STUB_GPUS=1 \"$own/bin/blasmux\" attach 2>said | cat >/dev/null; cat said");
+    EXPECT_TEXT(said, "every call will run on the CPU: the server cannot load cuBLAS");
+    cr_assert_eq(occurrences(said, "\n"), 1, "%s", said);
+}
+
+#define REPORT(pid, rows)                                                                          \
+    "echo '{\"pid\": " #pid ", \"start_ns\": 1000, \"wall_ns\": 9000, \"routines\": [" rows "]}' " \
+    ">reports/" #pid ".json; "
+#define ROW(routine, reason, calls)                                                             \
+    "{\"routine\": \"" #routine "\", \"size\": 512, \"where\": \"cpu\", \"reason\": \"" #reason \
+    "\", \"calls\": " #calls "}"
+
+/* Runs the commands inside a profile, and returns its summary. */
+static const char *block_summary(const char *before, const char *inside)
+{
+    return shell("mkdir -p reports; mkfifo end summary; %s exec 7<>end 8<>summary; "
+                 "blasmux profile --json reports <end >summary 7>&- 8>&-; exec 9<summary 8>&-; "
+                 "%s echo >&7; cat <&9",
+                 before, inside);
+}
+
+/* A process's first calls get another reason once it is known that there is no GPU. */
+Test(attach, a_profile_subtracts_each_processes_earlier_calls)
+{
+    const char *summary = block_summary(REPORT(1, ROW(dgemm, starting, 2) "," ROW(dgesv, busy, 10))
+                                            REPORT(2, ROW(dgemm, small, 40)),
+                                        REPORT(1, ROW(dgemm, no_device, 5) "," ROW(dgesv, busy, 10))
+                                            REPORT(3, ROW(dgemm, small, 7)));
+    EXPECT_TEXT(summary, "\"reasons\": {\"small\": 7, \"no_device\": 3}");
+    cr_assert_eq(json_number(summary, "processes"), 2);
+}
+
+/* There, short calls reach the file only now and then. */
+Test(attach, a_flush_brings_the_counts_up_to_date_on_a_network_file_system)
+{
+    use_settings("MODE=cpu");
+    shell("printf '#include <sys/vfs.h>\\nint fstatfs(int fd, struct statfs *s) "
+          "{ s->f_type = 0x6969; return 0; }\\n"
+          "int main() { double a[4] = {0}; int i; for (i = 0; i < 5000; i++) "
+          "cblas_dgemm(102, 111, 111, 1, 1, 1, 1., a, 1, a, 1, 0., a + 1, 1); "
+          "blasmux_report_flush(); _exit(0); }' | "
+          "cc -w -std=gnu89 -rdynamic -x c - -L$LIB -Wl,-rpath,$LIB -lblasmux -o flusher && "
+          "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 ./flusher");
+    cr_assert_eq(report_number("cpu_calls"), 5000);
+}
