@@ -1,12 +1,12 @@
 # blasmux as pip and uv install it, outside the checkout. Sourced by tests/acceptance/run.
 
-# Makes a virtual environment with numpy and these packages, at a path with a space. Sets venv and python.
+# Makes a virtual environment with what tests/python needs, and these packages, at a path with a space. Sets venv and python.
 pip_venv() {
     need python3-venv libhwloc-plugins
     export BLASMUX_SCOPE=$BLASMUX_SCOPE-${PWD##*/} BLASMUX_MODE=gpu BLASMUX_IDLE_EXIT=20s
     venv="$PWD/an environment" python="$PWD/an environment/bin/python"
     /usr/bin/python3 -m venv "$venv"
-    "$python" -m pip install -q --no-compile numpy "$@"
+    "$python" -m pip install -q --no-compile numpy scipy joblib ipykernel pytest "$@"
 }
 
 pip_files() { find "$venv" ! -type d ! -name '*.pyc' | sort; }
@@ -44,6 +44,7 @@ pip_installed() {
     local info=("$venv"/lib/python3*/site-packages/blasmux-*.dist-info) version cuda glibc needed
     pip_offloads "$venv"
     pip_imports "$venv" "$python"
+    "$python" -B -m pytest -q -p no:cacheprovider --basetemp pytest "$root/tests/python"
     version=$(sed -n 's/^Version: //p' "${info[0]}/METADATA")
     "$venv/bin/blasmux" --version | grep -wF "$version"
     pip_none -iE '^(License|Classifier: License)' "${info[0]}/METADATA"
