@@ -57,7 +57,9 @@ static bool objects_take(void)
 {
     struct listing listing = {0};
     process_visit(paths_list, &listing);
-    bool is_whole = listing.paths != NULL;
+    if (!listing.paths)
+        return false;
+    bool is_whole = true;
     for (int i = 0; i < listing.count; i++) {
         is_whole &= listing.paths[i] != NULL;
         if (listing.paths[i])
