@@ -3,9 +3,11 @@
  *   check N   N threads make seeded series of copies, in every type, convention and direction
  *   overlap   makes long copies whose result depends on the order of the elements
  *   threads   prints how many threads each kind of copy has started
- *   helped    repeats a long copy until a thread other than the caller has read a part of it */
+ *   helped    repeats a long copy until a thread other than the caller has read a part of it, and
+ *             has stalled there. Then it makes five more */
 #include <dirent.h>
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -78,26 +80,45 @@ static char *random_vector(unsigned *seed)
     return (char *)words;
 }
 
-/* Each copy starts one element further on, as in a transposition. Returns whether every byte of the
- * target is right, those in the gaps included. */
-static bool series_is_right(struct form form, unsigned *seed)
+struct series {
+    struct form form;
+    int n, incx, incy;
+    char *x, *y;
+};
+
+enum { SERIES_COPIES = 48 };
+
+/* Each copy starts one element further on, as in a transposition. */
+static void *series_run(void *argument)
 {
-    enum { COPIES = 48 };
+    const struct series *it = argument;
+    size_t bytes = element_bytes(it->form.type);
+    void *routine = routine_find(it->form);
+    for (size_t i = 0; i < SERIES_COPIES; i++)
+        copy_call(it->form, routine, it->n, it->x + i * bytes, it->incx, it->y + i * bytes,
+                  it->incy);
+    return NULL;
+}
+
+/* Returns whether every byte of the target is right, those in the gaps included. Each series has a
+ * new thread, since one that has lost time by sharing goes without it for a while. */
+static bool form_is_right(struct form form, unsigned *seed)
+{
     static const int steps[][2] = {{MOST_STEP, 1}, {1, MOST_STEP}, {-17, 19}, {19, -17},
                                    {-20, -1},      {0, 23},        {23, 0},   {1, 1}};
     size_t bytes = element_bytes(form.type);
-    void *routine = routine_find(form);
     char *x = random_vector(seed);
     char *y = random_vector(seed);
     char *expected = memcpy(malloc(VECTOR_BYTES), y, VECTOR_BYTES);
     bool is_right = true;
     for (int s = 0; s < LENGTH(steps) && is_right; s++) {
-        int n = 1000 + rand_r(seed) % 3900;
-        for (size_t i = 0; i < COPIES; i++)
-            copy_call(form, routine, n, x + i * bytes, steps[s][0], y + i * bytes, steps[s][1]);
-        for (size_t i = 0; i < COPIES; i++)
-            copy_plainly(bytes, n, x + i * bytes, steps[s][0], expected + i * bytes, steps[s][1]);
-        is_right = memcmp(y, expected, VECTOR_BYTES) == 0;
+        struct series it = {form, 1500 + rand_r(seed) % 3400, steps[s][0], steps[s][1], x, y};
+        pthread_t thread;
+        is_right =
+            pthread_create(&thread, NULL, series_run, &it) == 0 && pthread_join(thread, NULL) == 0;
+        for (size_t i = 0; i < SERIES_COPIES; i++)
+            copy_plainly(bytes, it.n, x + i * bytes, it.incx, expected + i * bytes, it.incy);
+        is_right &= memcmp(y, expected, VECTOR_BYTES) == 0;
     }
     free(x);
     free(y);
@@ -114,13 +135,13 @@ static void product_make(void)
     dgemm_("N", "N", &n, &n, &n, &(double){1}, a, &n, a, &n, &(double){0}, c, &n);
 }
 
-static atomic_int wrong_series;
+static atomic_int wrong_forms;
 
 static void *forms_check(void *first_seed)
 {
     for (int i = 0; i < 8; i++) {
         product_make();
-        wrong_series += !series_is_right((struct form){"sdcz"[i / 2], i % 2}, first_seed);
+        wrong_forms += !form_is_right((struct form){"sdcz"[i / 2], i % 2}, first_seed);
     }
     return NULL;
 }
@@ -135,7 +156,7 @@ static bool threads_are_right(int count)
     }
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-    return wrong_series == 0;
+    return wrong_forms == 0;
 }
 
 static const struct form dcopy = {'d', false};
@@ -188,8 +209,10 @@ static atomic_bool was_helped;
 static void fault_note(int number)
 {
     (void)number;
-    if (syscall(SYS_gettid) != getpid())
+    if (syscall(SYS_gettid) != getpid()) {
         was_helped = true;
+        poll(NULL, 0, 300);
+    }
     mprotect(guarded, VECTOR_BYTES, PROT_READ);
 }
 
@@ -204,6 +227,8 @@ static void help_await(void)
         mprotect(guarded, (size_t)LONG_COUNT * 48, PROT_READ);
         copy_call(dcopy, routine_find(dcopy), LONG_COUNT, guarded, 8, y, 1);
     }
+    for (int i = 0; i < 5; i++, usleep(100))
+        copy_call(dcopy, routine_find(dcopy), LONG_COUNT, guarded, 8, y, 1);
     free(y);
 }
 

@@ -20,10 +20,11 @@ Test(strided_copies, callers_on_several_threads_are_right)
     EXPECT_TEXT(shell("copies check 4"), SHARED);
 }
 
-Test(strided_copies, a_helper_does_a_part)
+Test(strided_copies, a_helper_does_a_part_and_one_that_stalls_ends_the_sharing)
 {
-    use_settings("THREADS=2");
-    EXPECT_TEXT(shell("copies helped"), "right");
+    use_settings("THREADS=2 LOG=debug");
+    EXPECT_TEXT(shell("copies helped 2>log"), "right");
+    EXPECT_TEXT(shell("grep 'strided copies' log | tail -1"), "sharing strided copies has lost");
 }
 
 Test(strided_copies, vectors_that_overlap_stay_with_the_cpu_library)

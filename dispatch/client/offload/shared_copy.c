@@ -19,19 +19,26 @@
 #define SERIES_BYTES (2 * MIB)
 /* A longer pause ends a series: the program has other work, for which it may want the cores. */
 #define PAUSE_NS (2 * MICROSECOND)
-/* Sharing stops once it has lost this much in a series, as it does when the cores are busy. */
-#define MOST_LOSS_NS MILLISECOND
-/* A part takes longer than handing it over does. */
+/* The least that a thread is given to move, so that its part takes longer than handing it over. */
 #define PART_BYTES (16 * KIB)
+/* About what one core moves from memory. It is assumed where no copy of a series has been timed. */
+#define CORE_BYTES_PER_NS 10
+
+/* Each thread adds up what sharing has saved it, up to MOST_SAVED_NS, which pays for a helper that
+ * is late now and then. Once it has lost more than MOST_LOSS_NS, as when the cores are busy, it
+ * does not share for REST_PER_LOSS times that loss. So it loses at most about 2% of its time. */
+#define MOST_SAVED_NS (20 * MILLISECOND)
+#define MOST_LOSS_NS MILLISECOND
+#define REST_PER_LOSS 50
+static _Thread_local int64_t saved_ns, rest_until_ns;
 
 static _Thread_local struct series {
     int64_t start_ns, end_ns; /* of the last copy */
     int64_t bytes;            /* of all, as strided_traffic_bytes counts them */
     /* Of the CPU library's copies, but for the first, which finds the caches empty. */
     int64_t timed_ns, timed_bytes;
-    int64_t saved_ns;
     struct client_context *context; /* whose threads have been made ready */
-    bool is_over;                   /* the CPU library makes the rest */
+    bool has_no_threads;            /* the CPU library makes the rest */
 } series;
 
 static void series_add(int64_t bytes)
@@ -50,6 +57,21 @@ void shared_copy_time(const struct strided_copy *copy)
     }
 }
 
+static void saving_note(int64_t bytes)
+{
+    double alone_ns = series.timed_bytes
+                          ? (double)bytes * (double)series.timed_ns / (double)series.timed_bytes
+                          : (double)bytes / CORE_BYTES_PER_NS;
+    saved_ns =
+        min64(saved_ns + (int64_t)alone_ns - (series.end_ns - series.start_ns), MOST_SAVED_NS);
+    if (saved_ns < -MOST_LOSS_NS) {
+        log_write(LOG_DEBUG, "sharing strided copies has lost %d us",
+                  (int)(-saved_ns / MICROSECOND));
+        rest_until_ns = series.end_ns - REST_PER_LOSS * saved_ns;
+        saved_ns = 0;
+    }
+}
+
 static void copy_share(struct client_context *context, const struct strided_copy *copy,
                        int64_t bytes)
 {
@@ -63,10 +85,7 @@ static void copy_share(struct client_context *context, const struct strided_copy
     }
     copy_pool_run_strided(&context->copy_pool, copy, parts);
     series_add(bytes);
-    if (series.timed_bytes)
-        series.saved_ns +=
-            (int64_t)((double)bytes * (double)series.timed_ns / (double)series.timed_bytes) -
-            (series.end_ns - series.start_ns);
+    saving_note(bytes);
 }
 
 /* Threads that wait for a context to offload a call come first. */
@@ -92,12 +111,14 @@ enum copy_outcome shared_copy_try(const struct strided_copy *copy)
         !contexts_count(ENTRY_FREE, AUTO) || !strided_is_divisible(copy))
         return COPY_DECLINED;
     int64_t now_ns = clock_now_ns();
+    if (now_ns < rest_until_ns)
+        return COPY_DECLINED;
     if (now_ns - series.end_ns > PAUSE_NS)
         series = (struct series){0};
     series.start_ns = now_ns;
-    if (series.bytes + bytes < SERIES_BYTES || series.is_over)
+    if (series.bytes + bytes < SERIES_BYTES || series.has_no_threads)
         return COPY_TIMED;
     bool is_shared = context_lends_threads(copy, bytes);
-    series.is_over = !is_shared || series.saved_ns < -MOST_LOSS_NS;
+    series.has_no_threads = !is_shared;
     return is_shared ? COPY_SHARED : COPY_TIMED;
 }
