@@ -1,5 +1,5 @@
-/* blasmux attach: does for a host that is running already what `blasmux run` does for its program.
- * It names the job, starts and keeps the servers, and keeps a directory for the reports.
+/* blasmux python-attach: does for a host that is running already what `blasmux run` does for its
+ * program. It names the job, starts and keeps the servers, and keeps a directory for the reports.
  *
  * It prints texts that each end in a null byte: first a notice for the user, which may be empty,
  * and then the variables that the host is to set for itself and its workers, as NAME=value. */

@@ -45,8 +45,8 @@ static const struct command {
      "List each setting, its value and its source; or describe them all.", "jr", 0, 0,
      command_config},
     /* These serve the Python package, and may change with it. */
-    {"attach", "", NULL, "", 0, 0, command_attach},
-    {"profile", "[--json] [--full] DIRECTORY", NULL, "ju", 1, 1, command_profile},
+    {"python-attach", "", NULL, "", 0, 0, command_attach},
+    {"python-profile", "[--json] [--full] DIRECTORY", NULL, "ju", 1, 1, command_profile},
 };
 
 static const struct option own_options[] = {

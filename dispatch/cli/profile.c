@@ -1,6 +1,6 @@
-/* blasmux profile: the summary of one block of a running program. The command notes the counts in
- * the report directory and returns, and the block starts. When the host writes a byte, the block
- * ends, and the summary of the calls in between comes on standard output. */
+/* blasmux python-profile: the summary of one block of a running program. The command notes the
+ * counts in the report directory and returns, and the block starts. When the host writes a byte,
+ * the block ends, and the summary of the calls in between comes on standard output. */
 #include "base/clock.h"
 #include "cli/background.h"
 #include "cli/report.h"

@@ -37,6 +37,7 @@ def test_options_end_where_pythons_words_start(python, tmp_path, words):
         ("--min-size banana script.py", '--min-size "banana" is not understood'),
         ("--trace script.py", "--trace needs a value"),
         ("--nonsense script.py", "--nonsense"),
+        ("profile script.py", 'there is no command "profile"'),
         ("doktor", "did you mean doctor"),
         ("", "Usage: python -m blasmux"),
     ],

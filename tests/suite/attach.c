@@ -7,7 +7,8 @@ Test(attach, it_gives_a_host_its_variables_and_clears_up_when_the_pipe_closes)
 {
     use_settings("IDLE_EXIT=1s");
     EXPECT_TEXT(
-        shell("unset BLASMUX_REPORT; mkfifo pipe; exec 7<>pipe; blasmux attach <pipe 7>&- 2>errors "
+        shell("unset BLASMUX_REPORT; mkfifo pipe; exec 7<>pipe; blasmux python-attach <pipe 7>&- "
+              "2>errors "
               "| tr '\\0' '\\n' "
               ">variables; test -d $(sed -n s/^BLASMUX_REPORT=//p variables); cat variables"),
         "/libblasmux_preload.so.0\n");
@@ -24,7 +25,7 @@ Test(attach, it_says_once_that_a_gpu_has_no_cublas)
         shell(". $ROOT/tests/support/cuda_stubs.sh; stubs_make; mkdir -p \"$own/lib\"; touch "
               "\"$own/lib/libblasmux_preload.so.0\" said; "
               "{ timeout 60 sh -c 'until test -s said; do sleep 0.1; done'; sleep 1.2; } | "
-              "STUB_GPUS=1 \"$own/bin/blasmux\" attach 2>said | cat >/dev/null; cat said");
+              "STUB_GPUS=1 \"$own/bin/blasmux\" python-attach 2>said | cat >/dev/null; cat said");
     EXPECT_TEXT(said, "every call will run on the CPU: the server cannot load cuBLAS");
     cr_assert_eq(occurrences(said, "\n"), 1, "%s", said);
 }
@@ -39,10 +40,11 @@ Test(attach, it_says_once_that_a_gpu_has_no_cublas)
 /* Runs the commands inside a profile, and returns its summary. */
 static const char *block_summary(const char *before, const char *inside)
 {
-    return shell("mkdir -p reports; mkfifo end summary; %s exec 7<>end 8<>summary; "
-                 "blasmux profile --json reports <end >summary 7>&- 8>&-; exec 9<summary 8>&-; "
-                 "%s echo >&7; cat <&9",
-                 before, inside);
+    return shell(
+        "mkdir -p reports; mkfifo end summary; %s exec 7<>end 8<>summary; "
+        "blasmux python-profile --json reports <end >summary 7>&- 8>&-; exec 9<summary 8>&-; "
+        "%s echo >&7; cat <&9",
+        before, inside);
 }
 
 /* A process's first calls get another reason once it is known that there is no GPU. */

@@ -36,7 +36,8 @@ def words_split(words: list[str]) -> tuple[list[str], list[str]]:
 def interpreter() -> list[str]:
     """With the options that came before -m blasmux. Python 3.9 does not tell them."""
     given = "\0".join(getattr(sys, "orig_argv", [])[1:])
-    return [sys.executable, *filter(None, re.split("-?m\0?blasmux(?:\0|$)", given)[0].split("\0"))]
+    before = re.match("(.*?)-?m\0?blasmux", given)
+    return [sys.executable, *filter(None, before[1].split("\0") if before else [])]
 
 
 def main(words: list[str]) -> None:

@@ -46,7 +46,7 @@ def profile(
         raise RuntimeError(
             f"a profile needs BLASMUX_REPORT to be unset, or a directory's absolute path, and it is {directory!r}"
         )
-    command = _tree.command("profile", *["--full"] * full, *["--json"] * json, directory)
+    command = _tree.command("python-profile", *["--full"] * full, *["--json"] * json, directory)
     library = _tree.library()
     library.blasmux_report_flush()
     with contextlib.nullcontext() if mode is None else in_mode(mode):

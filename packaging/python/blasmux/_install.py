@@ -22,7 +22,7 @@ def attach() -> dict[str, str]:
     """
     read_end, write_end = os.pipe()
     with open(read_end, "rb") as pipe:
-        answer = subprocess.run(_tree.command("attach"), stdin=pipe, stdout=subprocess.PIPE, check=False)
+        answer = subprocess.run(_tree.command("python-attach"), stdin=pipe, stdout=subprocess.PIPE, check=False)
     if answer.returncode or not answer.stdout:
         os.close(write_end)
         raise RuntimeError("blasmux cannot be turned on; the cause is on standard error")
