@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
 import signal
@@ -34,8 +35,10 @@ def words_split(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def interpreter() -> list[str]:
-    """With the options that came before -m blasmux. Python 3.9 does not tell them."""
-    given = "\0".join(getattr(sys, "orig_argv", [])[1:])
+    """With the options that came before -m blasmux. The C API has them, also where sys.orig_argv is lacking."""
+    count, words = ctypes.c_int(), ctypes.POINTER(ctypes.c_wchar_p)()
+    ctypes.pythonapi.Py_GetArgcArgv(ctypes.byref(count), ctypes.byref(words))
+    given = "\0".join(words[1 : count.value])
     before = re.match("(.*?)-?m\0?blasmux", given)
     return [sys.executable, *filter(None, before[1].split("\0") if before else [])]
 
