@@ -98,6 +98,15 @@ def test_a_setting_that_comes_too_late_is_refused_and_taken_back(python):
     assert "it is too late to change BLASMUX_" in done.stdout
 
 
+def test_a_worker_may_repeat_its_parents_install_after_a_call(python):
+    python("""
+        import subprocess
+        blasmux.install(report="reports", mode="gpu")
+        again = "from script import *; product(); blasmux.install(report='reports', mode='GPU')"
+        assert profiled(lambda: subprocess.run([sys.executable, "-c", again], check=True)) == {("dgemm", "gpu"): 1}
+    """)
+
+
 def test_with_no_gpu_everything_works_and_it_says_so_once(python):
     script = """
         import multiprocessing, time

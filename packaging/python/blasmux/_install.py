@@ -41,9 +41,14 @@ def turn_on(variables: dict[str, str]) -> None:
     is_installed = True
 
 
+def plain(text: str) -> str:
+    """For comparing values. A worker has the absolute form of a path that its script gives as relative."""
+    return os.path.abspath(os.path.expanduser(text.strip())).lower()
+
+
 def require_in_force(variables: dict[str, str], before: dict[str, str]) -> None:
     """A setting that has come too late is taken back, so that the workers do not get it either."""
-    late = [name for name in variables if _tree.setting(name).strip().lower() != os.environ[name].strip().lower()]
+    late = [name for name in variables if plain(_tree.setting(name)) != plain(os.environ[name])]
     for name in late:
         del os.environ[name]
         os.environ.update({name: before[name]} if name in before else {})
