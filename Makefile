@@ -97,7 +97,7 @@ $(BUILD)/lib/blasmux/libblas.so.3: $(BLAS) $(call objects,blas/forward/extension
 	$(call making,LD) $(SHARED) -Wl,-soname,libblas.so.3 -Wl,--version-script,blas/drop_in.map $(filter %.o,$^) -ldl -o $@
 
 $(BUILD)/bin/blasmuxd: $(SERVER) $(CORE)
-	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/../lib/blasmux' $^ -lhwloc -lm -ldl -o $@
+	$(call making,LD) $(LINK) $^ -lhwloc -lm -ldl -o $@
 
 $(BUILD)/bin/blasmux: $(CLI) $(filter-out %/report.o,$(CLIENT)) $(CORE)
 	$(call making,LD) $(LINK) $^ -ldl -o $@
@@ -108,10 +108,10 @@ JIT_LINK := $(wildcard $(addsuffix libnvJitLink.so.??,$(filter-out $(CUDA_LIB),$
 CUDA_RUNTIME := -lcudart_static -ldl -lrt
 
 $(BUILD)/lib/blasmux/blasmux-cuda.so: $(call objects,$(wildcard dispatch/server/device/cuda*.c))
-	$(call making,LD) $(LINK) -shared -Wl,-rpath,'$$ORIGIN' -Wl,--exclude-libs,ALL $^ $(CUDA_LINK) -lcublas $(CUDA_RUNTIME) -o $@
+	$(call making,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,--exclude-libs,ALL $^ $(CUDA_LINK) -lcublas $(CUDA_RUNTIME) -o $@
 
 $(BUILD)/lib/blasmux/blasmux-cusolver.so: $(call objects,$(wildcard dispatch/server/device/cusolver*.c))
-	$(call making,LD) $(LINK) -shared -Wl,--exclude-libs,ALL $^ $(CUDA_LINK) -lcusolver $(CUDA_RUNTIME) \
+	$(call making,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,--exclude-libs,ALL $^ $(CUDA_LINK) -lcusolver $(CUDA_RUNTIME) \
 		-Wl,--no-as-needed $(JIT_LINK) -o $@
 
 SOURCES = $(shell find blas dispatch include tests examples bench -name '*.[ch]')

@@ -52,7 +52,7 @@ pip_installed() {
     grep -r 'Redistributions in binary form' "$venv/share/doc/blasmux/bundled/libhwloc"
     find "$venv/lib" -name 'libhwloc*' | pip_none .
     pip_readelf -S | pip_none -E '\.symtab|\.debug_info'
-    # The server's libraries would inherit a DT_RPATH, and find our libblas.so.3 in it.
+    # Every library that the server loads would inherit a DT_RPATH.
     readelf -d "$venv/bin/blasmuxd" | pip_none -F '(RPATH)'
 
     cuda=$(pip_readelf -d | grep -oP 'NEEDED.*libcublas\.so\.\K[0-9]+' | sort -u)
