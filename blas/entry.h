@@ -102,6 +102,13 @@ void binding_trampoline(void);
             "_stub: " STUB_CODE(#symbol "_entry") "; .size " #symbol ", . - " #symbol         \
                                                   "; .popsection");
 
+/* Defines one routine under its name in each family. The rest are as for ENTRY, without `abi`. */
+#define ENTRIES(plain, wide, wheel, wide_wheel, ...) \
+    ENTRY(plain, __VA_ARGS__, .abi = ABI_LP64)       \
+    ENTRY(wide, __VA_ARGS__, .abi = ABI_ILP64)       \
+    ENTRY(wheel, __VA_ARGS__, .abi = ABI_WHEEL)      \
+    ENTRY(wide_wheel, __VA_ARGS__, .abi = ABI_WHEEL64)
+
 static inline struct scalar scalar_read(const void *address, enum type type, bool is_real)
 {
     size_t parts = type_is_complex(type) && !is_real ? 2 : 1;

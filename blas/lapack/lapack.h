@@ -15,12 +15,7 @@ struct adapter {
 
 extern const struct entry_kind lapack_kind;
 
-#define LAPACK_ENTRY(symbol, routine, type, abi, count, adapter) \
-    ENTRY(symbol, &lapack_kind, FORTRAN, routine, type, abi, adapter, count)
-
-/* Defines a routine of `count` arguments in one type, under its four names. */
-#define LAPACK(routine, count, adapter, type, plain, wide, wheel, wide_wheel) \
-    LAPACK_ENTRY(plain, routine, type, ABI_LP64, count, adapter)              \
-    LAPACK_ENTRY(wide, routine, type, ABI_ILP64, count, adapter)              \
-    LAPACK_ENTRY(wheel, routine, type, ABI_WHEEL, count, adapter)             \
-    LAPACK_ENTRY(wide_wheel, routine, type, ABI_WHEEL64, count, adapter)
+/* Defines a routine of `its_count` arguments in one type, under its four names. */
+#define LAPACK(routine, its_count, its_adapter, type, plain, wide, wheel, wide_wheel) \
+    ENTRIES(plain, wide, wheel, wide_wheel, &lapack_kind, FORTRAN, routine, type,     \
+            .adapter = (its_adapter), .count = (its_count))

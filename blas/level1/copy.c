@@ -53,11 +53,8 @@ static cpu_function copy_prepare(struct binding *binding)
 
 static const struct entry_kind copy_kind = {copy_prepare, copy_enter};
 
-#define COPY(convention, its_type, plain, wide, wheel, wide_wheel)             \
-    ENTRY(plain, &copy_kind, convention, .type = (its_type), .abi = ABI_LP64)  \
-    ENTRY(wide, &copy_kind, convention, .type = (its_type), .abi = ABI_ILP64)  \
-    ENTRY(wheel, &copy_kind, convention, .type = (its_type), .abi = ABI_WHEEL) \
-    ENTRY(wide_wheel, &copy_kind, convention, .type = (its_type), .abi = ABI_WHEEL64)
+#define COPY(convention, its_type, plain, wide, wheel, wide_wheel) \
+    ENTRIES(plain, wide, wheel, wide_wheel, &copy_kind, convention, .type = (its_type))
 
 COPY(FORTRAN, F32, scopy_, scopy_64_, scipy_scopy_, scipy_scopy_64_)
 COPY(FORTRAN, F64, dcopy_, dcopy_64_, scipy_dcopy_, scipy_dcopy_64_)
