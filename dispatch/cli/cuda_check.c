@@ -4,13 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "client/connect/launch.h"
 #include "protocol/library_fact.h"
-#include "protocol/message.h"
-
-/* The libraries have a GiB between them, and may be on a slow file system. */
-#define LOAD_TIMEOUT_NS (120 * SECOND)
+#include "settings/settings.h"
 
 static const struct {
     const char *check, *title, *without;
@@ -21,10 +17,7 @@ static const struct {
 
 static bool fact_receive(struct launched server, struct library_fact *fact)
 {
-    struct stopwatch stopwatch = stopwatch_start();
-    while (!launch_await(server) && stopwatch_tick(&stopwatch, clock_now_ns()) < LOAD_TIMEOUT_NS)
-        continue;
-    return message_receive(server.output, fact, sizeof *fact, NULL, 0) == 0 && fact->library >= 0 &&
+    return launch_receive(server, fact, sizeof *fact) == 0 && fact->library >= 0 &&
            fact->library < CUDA_LIBRARY_COUNT;
 }
 

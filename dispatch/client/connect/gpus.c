@@ -15,7 +15,6 @@
 #include "protocol/message.h"
 #include "settings/environment.h"
 
-#define SURVEY_TIMEOUT_NS (120 * SECOND)
 #define FIRST_REST_NS (50 * MILLISECOND)
 #define LONGEST_REST_NS (60 * SECOND)
 /* Someone else's job may end at any time, so a GPU that is merely taken is tried more often. */
@@ -98,11 +97,7 @@ static int survey_receive(char *const *environment)
         launch((const char *[]){"--survey", keeps_survey ? "--early" : NULL, NULL}, environment);
     if (surveyor.output < 0)
         return surveyor.output;
-    struct stopwatch stopwatch = stopwatch_start();
-    while (!launch_await(surveyor) &&
-           stopwatch_tick(&stopwatch, clock_now_ns()) < SURVEY_TIMEOUT_NS)
-        continue;
-    int error = message_receive(surveyor.output, &survey, sizeof survey, NULL, 0);
+    int error = launch_receive(surveyor, &survey, sizeof survey);
     if (error || !keeps_survey)
         close(surveyor.output);
     return error;

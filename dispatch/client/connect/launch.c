@@ -17,10 +17,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "client/host/memory.h"
 #include "protocol/message.h"
 
 #define STACK_BYTES (64 * KIB)
+/* A driver can be slow to start, and NVIDIA's libraries may be on a slow file system. */
+#define ANSWER_TIMEOUT_NS (120 * SECOND)
 /* The sanitizers' wrappers and their stack bookkeeping do not expect a borrowed address space. */
 #define BARE __attribute__((no_sanitize("address", "thread", "undefined")))
 extern int bare_clone(int (*run)(void *), void *stack, int flags, void *argument,
@@ -158,4 +161,13 @@ bool launch_await(struct launched launched)
     if (ready == 0 && launched.pid > 0)
         kill(launched.pid, SIGCONT);
     return ready > 0;
+}
+
+int launch_receive(struct launched launched, void *message, size_t bytes)
+{
+    struct stopwatch stopwatch = stopwatch_start();
+    while (!launch_await(launched) &&
+           stopwatch_tick(&stopwatch, clock_now_ns()) < ANSWER_TIMEOUT_NS)
+        continue;
+    return message_receive(launched.output, message, bytes, NULL, 0);
 }

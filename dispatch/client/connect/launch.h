@@ -17,3 +17,7 @@ struct launched launch(const char *const *arguments, char *const *environment);
 
 /* Waits 20 ms at most. Returns whether it has written to its output, or closed it. */
 bool launch_await(struct launched launched);
+
+/* Waits for one message of this size on its output, for two minutes at most. Returns 0 or -errno.
+ */
+int launch_receive(struct launched launched, void *message, size_t bytes);
