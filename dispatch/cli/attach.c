@@ -50,7 +50,6 @@ int command_attach(const struct options *options)
 {
     (void)options;
     settings_hush(); /* the host's own copy of the library warns */
-    settings_identify_launch();
     /* There is no summary at the end, so a host that is to print its own keeps doing that. */
     bool has_dir = strcmp(settings_get()->report, "stderr") != 0;
     struct report_dir dir;

@@ -107,8 +107,7 @@ static bool context_lends_threads(const struct strided_copy *copy, int64_t bytes
 enum copy_outcome shared_copy_try(const struct strided_copy *copy)
 {
     int64_t bytes = strided_traffic_bytes(copy);
-    if (copy->count < SHARED_COPY_LEAST_COUNT || bytes < LEAST_BYTES ||
-        !contexts_count(ENTRY_FREE, AUTO) || !strided_is_divisible(copy))
+    if (bytes < LEAST_BYTES || !contexts_count(ENTRY_FREE, AUTO) || !strided_is_divisible(copy))
         return COPY_DECLINED;
     int64_t now_ns = clock_now_ns();
     if (now_ns < rest_until_ns)

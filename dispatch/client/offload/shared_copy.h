@@ -3,7 +3,7 @@
 
 #include "client/copy/strided.h"
 
-/* A copy of fewer elements is never shared. */
+/* A copy of fewer elements is never shared, and is not to be given to shared_copy_try. */
 enum { SHARED_COPY_LEAST_COUNT = 1024 };
 
 enum copy_outcome {
