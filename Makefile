@@ -37,8 +37,8 @@ CLIENT := $(call objects,$(call sources,dispatch/client))
 CLI := $(call objects,$(call sources,dispatch/cli))
 SERVER := $(call objects,$(filter-out dispatch/server/device/cu%,$(call sources,dispatch/server)))
 LAPACK := $(call objects,$(call sources,blas/lapack))
-BLAS_TAKEN := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
-BLAS := $(BLAS_TAKEN) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
+PRELOADED_BLAS := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
+BLAS := $(PRELOADED_BLAS) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
 
 # The first directory that holds a file, among these under each of some roots.
 holder = $(dir $(firstword $(wildcard $(foreach root,$(3),$(addsuffix /$(1),$(addprefix $(root)/,$(2)))))))
@@ -89,7 +89,7 @@ $(BUILD)/lib/libblasmux.so: $(BUILD)/lib/libblasmux.so.$(VERSION)
 	$(call making,LN) ln -sf $(<F) $@.0 && ln -sf $(@F).0 $@
 
 # Only the names that are offloaded, timed or shared among threads. They return nothing, so it suits a BLAS of any conventions.
-$(BUILD)/lib/libblasmux_preload.so.0: $(BLAS_TAKEN) $(LAPACK) $(CLIENT) $(CORE)
+$(BUILD)/lib/libblasmux_preload.so.0: $(PRELOADED_BLAS) $(LAPACK) $(CLIENT) $(CORE)
 	$(call making,LD) $(SHARED) -Wl,-soname,$(@F) $^ -ldl -o $@
 INSTALLED_BINARIES += $(BUILD)/lib/libblasmux_preload.so.0:lib/libblasmux_preload.so.0
 

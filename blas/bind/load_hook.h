@@ -5,9 +5,10 @@
 /* For our constructor, once the default libraries are open. */
 void load_hook_start(void);
 
-/* From now on, it also takes the slots that the loader gives to a library ahead of us. */
+/* From now on the hook also rewrites import slots that lead to another library, and not only those
+ * that lead to our names. A process that has opened us late has only the first kind. */
 void load_hook_take_all(void);
 
-/* Does the same for the object at this address, which the caller keeps loaded. It asks the loader.
- */
+/* Runs the hook on the object at this address, which the caller keeps loaded. It calls dlsym, so it
+ * is not for a visitor. */
 void load_hook_take(const void *address);

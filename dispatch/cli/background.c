@@ -1,4 +1,5 @@
-/* The pipe's end is the one sign to stop, so that there is always time to clear up. */
+/* The process ignores SIGTERM and ends only when its standard input does, so it always clears up.
+ */
 #include "cli/background.h"
 
 #include <errno.h>

@@ -70,7 +70,7 @@ bool baseline_subtract(const struct baseline *baseline, struct report *report)
         greater((double)timer_calendar_ns(baseline->start_ns) - summary->start_ns, 0);
     summary->start_ns += before_ns;
     summary->wall_ns = greater(summary->wall_ns - before_ns, 0);
-    /* The processes are meant to be running, and the other ranks to be elsewhere. */
+    /* A block's summary is not to warn of processes that still run, or of ranks with no report. */
     summary->unfinished = 0;
     report->rank = -1;
     return summary->row_count > 0;

@@ -1,5 +1,5 @@
 /* The directory in which a job's ranks leave their reports. It is in the working directory if that
- * can be written, since other nodes most likely share it. That of a host which attaches is in /tmp.
+ * can be written, since other nodes most likely share it. For Python's install() it is in /tmp.
  */
 #include "cli/report_dir.h"
 

@@ -6,12 +6,12 @@
 
 #include "base/sizes.h"
 
-enum { LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64 };
 
 int64_t strided_traffic_bytes(const struct strided_copy *copy)
 {
-    return copy->count * (min64(labs(copy->from_step_bytes), LINE_BYTES) +
-                          min64(labs(copy->to_step_bytes), LINE_BYTES));
+    return copy->count * (min64(labs(copy->from_step_bytes), CACHE_LINE_BYTES) +
+                          min64(labs(copy->to_step_bytes), CACHE_LINE_BYTES));
 }
 
 struct extent {
@@ -42,9 +42,9 @@ static inline void elements_copy(struct strided_copy copy, int64_t first, int64_
 
 void strided_copy_part(const struct strided_copy *copy, int part, int parts)
 {
-    int64_t part_count = divide_up(copy->count, parts);
-    int64_t first = part * part_count;
-    int64_t end = min64(first + part_count, copy->count);
+    int64_t elements_per_part = divide_up(copy->count, parts);
+    int64_t first = part * elements_per_part;
+    int64_t end = min64(first + elements_per_part, copy->count);
     if (copy->element_bytes == 4)
         elements_copy(*copy, first, end, 4);
     else if (copy->element_bytes == 8)

@@ -211,7 +211,7 @@ bool counts_file_is_open(void)
     return counts != NULL;
 }
 
-/* It leaves that to another thread that is at it already. */
+/* Writes the counts to their file, unless another thread is doing so. */
 static void copy_write(int64_t now_ns)
 {
     if (atomic_exchange(&is_copying, true))
