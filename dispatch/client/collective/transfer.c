@@ -1,9 +1,9 @@
-/* One walk over a rank's blocks serves every direction. Each block is a job, so only logical
+/* One walk over a rank's blocks serves every direction. Each block is a task, so only logical
  * elements are touched. */
 #include "client/collective/transfer.h"
 
 #include "base/sizes.h"
-#include "client/copy/job.h"
+#include "client/copy/task.h"
 #include "client/offload/screen.h"
 
 /* Elements in memory: an operand in the pool, or some of a rank's local array. */
@@ -35,11 +35,11 @@ static struct view view_of_home(const struct walk *walk)
     return (struct view){walk->home->data, walk->home->ld};
 }
 
-static char *view_at(struct view view, const struct job *job, int64_t row, int64_t col)
+static char *view_at(struct view view, const struct copy_task *task, int64_t row, int64_t col)
 {
-    int64_t index = view.gathered ? job->block.row + job->block.col * view.ld
+    int64_t index = view.gathered ? task->block.row + task->block.col * view.ld
                                   : row - view.row + (col - view.col) * view.ld;
-    return view.data + index * job->shape.element_bytes;
+    return view.data + index * task->shape.element_bytes;
 }
 
 static bool block_is_empty(const struct shape *shape, struct block block)
@@ -50,33 +50,33 @@ static bool block_is_empty(const struct shape *shape, struct block block)
 }
 
 /* `window` is in the rank's local indexes. */
-static void window_walk(struct walk *walk, enum job_kind kind, struct position rank,
+static void window_walk(struct walk *walk, enum copy_task_kind kind, struct position rank,
                         struct block window, struct view to, struct view from)
 {
     const struct call *call = &walk->collective->call;
-    struct job job = {kind,
-                      call->type,
-                      walk->shape,
-                      .to_pitch = to.ld * walk->shape.element_bytes,
-                      .from_pitch = from.ld * walk->shape.element_bytes,
-                      .beta = call->beta,
-                      .scans = walk->scans};
-    for (int64_t col = window.col; col < window.col + window.cols; col += job.block.cols) {
+    struct copy_task task = {kind,
+                             call->type,
+                             walk->shape,
+                             .to_pitch = to.ld * walk->shape.element_bytes,
+                             .from_pitch = from.ld * walk->shape.element_bytes,
+                             .beta = call->beta,
+                             .scans = walk->scans};
+    for (int64_t col = window.col; col < window.col + window.cols; col += task.block.cols) {
         struct stretch cols = axis_stretch(&walk->home->cols, rank.col, col);
-        for (int64_t row = window.row; row < window.row + window.rows; row += job.block.rows) {
+        for (int64_t row = window.row; row < window.row + window.rows; row += task.block.rows) {
             struct stretch rows = axis_stretch(&walk->home->rows, rank.row, row);
-            job.block = (struct block){rows.index, cols.index,
-                                       min64(rows.length, window.row + window.rows - row),
-                                       min64(cols.length, window.col + window.cols - col)};
-            if (block_is_empty(&walk->shape, job.block))
+            task.block = (struct block){rows.index, cols.index,
+                                        min64(rows.length, window.row + window.rows - row),
+                                        min64(cols.length, window.col + window.cols - col)};
+            if (block_is_empty(&walk->shape, task.block))
                 continue;
-            job.to = view_at(to, &job, row, col);
-            job.from = view_at(from, &job, row, col);
-            for (int chunks = job_divide(&job, 1); chunks > 0; chunks--)
-                job_work(&job);
+            task.to = view_at(to, &task, row, col);
+            task.from = view_at(from, &task, row, col);
+            for (int chunks = copy_task_divide(&task, 1); chunks > 0; chunks--)
+                copy_task_work(&task);
         }
     }
-    walk->exponent = (uint32_t)max64(walk->exponent, job.exponent);
+    walk->exponent = (uint32_t)max64(walk->exponent, task.exponent);
 }
 
 /* Of what several ranks have, one copy is gathered. */
@@ -94,9 +94,9 @@ static void home_exchange(struct walk *walk, struct block window, struct view ot
     const struct call *call = &walk->collective->call;
     struct position own = walk->collective->grid.own;
     if (walk->inward)
-        window_walk(walk, JOB_STREAM, own, window, other, view_of_home(walk));
+        window_walk(walk, TASK_STREAM, own, window, other, view_of_home(walk));
     else
-        window_walk(walk, scalar_is(call->beta, 0) ? JOB_STREAM : JOB_UPDATE, own, window,
+        window_walk(walk, scalar_is(call->beta, 0) ? TASK_STREAM : TASK_UPDATE, own, window,
                     view_of_home(walk), other);
 }
 
@@ -110,9 +110,9 @@ static void piece_exchange(struct walk *walk, struct position rank, struct block
     int64_t bytes = window.rows * window.cols * walk->shape.element_bytes;
     if (grid_leads(grid) && walk->inward) {
         grid_receive(grid, rank, piece, bytes);
-        window_walk(walk, JOB_STREAM, rank, window, view_of_pool(walk), packed);
+        window_walk(walk, TASK_STREAM, rank, window, view_of_pool(walk), packed);
     } else if (grid_leads(grid)) {
-        window_walk(walk, JOB_COPY, rank, window, packed, view_of_pool(walk));
+        window_walk(walk, TASK_COPY, rank, window, packed, view_of_pool(walk));
         grid_send(grid, rank, piece, bytes);
     } else if (walk->inward) {
         home_exchange(walk, window, packed);

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "client/connect/connection.h"
 #include "client/connect/gpus.h"
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 #include "client/offload/result_buffer.h"
 #include "client/offload/state.h"
 
@@ -15,7 +15,7 @@ struct client_context {
     int entry;             /* among the process's */
     int64_t rest_until_ns; /* it takes no share of a split call until then */
     struct result_buffer result_buffer;
-    struct copy_pool copy_pool;
+    struct copy_workers workers;
     struct pipeline pipeline;
 };
 
@@ -24,16 +24,16 @@ static inline const struct gpu *context_gpu(const struct client_context *context
     return &gpus_known()->gpus[context->connection.gpu];
 }
 
-/* Sizes the copy pool for work that can occupy `useful` threads, while so many other threads of the
- * process want the same cores. */
+/* Sizes the copy workers for work that can occupy `useful` threads, while so many other threads of
+ * the process want the same cores. */
 static inline void context_prepare_threads(struct client_context *context, int64_t useful,
                                            int others)
 {
     struct cores cores = {.own = 1};
     if (useful > 1)
         cores = cores_choose(context->connection.status_page, &gpus_known()->machine,
-                             copy_pool_awake(&context->copy_pool), useful);
+                             copy_workers_awake(&context->workers), useful);
     cores.own = 1 + (int)divide_up(cores.own - 1, others + 1);
     cores.borrowed = (int)divide_up(cores.borrowed, others + 1);
-    copy_pool_resize(&context->copy_pool, &cores);
+    copy_workers_resize(&context->workers, &cores);
 }

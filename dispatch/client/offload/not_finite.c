@@ -3,58 +3,59 @@
 
 #include "client/offload/screen.h"
 
-static bool block_is_finite(struct pipeline *pipeline, const struct job *job, struct block block)
+static bool block_is_finite(struct pipeline *pipeline, const struct copy_task *task,
+                            struct block block)
 {
-    struct job look = job_part(job, block);
-    look.kind = JOB_READ;
+    struct copy_task look = copy_task_part(task, block);
+    look.kind = TASK_READ;
     look.wants_finite = true;
-    copy_pool_run(pipeline->copy_pool, &look);
+    copy_workers_run(pipeline->workers, &look);
     return !look.has_stopped;
 }
 
-bool not_finite_screen_rows(struct pipeline *pipeline, struct job *job)
+bool not_finite_screen_rows(struct pipeline *pipeline, struct copy_task *task)
 {
-    job->wants_finite = false;
-    if (block_is_finite(pipeline, job, job->block))
+    task->wants_finite = false;
+    if (block_is_finite(pipeline, task, task->block))
         return true;
-    job->has_stopped = true;
-    job->chunk_cols = job->block.cols;
-    job->cols_left[0] = (int32_t)job->block.cols;
+    task->has_stopped = true;
+    task->chunk_cols = task->block.cols;
+    task->cols_left[0] = (int32_t)task->block.cols;
     return false;
 }
 
-static void block_commit(struct pipeline *pipeline, struct job *job, struct block block)
+static void block_commit(struct pipeline *pipeline, struct copy_task *task, struct block block)
 {
-    struct job part = job_part(job, block);
-    copy_pool_run(pipeline->copy_pool, &part);
-    job->exceptions |= part.exceptions;
+    struct copy_task part = copy_task_part(task, block);
+    copy_workers_run(pipeline->workers, &part);
+    task->exceptions |= part.exceptions;
     remainder_mark(pipeline->request.remainder, block, LINE_DONE);
 }
 
-static void lines_sort(struct pipeline *pipeline, struct job *job, struct block block)
+static void lines_sort(struct pipeline *pipeline, struct copy_task *task, struct block block)
 {
     struct remainder *remainder = pipeline->request.remainder;
     bool by_rows = remainder->by_rows;
     for (int64_t i = 0; i < (by_rows ? block.rows : block.cols); i++) {
         struct block line = block_lines(block, by_rows, i, i + 1);
-        if (pipeline->quietness == QUIET || block_is_finite(pipeline, job, line))
-            block_commit(pipeline, job, line);
+        if (pipeline->quietness == QUIET || block_is_finite(pipeline, task, line))
+            block_commit(pipeline, task, line);
         else
             remainder_mark(remainder, line, LINE_FOR_CPU);
     }
 }
 
-void not_finite_sort(struct pipeline *pipeline, struct job *job)
+void not_finite_sort(struct pipeline *pipeline, struct copy_task *task)
 {
     if (pipeline->quietness == QUIETNESS_UNKNOWN)
         pipeline->quietness =
-            screen_product_is_quiet(pipeline->copy_pool, pipeline->plan.call) ? QUIET : NOT_QUIET;
-    for (int chunk = 0; chunk * job->chunk_cols < job->block.cols; chunk++) {
-        struct block left = job_remainder(job, chunk);
+            screen_product_is_quiet(pipeline->workers, pipeline->plan.call) ? QUIET : NOT_QUIET;
+    for (int chunk = 0; chunk * task->chunk_cols < task->block.cols; chunk++) {
+        struct block left = copy_task_remainder(task, chunk);
         struct block written =
-            block_lines(job->block, false, chunk * job->chunk_cols, left.col - job->block.col);
+            block_lines(task->block, false, chunk * task->chunk_cols, left.col - task->block.col);
         if (written.cols)
             remainder_mark(pipeline->request.remainder, written, LINE_DONE);
-        lines_sort(pipeline, job, left);
+        lines_sort(pipeline, task, left);
     }
 }

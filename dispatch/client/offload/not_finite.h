@@ -5,10 +5,10 @@
 
 #include "client/offload/state.h"
 
-/* For a download whose lines are rows, which a job cannot stop between. Returns whether it is all
- * finite. If not, the job is left as one that has stopped before it wrote anything. */
-bool not_finite_screen_rows(struct pipeline *pipeline, struct job *job);
+/* For a download whose lines are rows, which a task cannot stop between. Returns whether it is all
+ * finite. If not, the task is left as one that has stopped before it wrote anything. */
+bool not_finite_screen_rows(struct pipeline *pipeline, struct copy_task *task);
 
-/* For a job that has stopped: commits the finite lines that it has left, and marks every line of
+/* For a task that has stopped: commits the finite lines that it has left, and marks every line of
  * its block in the remainder. */
-void not_finite_sort(struct pipeline *pipeline, struct job *job);
+void not_finite_sort(struct pipeline *pipeline, struct copy_task *task);

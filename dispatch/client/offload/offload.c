@@ -72,7 +72,7 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
         return REASON_TOO_LARGE;
     struct pipeline *pipeline = &context->pipeline;
     pipeline->connection = &context->connection;
-    pipeline->copy_pool = &context->copy_pool;
+    pipeline->workers = &context->workers;
     pipeline->request = *request;
     pipeline->results = *call;
     if (request->pooled_outputs) {
@@ -90,7 +90,7 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
     }
     context_prepare_threads(context, cores_useful((int64_t)call_total_bytes(call)),
                             request->others);
-    context->copy_pool.on_call = true;
+    context->workers.on_call = true;
     pipeline_start(pipeline);
     return REASON_NONE;
 }
@@ -134,7 +134,7 @@ static void result_settle(struct client_context *context)
 {
     struct pipeline *pipeline = &context->pipeline;
     if (pipeline->outcome.committed) {
-        result_buffer_commit(&context->copy_pool, pipeline->plan.call, &pipeline->results);
+        result_buffer_commit(&context->workers, pipeline->plan.call, &pipeline->results);
         result_buffer_rest(&context->result_buffer);
     } else {
         result_buffer_free(&context->result_buffer);
@@ -157,7 +157,7 @@ struct outcome offload_end(struct client_context *context)
         crashes_note(call, context->connection.status_page);
     if (result_is_buffered(pipeline))
         result_settle(context);
-    context->copy_pool.on_call = false;
+    context->workers.on_call = false;
     return *outcome;
 }
 

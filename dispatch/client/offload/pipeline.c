@@ -65,7 +65,7 @@ static void pipeline_turn(struct pipeline *pipeline, bool may_sleep)
         connection_wake_server(connection);
         if (pipeline->outcome.reason)
             reason = pipeline->outcome.reason;
-        else if (copy_pool_work(pipeline->copy_pool) || moved)
+        else if (copy_workers_work(pipeline->workers) || moved)
             pipeline->wait.since_ns = pipeline->wait.silence.last_ns = 0;
         else
             reason = news_await(pipeline, news, may_sleep);

@@ -80,18 +80,18 @@ bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call
     return true;
 }
 
-void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
+void result_buffer_commit(struct copy_workers *workers, const struct call *call,
                           const struct call *results)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         if (!output_is_buffered(call, operand))
             continue;
         struct shape shape = call_result_shape(results, operand);
-        struct job job = job_over(results, operand, shape);
-        job.kind = JOB_STREAM;
-        job.to = call->matrix[operand].data;
-        job.to_pitch = call->matrix[operand].ld * shape.element_bytes;
-        copy_pool_run(copy_pool, &job);
+        struct copy_task task = copy_task_over(results, operand, shape);
+        task.kind = TASK_STREAM;
+        task.to = call->matrix[operand].data;
+        task.to_pitch = call->matrix[operand].ld * shape.element_bytes;
+        copy_workers_run(workers, &task);
     }
 }
 

@@ -3,7 +3,7 @@
  * caller's arrays. */
 #pragma once
 
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 
 struct result_buffer {
     char *base;
@@ -11,12 +11,12 @@ struct result_buffer {
 };
 
 /* Points those outputs of `results`, a copy of the call, into the buffer. Returns false if the
- * job has no room for it. */
+ * task has no room for it. */
 bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
                            struct call *results);
 
 /* Copies the buffered outputs to the caller's arrays. */
-void result_buffer_commit(struct copy_pool *copy_pool, const struct call *call,
+void result_buffer_commit(struct copy_workers *workers, const struct call *call,
                           const struct call *results);
 
 /* Keeps the buffer for the next call if there is ample room, and else frees it. */

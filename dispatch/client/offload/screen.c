@@ -30,7 +30,7 @@ bool screen_passes(const struct call *call, const uint32_t exponents[OPERAND_COU
     return true;
 }
 
-bool screen_product_is_quiet(struct copy_pool *copy_pool, const struct call *call)
+bool screen_product_is_quiet(struct copy_workers *workers, const struct call *call)
 {
     double scale = 1 + __builtin_fabs(call->alpha.re) + __builtin_fabs(call->alpha.im);
     bool quiet = call_operation(call)->plan == PLAN_PRODUCT &&
@@ -39,10 +39,10 @@ bool screen_product_is_quiet(struct copy_pool *copy_pool, const struct call *cal
         struct shape shape = call_shape(call, operand);
         if (!shape.is_input)
             continue;
-        struct job job = job_over(call, operand, shape);
-        job.scans = job.skips_nans = true;
-        copy_pool_run(copy_pool, &job);
-        quiet = job.exponent < bias_of(call->type) + bound_of(call->type);
+        struct copy_task task = copy_task_over(call, operand, shape);
+        task.scans = task.skips_nans = true;
+        copy_workers_run(workers, &task);
+        quiet = task.exponent < bias_of(call->type) + bound_of(call->type);
     }
     return quiet;
 }

@@ -2,7 +2,7 @@
  * promises neither, so such input is kept from it. Packing finds each matrix's largest exponent. */
 #pragma once
 
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 
 bool screen_wants(const struct call *call, enum operand operand);
 
@@ -11,4 +11,4 @@ bool screen_passes(const struct call *call, const uint32_t exponents[OPERAND_COU
 
 /* Whether a BLAS call's A and B are such that their product raises no exception. NaN in its result
  * has then only been passed on, and need not be left to the CPU. Reads them both. */
-bool screen_product_is_quiet(struct copy_pool *copy_pool, const struct call *call);
+bool screen_product_is_quiet(struct copy_workers *workers, const struct call *call);

@@ -80,10 +80,10 @@ static void copy_share(struct client_context *context, const struct strided_copy
         series.context = context;
         context_prepare_threads(context, parts, contexts_count(ENTRY_TAKEN, AUTO) - 1);
         log_write(LOG_DEBUG, "strided copies are shared among %d threads",
-                  context->copy_pool.own.size + 1);
+                  context->workers.own.size + 1);
         series.start_ns = clock_now_ns();
     }
-    copy_pool_run_strided(&context->copy_pool, copy, parts);
+    copy_workers_run_strided(&context->workers, copy, parts);
     series_add(bytes);
     saving_note(bytes);
 }

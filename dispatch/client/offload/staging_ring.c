@@ -77,25 +77,26 @@ static struct wire_copy copy_flatten(struct wire_copy copy, const struct piece *
     return copy;
 }
 
-static struct job job_describe(const struct pipeline *pipeline, const struct call *call,
-                               const struct piece *piece, const struct wire_copy *copy, bool upload)
+static struct copy_task task_describe(const struct pipeline *pipeline, const struct call *call,
+                                      const struct piece *piece, const struct wire_copy *copy,
+                                      bool upload)
 {
     struct shape shape =
         upload ? call_shape(call, piece->operand) : call_result_shape(call, piece->operand);
     char *own = call_element(call, piece->operand, piece->block.row, piece->block.col);
     char *staged = pipeline->connection->staging + copy->host_offset;
     int64_t own_pitch = call->matrix[piece->operand].ld * shape.element_bytes;
-    return (struct job){JOB_STREAM,
-                        call->type,
-                        shape,
-                        piece->block,
-                        upload ? staged : own,
-                        upload ? own : staged,
-                        upload ? copy->host_pitch : own_pitch,
-                        upload ? own_pitch : copy->host_pitch,
-                        .scans = upload && !pipeline->request.pooled_outputs &&
-                                 screen_wants(call, piece->operand),
-                        .timed = pipeline->trace.out != NULL};
+    return (struct copy_task){TASK_STREAM,
+                              call->type,
+                              shape,
+                              piece->block,
+                              upload ? staged : own,
+                              upload ? own : staged,
+                              upload ? copy->host_pitch : own_pitch,
+                              upload ? own_pitch : copy->host_pitch,
+                              .scans = upload && !pipeline->request.pooled_outputs &&
+                                       screen_wants(call, piece->operand),
+                              .timed = pipeline->trace.out != NULL};
 }
 
 /* Describes a copy between the device and a region, if the piece lies in one. The GPU moves whole
@@ -131,11 +132,11 @@ static bool upload_in_place(struct pipeline *pipeline, const struct piece *piece
     const struct call *call = pipeline->plan.call;
     if (!piece_place(pipeline, call, &pipeline->regions[piece->operand], piece, slot))
         return false;
-    slot->job = job_describe(pipeline, call, piece, &(struct wire_copy){0}, true);
-    slot->job.kind = JOB_READ;
-    slot->job.timed = false;
-    if (slot->job.scans)
-        copy_pool_submit(pipeline->copy_pool, &slot->job);
+    slot->task = task_describe(pipeline, call, piece, &(struct wire_copy){0}, true);
+    slot->task.kind = TASK_READ;
+    slot->task.timed = false;
+    if (slot->task.scans)
+        copy_workers_submit(pipeline->workers, &slot->task);
     return true;
 }
 
@@ -151,8 +152,8 @@ static void uploads_stage(struct pipeline *pipeline)
             continue;
         if (!slot_allocate(ring, piece, call_shape(call, piece->operand).element_bytes))
             break;
-        slot->job = job_describe(pipeline, call, piece, &slot->copy, true);
-        copy_pool_submit(pipeline->copy_pool, &slot->job);
+        slot->task = task_describe(pipeline, call, piece, &slot->copy, true);
+        copy_workers_submit(pipeline->workers, &slot->task);
     }
 }
 
@@ -180,10 +181,10 @@ static void uploads_merge(struct wire_copy *first, struct wire_copy *next)
     next->width = 0;
 }
 
-static void job_trace(struct pipeline *pipeline, enum stage stage, const struct job *job)
+static void task_trace(struct pipeline *pipeline, enum stage stage, const struct copy_task *task)
 {
-    if (job->timed)
-        trace_span(&pipeline->trace, stage, (struct span){job->start_ns, job->end_ns});
+    if (task->timed)
+        trace_span(&pipeline->trace, stage, (struct span){task->start_ns, task->end_ns});
 }
 
 static void uploads_post(struct pipeline *pipeline)
@@ -192,11 +193,11 @@ static void uploads_post(struct pipeline *pipeline)
     struct channel *channel = pipeline->connection->channel;
     bool express = pipeline->plan.express;
     while (ring->posted < ring->staged &&
-           job_is_done(&ring->slots[ring->posted % RING_STEPS].job)) {
-        const struct job *job = &ring->slots[ring->posted % RING_STEPS].job;
+           copy_task_is_done(&ring->slots[ring->posted % RING_STEPS].task)) {
+        const struct copy_task *task = &ring->slots[ring->posted % RING_STEPS].task;
         uint32_t *exponent = &pipeline->exponents[ring->pieces[ring->posted % LOOKAHEAD].operand];
-        *exponent = (uint32_t)max64(*exponent, job->exponent);
-        job_trace(pipeline, STAGE_PACK, job);
+        *exponent = (uint32_t)max64(*exponent, task->exponent);
+        task_trace(pipeline, STAGE_PACK, task);
         struct step *step = step_post(pipeline, QUEUE_UPLOAD, ring);
         pipeline->unpublished_bytes += step->copy.width * step->copy.height;
         if (express && ring->posted - pipeline->published == 2)
@@ -274,23 +275,23 @@ static void downloads_commit(struct pipeline *pipeline)
     for (; ring->arrived < pipeline->done[QUEUE_DOWNLOAD]; ring->arrived++) {
         struct piece piece = piece_trim(call, ring->pieces[ring->arrived % LOOKAHEAD]);
         struct staging_slot *slot = &ring->slots[ring->arrived % RING_STEPS];
-        struct job *job = &slot->job;
+        struct copy_task *task = &slot->task;
         if (slot->copy.region != REGION_STAGING || !piece.block.rows || !piece.block.cols) {
-            *job = (struct job){0};
+            *task = (struct copy_task){0};
             continue;
         }
-        *job = job_describe(pipeline, call, &piece, &slot->copy, false);
-        job->beta = call->beta;
+        *task = task_describe(pipeline, call, &piece, &slot->copy, false);
+        task->beta = call->beta;
         if (!scalar_is(call->beta, 0))
-            job->kind = JOB_UPDATE;
-        else if (job->shape.rows * job->shape.cols * job->shape.element_bytes <=
+            task->kind = TASK_UPDATE;
+        else if (task->shape.rows * task->shape.cols * task->shape.element_bytes <=
                  CACHED_RESULT_BYTES)
-            job->kind = JOB_COPY;
-        job->watches = !call_is_whole(call) && !pipeline->request.pooled_outputs;
-        job->wants_finite = job->watches && pipeline->quietness != QUIET;
-        if (!job->wants_finite || !pipeline->request.remainder->by_rows ||
-            not_finite_screen_rows(pipeline, job))
-            copy_pool_submit(pipeline->copy_pool, job);
+            task->kind = TASK_COPY;
+        task->watches = !call_is_whole(call) && !pipeline->request.pooled_outputs;
+        task->wants_finite = task->watches && pipeline->quietness != QUIET;
+        if (!task->wants_finite || !pipeline->request.remainder->by_rows ||
+            not_finite_screen_rows(pipeline, task))
+            copy_workers_submit(pipeline->workers, task);
     }
 }
 
@@ -303,16 +304,16 @@ static void downloads_retire(struct pipeline *pipeline)
 {
     struct staging_ring *ring = &pipeline->down;
     while (ring->retired < ring->arrived) {
-        struct job *job = &ring->slots[ring->retired % RING_STEPS].job;
-        if (!job_is_done(job))
+        struct copy_task *task = &ring->slots[ring->retired % RING_STEPS].task;
+        if (!copy_task_is_done(task))
             break;
-        if (job->has_stopped)
-            not_finite_sort(pipeline, job);
+        if (task->has_stopped)
+            not_finite_sort(pipeline, task);
         else if (pipeline->request.remainder)
             remainder_mark(pipeline->request.remainder,
                            ring->pieces[ring->retired % LOOKAHEAD].block, LINE_DONE);
-        pipeline->outcome.exceptions |= job->exceptions;
-        job_trace(pipeline, STAGE_UNPACK, job);
+        pipeline->outcome.exceptions |= task->exceptions;
+        task_trace(pipeline, STAGE_UNPACK, task);
         ring_retire(ring);
     }
 }
@@ -365,8 +366,8 @@ bool staging_rings_are_copying(const struct pipeline *pipeline)
 void staging_rings_settle(struct pipeline *pipeline)
 {
     for (uint32_t i = pipeline->up.posted; i < pipeline->up.staged; i++)
-        copy_pool_finish(pipeline->copy_pool, &pipeline->up.slots[i % RING_STEPS].job);
+        copy_workers_finish(pipeline->workers, &pipeline->up.slots[i % RING_STEPS].task);
     for (uint32_t i = pipeline->down.retired; i < pipeline->down.arrived; i++)
-        copy_pool_finish(pipeline->copy_pool, &pipeline->down.slots[i % RING_STEPS].job);
+        copy_workers_finish(pipeline->workers, &pipeline->down.slots[i % RING_STEPS].task);
     downloads_retire(pipeline);
 }

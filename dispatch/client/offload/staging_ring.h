@@ -10,8 +10,8 @@ void staging_rings_reset(struct pipeline *pipeline);
  * anything moved. */
 bool staging_rings_advance(struct pipeline *pipeline);
 
-/* Whether the copy pool has jobs that are not finished. */
+/* Whether the copy workers have tasks that are not finished. */
 bool staging_rings_are_copying(const struct pipeline *pipeline);
 
-/* Finishes those jobs. Afterwards every download that has arrived is retired. */
+/* Finishes those tasks. Afterwards every download that has arrived is retired. */
 void staging_rings_settle(struct pipeline *pipeline);

@@ -3,7 +3,7 @@
 
 #include "client/connect/connection.h"
 #include "client/connect/region.h"
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 #include "client/offload/request.h"
 #include "client/plan/plan.h"
 #include "client/report/trace.h"
@@ -17,7 +17,7 @@ struct staging_ring {
     uint32_t emitted, staged, posted, arrived, retired;
     int64_t base, size, head, used; /* its ring in staging */
     struct staging_slot {
-        struct job job;
+        struct copy_task task;
         struct wire_copy copy;
         int64_t taken_bytes;
     } slots[RING_STEPS];
@@ -27,7 +27,7 @@ struct staging_ring {
 struct pipeline {
     struct sink sink;
     struct connection *connection;
-    struct copy_pool *copy_pool;
+    struct copy_workers *workers;
     struct offload_request request;
     struct plan plan;
     struct call results; /* the same call, with the matrices that downloads go to */

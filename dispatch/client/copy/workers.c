@@ -1,7 +1,7 @@
 /* The threads that copy for a call. Helpers wake each other along a binary tree, so the caller pays
  * for two wake-ups at most. A lost wake-up costs only speed: the caller works through the queue
  * itself. */
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 
 #include "base/clock.h"
 #include "client/host/thread.h"
@@ -23,41 +23,41 @@ enum { CALLER = -1 };
 
 static void team_wake(struct team *team, int waker)
 {
-    const struct copy_pool *copy_pool = team->copy_pool;
+    const struct copy_workers *workers = team->workers;
     for (int child = 2 * waker + 2; child < 2 * waker + 4 && child < team->size; child++) {
         struct helper *helper = &team->helpers[child];
         uint32_t asleep = HELPER_ASLEEP;
         if (helper->state == asleep &&
-            (copy_pool->head != copy_pool->tail || helper->part == PART_WAITING) &&
+            (workers->head != workers->tail || helper->part == PART_WAITING) &&
             atomic_compare_exchange_strong(&helper->state, &asleep, HELPER_AWAKE))
             futex_wake(&helper->state, 1);
     }
 }
 
-static struct job *chunk_claim(struct copy_pool *copy_pool)
+static struct copy_task *chunk_claim(struct copy_workers *workers)
 {
-    uint64_t head = atomic_load_explicit(&copy_pool->head, memory_order_relaxed);
-    /* Acquire: the job's fields, and the staged bytes that the caller has seen arrive. */
-    while (head < atomic_load_explicit(&copy_pool->tail, memory_order_acquire)) {
-        struct job *job =
-            atomic_load_explicit(&copy_pool->queue[head % COPY_POOL_QUEUE], memory_order_relaxed);
-        if (atomic_compare_exchange_weak(&copy_pool->head, &head, head + 1))
-            return job;
+    uint64_t head = atomic_load_explicit(&workers->head, memory_order_relaxed);
+    /* Acquire: the task's fields, and the staged bytes that the caller has seen arrive. */
+    while (head < atomic_load_explicit(&workers->tail, memory_order_acquire)) {
+        struct copy_task *task =
+            atomic_load_explicit(&workers->queue[head % COPY_WORKERS_QUEUE], memory_order_relaxed);
+        if (atomic_compare_exchange_weak(&workers->head, &head, head + 1))
+            return task;
     }
     return NULL;
 }
 
 /* Does a helper's part of the strided copy, on any thread. Returns false if it was not waiting. */
-static bool part_work(struct copy_pool *copy_pool, struct helper *helper)
+static bool part_work(struct copy_workers *workers, struct helper *helper)
 {
     enum part_state waiting = PART_WAITING;
     /* Acquire: `strided` and `strided_parts`, which stay as they are until every part is done. */
     if (atomic_load_explicit(&helper->part, memory_order_relaxed) != waiting ||
         !atomic_compare_exchange_strong(&helper->part, &waiting, PART_TAKEN))
         return false;
-    int index = (int)(helper - copy_pool->own.helpers);
-    team_wake(&copy_pool->own, index);
-    strided_copy_part(&copy_pool->strided, index + 1, copy_pool->strided_parts);
+    int index = (int)(helper - workers->own.helpers);
+    team_wake(&workers->own, index);
+    strided_copy_part(&workers->strided, index + 1, workers->strided_parts);
     atomic_store_explicit(&helper->part, PART_DONE, memory_order_release);
     return true;
 }
@@ -65,18 +65,18 @@ static bool part_work(struct copy_pool *copy_pool, struct helper *helper)
 /* Does a helper's parts for as long as they follow each other. Returns false if there was none. */
 static bool parts_work(struct helper *helper)
 {
-    if (!part_work(helper->team->copy_pool, helper))
+    if (!part_work(helper->team->workers, helper))
         return false;
     for (int64_t worked_ns = clock_now_ns(); clock_now_ns() - worked_ns < BETWEEN_PARTS_SPIN_NS;
          spin_relax())
-        if (part_work(helper->team->copy_pool, helper))
+        if (part_work(helper->team->workers, helper))
             worked_ns = clock_now_ns();
     return true;
 }
 
 static int64_t helper_timeout_ns(const struct team *team, int index)
 {
-    bool wanted = index < team->size && team->copy_pool->on_call;
+    bool wanted = index < team->size && team->workers->on_call;
     return wanted ? ON_CALL_SPIN_NS : BETWEEN_CALLS_SPIN_NS;
 }
 
@@ -101,10 +101,10 @@ static void *helper_run(void *argument)
     if (team->borrowed && sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}) == 0)
         sched_setaffinity(0, sizeof team->cores, &team->cores);
     for (int64_t worked_ns = clock_now_ns();;) {
-        struct job *job = index < team->size ? chunk_claim(team->copy_pool) : NULL;
-        if (job) {
+        struct copy_task *task = index < team->size ? chunk_claim(team->workers) : NULL;
+        if (task) {
             team_wake(team, index);
-            job_work(job);
+            copy_task_work(task);
         } else if (!parts_work(helper)) {
             /* OpenBLAS's threads wait by yielding. If we spun beside them, we would use up our
              * turn and be off the core when work came. */
@@ -137,46 +137,46 @@ static void team_resize(struct team *team, int size)
     team->size = present;
 }
 
-void copy_pool_resize(struct copy_pool *copy_pool, const struct cores *cores)
+void copy_workers_resize(struct copy_workers *workers, const struct cores *cores)
 {
-    if (!copy_pool->own.copy_pool) {
-        copy_pool->own.copy_pool = copy_pool->borrowed.copy_pool = copy_pool;
-        copy_pool->borrowed.borrowed = true;
+    if (!workers->own.workers) {
+        workers->own.workers = workers->borrowed.workers = workers;
+        workers->borrowed.borrowed = true;
     }
-    if (!copy_pool->borrowed.started)
-        copy_pool->borrowed.cores = cores->others;
-    team_resize(&copy_pool->own, cores->own - 1);
-    team_resize(&copy_pool->borrowed, cores->borrowed);
+    if (!workers->borrowed.started)
+        workers->borrowed.cores = cores->others;
+    team_resize(&workers->own, cores->own - 1);
+    team_resize(&workers->borrowed, cores->borrowed);
 }
 
-int copy_pool_awake(const struct copy_pool *copy_pool)
+int copy_workers_awake(const struct copy_workers *workers)
 {
     int awake = 0;
-    for (int i = 0; i < copy_pool->own.started; i++)
-        awake += copy_pool->own.helpers[i].state == HELPER_AWAKE;
-    for (int i = 0; i < copy_pool->borrowed.started; i++)
-        awake += copy_pool->borrowed.helpers[i].state == HELPER_AWAKE;
+    for (int i = 0; i < workers->own.started; i++)
+        awake += workers->own.helpers[i].state == HELPER_AWAKE;
+    for (int i = 0; i < workers->borrowed.started; i++)
+        awake += workers->borrowed.helpers[i].state == HELPER_AWAKE;
     return awake;
 }
 
-void copy_pool_submit(struct copy_pool *copy_pool, struct job *job)
+void copy_workers_submit(struct copy_workers *workers, struct copy_task *task)
 {
-    uint64_t tail = atomic_load_explicit(&copy_pool->tail, memory_order_relaxed);
-    for (int chunks = job_divide(job, 1 + copy_pool->own.size + copy_pool->borrowed.size);
+    uint64_t tail = atomic_load_explicit(&workers->tail, memory_order_relaxed);
+    for (int chunks = copy_task_divide(task, 1 + workers->own.size + workers->borrowed.size);
          chunks > 0; chunks--)
-        atomic_store_explicit(&copy_pool->queue[tail++ % COPY_POOL_QUEUE], job,
+        atomic_store_explicit(&workers->queue[tail++ % COPY_WORKERS_QUEUE], task,
                               memory_order_relaxed);
-    atomic_store_explicit(&copy_pool->tail, tail, memory_order_release);
+    atomic_store_explicit(&workers->tail, tail, memory_order_release);
 }
 
-bool copy_pool_work(struct copy_pool *copy_pool)
+bool copy_workers_work(struct copy_workers *workers)
 {
-    struct job *job = chunk_claim(copy_pool);
-    if (!job)
+    struct copy_task *task = chunk_claim(workers);
+    if (!task)
         return false;
-    team_wake(&copy_pool->own, CALLER);
-    team_wake(&copy_pool->borrowed, CALLER);
-    job_work(job);
+    team_wake(&workers->own, CALLER);
+    team_wake(&workers->borrowed, CALLER);
+    copy_task_work(task);
     return true;
 }
 
@@ -188,33 +188,33 @@ static void straggler_await(int64_t start_ns)
     spin_relax();
 }
 
-void copy_pool_finish(struct copy_pool *copy_pool, struct job *job)
+void copy_workers_finish(struct copy_workers *workers, struct copy_task *task)
 {
-    while (!job_is_done(job) && copy_pool_work(copy_pool))
+    while (!copy_task_is_done(task) && copy_workers_work(workers))
         continue;
-    for (int64_t start_ns = clock_now_ns(); !job_is_done(job);)
+    for (int64_t start_ns = clock_now_ns(); !copy_task_is_done(task);)
         straggler_await(start_ns);
 }
 
-void copy_pool_run(struct copy_pool *copy_pool, struct job *job)
+void copy_workers_run(struct copy_workers *workers, struct copy_task *task)
 {
-    copy_pool_submit(copy_pool, job);
-    copy_pool_finish(copy_pool, job);
+    copy_workers_submit(workers, task);
+    copy_workers_finish(workers, task);
 }
 
-void copy_pool_run_strided(struct copy_pool *copy_pool, const struct strided_copy *copy,
-                           int most_parts)
+void copy_workers_run_strided(struct copy_workers *workers, const struct strided_copy *copy,
+                              int most_parts)
 {
-    struct helper *helpers = copy_pool->own.helpers;
-    int count = (int)min64(copy_pool->own.size, most_parts - 1);
-    copy_pool->strided = *copy;
-    copy_pool->strided_parts = count + 1;
+    struct helper *helpers = workers->own.helpers;
+    int count = (int)min64(workers->own.size, most_parts - 1);
+    workers->strided = *copy;
+    workers->strided_parts = count + 1;
     for (int i = 0; i < count; i++)
         atomic_store_explicit(&helpers[i].part, PART_WAITING, memory_order_release);
-    team_wake(&copy_pool->own, CALLER);
+    team_wake(&workers->own, CALLER);
     strided_copy_part(copy, 0, count + 1);
     for (int i = 0; i < count; i++)
-        part_work(copy_pool, &helpers[i]);
+        part_work(workers, &helpers[i]);
     int64_t start_ns = clock_now_ns();
     /* Acquire: the bytes that the helper wrote. */
     for (int i = 0; i < count; i++)

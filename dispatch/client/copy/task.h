@@ -5,17 +5,17 @@
 
 #include "routines/operands.h"
 
-enum job_kind {
-    JOB_COPY,   /* through the cache: the bytes will be wanted soon */
-    JOB_STREAM, /* past the cache */
-    JOB_UPDATE, /* to = beta * to + from */
-    JOB_READ,   /* writes nothing */
+enum copy_task_kind {
+    TASK_COPY,   /* through the cache: the bytes will be wanted soon */
+    TASK_STREAM, /* past the cache */
+    TASK_UPDATE, /* to = beta * to + from */
+    TASK_READ,   /* writes nothing */
 };
 
-enum { JOB_MAX_CHUNKS = 64 };
+enum { TASK_MAX_CHUNKS = 64 };
 
-struct job {
-    enum job_kind kind;
+struct copy_task {
+    enum copy_task_kind kind;
     enum type type;
     struct shape shape;
     struct block block;
@@ -34,29 +34,29 @@ struct job {
     _Atomic uint32_t exponent;
     /* Whether a chunk has stopped, and how many columns each has left. */
     atomic_bool has_stopped;
-    int32_t cols_left[JOB_MAX_CHUNKS];
+    int32_t cols_left[TASK_MAX_CHUNKS];
     _Atomic unsigned exceptions; /* as host_exceptions_take gives them */
     int64_t start_ns;
     _Atomic int64_t end_ns;
 };
 
-/* A JOB_READ over all of an operand that has this shape. */
-struct job job_over(const struct call *call, enum operand operand, struct shape shape);
+/* A TASK_READ over all of an operand that has this shape. */
+struct copy_task copy_task_over(const struct call *call, enum operand operand, struct shape shape);
 
 /* Returns the number of chunks, which suits that many threads. */
-int job_divide(struct job *job, int threads);
+int copy_task_divide(struct copy_task *task, int threads);
 
 /* Does the next chunk. Call it once for each. */
-void job_work(struct job *job);
+void copy_task_work(struct copy_task *task);
 
-/* For a job that is done: the columns that a chunk has left alone. There may be none. */
-struct block job_remainder(const struct job *job, int chunk);
+/* For a task that is done: the columns that a chunk has left alone. There may be none. */
+struct block copy_task_remainder(const struct copy_task *task, int chunk);
 
-/* A job for just a part of its block, whatever that holds. */
-struct job job_part(const struct job *job, struct block block);
+/* A task for just a part of its block, whatever that holds. */
+struct copy_task copy_task_part(const struct copy_task *task, struct block block);
 
 /* Acquires what the chunks wrote. */
-static inline bool job_is_done(struct job *job)
+static inline bool copy_task_is_done(struct copy_task *task)
 {
-    return atomic_load_explicit(&job->left, memory_order_acquire) == 0;
+    return atomic_load_explicit(&task->left, memory_order_acquire) == 0;
 }

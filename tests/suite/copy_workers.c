@@ -1,10 +1,10 @@
 /* The copy threads that a bound rank runs on borrowed cores. */
-#include "client/copy/pool.h"
+#include "client/copy/workers.h"
 
 #include "base/clock.h"
 #include "tests/support/fixture.h"
 
-SUITE(copy_pool);
+SUITE(workers);
 
 static int lowest_priority_threads(void)
 {
@@ -13,17 +13,17 @@ static int lowest_priority_threads(void)
         "blasmux copy");
 }
 
-Test(copy_pool, a_borrowed_helper_stays_awake_during_a_call_but_not_forever)
+Test(copy_workers, a_borrowed_helper_stays_awake_during_a_call_but_not_forever)
 {
-    static struct copy_pool copy_pool = {.on_call = true};
+    static struct copy_workers workers = {.on_call = true};
     struct cores cores = {.own = 1, .borrowed = 1};
     sched_getaffinity(0, sizeof cores.others, &cores.others);
     int64_t start_ns = clock_now_ns();
-    copy_pool_resize(&copy_pool, &cores);
-    while (copy_pool_awake(&copy_pool) && clock_now_ns() - start_ns < 20 * MILLISECOND)
+    copy_workers_resize(&workers, &cores);
+    while (copy_workers_awake(&workers) && clock_now_ns() - start_ns < 20 * MILLISECOND)
         clock_nap(100 * MICROSECOND);
     cr_assert_geq(clock_now_ns() - start_ns, 20 * MILLISECOND);
-    EVENTUALLY(copy_pool_awake(&copy_pool) == 0);
+    EVENTUALLY(copy_workers_awake(&workers) == 0);
     cr_assert_eq(lowest_priority_threads(), 1);
 }
 
@@ -40,7 +40,7 @@ static bool a_core_is_idle(void)
     return strtol(slash, NULL, 10) + 1 < sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-Test(copy_pool, a_bound_rank_copies_on_idle_cores)
+Test(copy_workers, a_bound_rank_copies_on_idle_cores)
 {
     enum { CALLS = 10 };
     use_settings("STREAMS=4");
@@ -63,7 +63,7 @@ Test(copy_pool, a_bound_rank_copies_on_idle_cores)
 }
 
 /* The same choice on a made-up machine, where all that runs is counted as the caller's own. */
-Test(copy_pool, a_bound_rank_borrows_cores_that_no_rank_claims)
+Test(copy_workers, a_bound_rank_borrows_cores_that_no_rank_claims)
 {
     cpu_set_t one = {{0}};
     CPU_SET((size_t)sched_getcpu(), &one);
@@ -78,8 +78,8 @@ Test(copy_pool, a_bound_rank_borrows_cores_that_no_rank_claims)
     cr_assert_eq(cores_choose(&packed, &machine, 1000, 64).borrowed, 0);
 }
 
-/* Whether the job stops just before the group of columns that holds a NaN at this element. */
-static bool job_stops_at(enum job_kind kind, enum type type, int rows, int cols, int64_t at)
+/* Whether the task stops just before the group of columns that holds a NaN at this element. */
+static bool task_stops_at(enum copy_task_kind kind, enum type type, int rows, int cols, int64_t at)
 {
     static char from[1 << 16];
     static char to[sizeof from];
@@ -87,30 +87,30 @@ static bool job_stops_at(enum job_kind kind, enum type type, int rows, int cols,
     memset(from, 0x3c, sizeof from);
     memset(to, 0, sizeof to);
     memset(from + at * bytes, 0xff, (size_t)bytes);
-    struct job job = {kind,
-                      type,
-                      {rows, cols, bytes},
-                      {0, 0, rows, cols},
-                      to + bytes,
-                      from,
-                      rows * bytes,
-                      rows * bytes,
-                      {1, 0},
-                      .wants_finite = true};
-    cr_assert_eq(job_divide(&job, 1), 1);
-    job_work(&job);
-    struct block left = job_remainder(&job, 0);
-    const char *first_left = job.to + left.col * rows * bytes;
-    return job.has_stopped && left.col == at / rows / 4 * 4 && left.col + left.cols == cols &&
+    struct copy_task task = {kind,
+                             type,
+                             {rows, cols, bytes},
+                             {0, 0, rows, cols},
+                             to + bytes,
+                             from,
+                             rows * bytes,
+                             rows * bytes,
+                             {1, 0},
+                             .wants_finite = true};
+    cr_assert_eq(copy_task_divide(&task, 1), 1);
+    copy_task_work(&task);
+    struct block left = copy_task_remainder(&task, 0);
+    const char *first_left = task.to + left.col * rows * bytes;
+    return task.has_stopped && left.col == at / rows / 4 * 4 && left.col + left.cols == cols &&
            !*first_left && (!left.col || first_left[-1]);
 }
 
-Test(copy_pool, a_job_stops_before_a_nan_wherever_it_lies)
+Test(copy_workers, a_task_stops_before_a_nan_wherever_it_lies)
 {
     enum { ROWS = 99, COLS = 14 };
-    for (enum job_kind kind = JOB_COPY; kind <= JOB_UPDATE; kind++)
+    for (enum copy_task_kind kind = TASK_COPY; kind <= TASK_UPDATE; kind++)
         for (enum type type = 0; type < TYPE_COUNT; type++)
             for (int at = 0; at < ROWS * COLS; at++)
-                if (!job_stops_at(kind, type, ROWS, COLS, at))
+                if (!task_stops_at(kind, type, ROWS, COLS, at))
                     cr_assert_fail("kind %d, type %d, element %d", kind, type, at);
 }
