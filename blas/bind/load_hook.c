@@ -12,7 +12,7 @@
 
 #include "blas/bind/choice.h"
 #include "blas/julia/lookup.h"
-#include "client/job/roll.h"
+#include "client/job/rank_registry.h"
 #include "cpu/provider.h"
 
 EXPORT void load_hook(void) __asm__("__gmon_start__");
@@ -114,7 +114,7 @@ __attribute__((noinline)) void load_hook_take(const void *address)
     struct object object = object_at(address);
     object_visit_imports(&object, import_take, &object);
     if (object_find(&object, "MPI_Init"))
-        roll_note_mpi();
+        rank_registry_note_mpi();
     if (julia_take)
         julia_take(&object);
     errno = saved_errno;

@@ -1,5 +1,5 @@
 /* Binds each object that is loaded after us to its own library, as it is loaded. It also
- * notices MPI, for job/roll.h, and Julia. */
+ * notices MPI, for job/rank_registry.h, and Julia. */
 #pragma once
 
 /* For our constructor, once the default libraries are open. */

@@ -36,10 +36,10 @@ static enum operand pivots_find(const struct call *call)
 }
 
 /* The device's pivots have 32 bits. */
-static bool route_with_wide_pivots(struct ticket *ticket, enum abi abi, enum operand operand)
+static bool route_with_wide_pivots(struct routed_call *routed, enum abi abi, enum operand operand)
 {
-    struct shape shape = call_shape(&ticket->call, operand);
-    struct matrix *pivots = &ticket->call.matrix[operand];
+    struct shape shape = call_shape(&routed->call, operand);
+    struct matrix *pivots = &routed->call.matrix[operand];
     int64_t *wide = (int64_t *)pivots->data;
     int saved_errno = errno;
     int32_t *narrow = malloc((size_t)shape.rows * sizeof *narrow);
@@ -47,7 +47,7 @@ static bool route_with_wide_pivots(struct ticket *ticket, enum abi abi, enum ope
     for (int64_t i = 0; narrow && shape.is_input && i < shape.rows; i++)
         narrow[i] = (int32_t)clamp64(wide[i], 0, INT32_MAX);
     pivots->data = (char *)narrow;
-    bool done = route(ticket, abi, narrow ? REASON_NONE : REASON_NO_MEMORY);
+    bool done = route(routed, abi, narrow ? REASON_NONE : REASON_NO_MEMORY);
     for (int64_t i = 0; done && narrow && shape.is_output && i < shape.rows; i++)
         wide[i] = narrow[i];
     pivots->data = (char *)wide;
@@ -71,12 +71,13 @@ static enum reason lapack_read(const struct binding *binding, struct lapack_call
 }
 
 /* Returns whether the call is done. */
-static bool lapack_offer(const struct binding *binding, void *const *given, struct ticket *ticket)
+static bool lapack_offer(const struct binding *binding, void *const *given,
+                         struct routed_call *routed)
 {
     const struct entry *entry = binding->entry;
     const struct adapter *adapter = entry->adapter;
-    ticket->provider = binding->provider;
-    struct call *call = &ticket->call;
+    routed->provider = binding->provider;
+    struct call *call = &routed->call;
     struct lapack_call lapack = {call, binding->wide, .given = given};
     enum reason objection = lapack_read(binding, &lapack);
     vectors_complete(&lapack);
@@ -88,8 +89,8 @@ static bool lapack_offer(const struct binding *binding, void *const *given, stru
         objection = workspaces_judge(&lapack, binding->target, &answers);
     enum operand pivots = pivots_find(call);
     bool narrows = screened && !objection && lapack.wide && pivots < OPERAND_COUNT;
-    if (!(narrows ? route_with_wide_pivots(ticket, entry->abi, pivots)
-                  : route(ticket, entry->abi, objection)))
+    if (!(narrows ? route_with_wide_pivots(routed, entry->abi, pivots)
+                  : route(routed, entry->abi, objection)))
         return false;
     workspaces_answer(&lapack, &answers);
     lapack_store(&lapack, ARG_COUNT, 0, call->count);
@@ -182,19 +183,19 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
         return binding->target;
     void *given[ROUTINE_MAX_ARGUMENTS] = {0};
     words_gather(entry, frame, given);
-    struct ticket ticket;
-    if (lapack_offer(binding, given, &ticket))
+    struct routed_call routed;
+    if (lapack_offer(binding, given, &routed))
         return NULL;
-    if (!ticket.open)
+    if (!routed.open)
         return binding->target;
     /* Not for a call that the screen has declined: the program's xerbla_ may never return. */
     bool was_in_eigenproblem = caller.is_in_eigenproblem;
-    caller.is_in_eigenproblem |= call_operation(&ticket.call)->fixed_route && ticket.declined_ns;
-    input_is_suspect = reason_suspects_input(ticket.reason);
+    caller.is_in_eigenproblem |= call_operation(&routed.call)->fixed_route && routed.declined_ns;
+    input_is_suspect = reason_suspects_input(routed.reason);
     fortran_call(binding->target, (const void *const *)given, entry->count);
     input_is_suspect = false;
     caller.is_in_eigenproblem = was_in_eigenproblem;
-    route_close(&ticket);
+    route_close(&routed);
     return NULL;
 }
 

@@ -160,34 +160,34 @@ static void error_report(const struct call *call, int64_t position, const struct
 }
 
 /* For a name that no loaded library has. */
-static void call_supply(const struct ticket *ticket, bool layout_is_valid,
+static void call_supply(const struct routed_call *routed, bool layout_is_valid,
                         const struct frame *frame)
 {
-    const struct call *call = &ticket->call;
+    const struct call *call = &routed->call;
     int invalid = call_invalid_argument(call);
     if (invalid || !layout_is_valid)
         error_report(call, invalid, frame);
     else if (call->m > 0 && call->n > 0)
-        provider_run(ticket->provider, call);
+        provider_run(routed->provider, call);
 }
 
 __attribute__((noinline)) static cpu_function call_offer(const struct binding *binding,
                                                          const struct frame *frame)
 {
-    struct ticket ticket;
-    ticket.provider = binding->provider;
+    struct routed_call routed;
+    routed.provider = binding->provider;
     caller.declined = 0;
-    bool layout_is_valid = call_read(binding, frame, &ticket.call);
-    if (route(&ticket, binding->entry->abi, layout_is_valid ? REASON_NONE : REASON_INVALID))
+    bool layout_is_valid = call_read(binding, frame, &routed.call);
+    if (route(&routed, binding->entry->abi, layout_is_valid ? REASON_NONE : REASON_INVALID))
         return NULL;
-    if (binding->may_jump && !ticket.open)
+    if (binding->may_jump && !routed.open)
         return binding->target;
     if (binding->target)
         target_call(binding, frame);
     else
-        call_supply(&ticket, layout_is_valid, frame);
-    if (ticket.open)
-        route_close(&ticket);
+        call_supply(&routed, layout_is_valid, frame);
+    if (routed.open)
+        route_close(&routed);
     return NULL;
 }
 

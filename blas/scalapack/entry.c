@@ -8,7 +8,7 @@ enum { UNBOUND, BINDING, BOUND };
 
 __attribute__((constructor)) static void rank_sign_in(void)
 {
-    blasmux_private_sign_in();
+    blasmux_private_register_rank();
 }
 
 void scalapack_enter(struct scalapack_entry *entry, void *const *given)

@@ -137,22 +137,22 @@ static bool gpus_check(struct findings *findings)
 
 static void gemm_check(struct findings *findings, bool has_gpu, bool has_cublas)
 {
-    struct ticket ticket = {.call = sample_make()};
+    struct routed_call routed = {.call = sample_make()};
     blasmux_set_mode(BLASMUX_MODE_GPU);
-    bool on_gpu = has_gpu && route(&ticket, ABI_LP64, REASON_NONE);
+    bool on_gpu = has_gpu && route(&routed, ABI_LP64, REASON_NONE);
     if (!on_gpu)
-        cpu_run(ABI_LP64, &ticket.call);
-    const struct reason_text *why = &reason_texts[ticket.reason];
-    bool unexplained = ticket.reason == REASON_NO_DEVICE || ticket.reason == REASON_DEVICE_ERROR ||
-                       ticket.reason == REASON_SERVER_DIED;
-    if (!sample_is_right(&ticket.call))
+        cpu_run(ABI_LP64, &routed.call);
+    const struct reason_text *why = &reason_texts[routed.reason];
+    bool unexplained = routed.reason == REASON_NO_DEVICE || routed.reason == REASON_DEVICE_ERROR ||
+                       routed.reason == REASON_SERVER_DIED;
+    if (!sample_is_right(&routed.call))
         finding_add(findings, "gemm", VERDICT_PROBLEM,
                     "do not use this machine until it has been checked",
                     "the %s gave a wrong product", on_gpu ? "GPU" : "CPU library");
     else if (has_gpu && !has_cublas && unexplained)
         finding_add(findings, "gemm", VERDICT_NOTE, "",
                     "right, but on the CPU: the server cannot use the GPU without cuBLAS");
-    else if (has_gpu && ticket.reason)
+    else if (has_gpu && routed.reason)
         finding_add(findings, "gemm", VERDICT_PROBLEM,
                     unexplained ? "run blasmuxd in a terminal, where it says what is wrong"
                                 : why->remedy,
@@ -160,7 +160,7 @@ static void gemm_check(struct findings *findings, bool has_gpu, bool has_cublas)
     else
         finding_add(findings, "gemm", VERDICT_OK, "", "a product on the %s is right",
                     on_gpu ? "GPU" : "CPU");
-    free(ticket.call.matrix[OPERAND_A].data);
+    free(routed.call.matrix[OPERAND_A].data);
 }
 
 static void servers_check(struct findings *findings)

@@ -10,8 +10,8 @@
 #include "cli/commands.h"
 #include "cli/exports.h"
 #include "cli/servers.h"
-#include "client/connect/approach.h"
 #include "client/connect/gpus.h"
+#include "client/connect/retry.h"
 #include "client/host/free_memory.h"
 #include "client/host/thread.h"
 
@@ -60,10 +60,10 @@ static uint64_t gpus_predict(void)
 /* Returns the socket that holds the server, or a negative number. */
 static int server_hold(int gpu, bool may_start)
 {
-    struct approach approach = {environment, may_start ? START_EARLY : START_NEVER};
+    struct connect_retry retry = {environment, may_start ? START_EARLY : START_NEVER};
     struct message message = {MESSAGE_HOLD, getpid()};
     int fd = socket_make();
-    if (fd >= 0 && (approach_reach(&approach, fd, &gpus_known()->gpus[gpu]) != REASON_NONE ||
+    if (fd >= 0 && (retry_connect(&retry, fd, &gpus_known()->gpus[gpu]) != REASON_NONE ||
                     message_send(fd, &message, sizeof message, NULL, 0) != 0)) {
         close(fd);
         return -1;

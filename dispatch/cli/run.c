@@ -23,7 +23,8 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
 /* ScaLAPACK's calls start with a vote, which hangs unless every rank has the library. That can be
- * checked only of the ranks that a launcher of ours starts on this node: see job/roll.h. */
+ * checked only of the ranks that a launcher of ours starts on this node: see job/rank_registry.h.
+ */
 static bool scalapack_preload(const struct options *options)
 {
     static const char library[] = "libblasmux_scalapack.so";

@@ -37,13 +37,13 @@ static const char usage[] =
     "`blasmux config` lists the settings. Exit status: 0 after a stop, 1 if the GPU cannot be\n"
     "served, 2 for a wrong command line.\n";
 
-struct options {
+struct server_options {
     const char *gpu;
     int place;
     bool detach, survey, libraries, hidden, early;
 };
 
-static struct options options_read(int argc, char **argv)
+static struct server_options options_read(int argc, char **argv)
 {
     /* Five are for the library. --survey writes a struct survey to standard output. --detach takes
      * a place, needs a whole UUID, and closes standard output once the server's address is taken.
@@ -56,7 +56,7 @@ static struct options options_read(int argc, char **argv)
         {"libraries", no_argument, NULL, 'l'},    {"hidden", no_argument, NULL, 'i'},
         {"help", no_argument, NULL, 'h'},         {"version", no_argument, NULL, 'v'},
         {"early", no_argument, NULL, 'e'},        {0}};
-    struct options options = {0};
+    struct server_options options = {0};
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'h' || letter == 'v') {
             fputs(letter == 'h' ? usage : "blasmuxd " BLASMUX_VERSION "\n", stdout);
@@ -195,7 +195,7 @@ static int signals_open(void)
     return signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
-static int serve(struct options options)
+static int serve(struct server_options options)
 {
     int signals = signals_open();
     /* A library's server stands for election first, so that the losers never touch the driver. */
@@ -224,7 +224,7 @@ static int serve(struct options options)
 
 int main(int argc, char **argv)
 {
-    struct options options = options_read(argc, argv);
+    struct server_options options = options_read(argc, argv);
     bool for_library = options.detach || options.survey || options.libraries;
     inheritance_drop(for_library);
     environment_prepare();

@@ -4,4 +4,4 @@
 #pragma once
 
 /* Says that libblasmux_scalapack.so has been loaded. */
-__attribute__((visibility("default"))) void blasmux_private_sign_in(void);
+__attribute__((visibility("default"))) void blasmux_private_register_rank(void);

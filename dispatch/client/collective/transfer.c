@@ -7,14 +7,14 @@
 #include "client/offload/screen.h"
 
 /* Elements in memory: an operand in the pool, or some of a rank's local array. */
-struct view {
+struct matrix_view {
     char *data;
     int64_t ld;
     bool gathered;
     int64_t row, col; /* the local indexes of its first element */
 };
 
-struct walk {
+struct block_walk {
     const struct collective *collective;
     enum operand operand;
     const struct distributed *home;
@@ -24,18 +24,19 @@ struct walk {
     uint32_t exponent;
 };
 
-static struct view view_of_pool(const struct walk *walk)
+static struct matrix_view view_of_pool(const struct block_walk *walk)
 {
     const struct matrix *matrix = &walk->collective->call.matrix[walk->operand];
-    return (struct view){matrix->data, matrix->ld, true};
+    return (struct matrix_view){matrix->data, matrix->ld, true};
 }
 
-static struct view view_of_home(const struct walk *walk)
+static struct matrix_view view_of_home(const struct block_walk *walk)
 {
-    return (struct view){walk->home->data, walk->home->ld};
+    return (struct matrix_view){walk->home->data, walk->home->ld};
 }
 
-static char *view_at(struct view view, const struct copy_task *task, int64_t row, int64_t col)
+static char *view_at(struct matrix_view view, const struct copy_task *task, int64_t row,
+                     int64_t col)
 {
     int64_t index = view.gathered ? task->block.row + task->block.col * view.ld
                                   : row - view.row + (col - view.col) * view.ld;
@@ -50,8 +51,8 @@ static bool block_is_empty(const struct shape *shape, struct block block)
 }
 
 /* `window` is in the rank's local indexes. */
-static void window_walk(struct walk *walk, enum copy_task_kind kind, struct position rank,
-                        struct block window, struct view to, struct view from)
+static void window_walk(struct block_walk *walk, enum copy_task_kind kind, struct position rank,
+                        struct block window, struct matrix_view to, struct matrix_view from)
 {
     const struct call *call = &walk->collective->call;
     struct copy_task task = {kind,
@@ -80,7 +81,7 @@ static void window_walk(struct walk *walk, enum copy_task_kind kind, struct posi
 }
 
 /* Of what several ranks have, one copy is gathered. */
-static struct block walk_share(const struct walk *walk, struct position rank)
+static struct block walk_share(const struct block_walk *walk, struct position rank)
 {
     struct block share = layout_share(walk->home, &walk->shape, rank);
     bool is_copy = (walk->home->rows.processes == 1 && rank.row > 0) ||
@@ -89,7 +90,7 @@ static struct block walk_share(const struct walk *walk, struct position rank)
 }
 
 /* Between this rank's array and somewhere else. */
-static void home_exchange(struct walk *walk, struct block window, struct view other)
+static void home_exchange(struct block_walk *walk, struct block window, struct matrix_view other)
 {
     const struct call *call = &walk->collective->call;
     struct position own = walk->collective->grid.own;
@@ -101,12 +102,12 @@ static void home_exchange(struct walk *walk, struct block window, struct view ot
 }
 
 /* The leader and that rank both call this. */
-static void piece_exchange(struct walk *walk, struct position rank, struct block window,
+static void piece_exchange(struct block_walk *walk, struct position rank, struct block window,
                            char *piece)
 {
     const struct grid *grid = &walk->collective->grid;
     struct position leader = grid_position(grid, 0);
-    struct view packed = {piece, window.rows, false, window.row, window.col};
+    struct matrix_view packed = {piece, window.rows, false, window.row, window.col};
     int64_t bytes = window.rows * window.cols * walk->shape.element_bytes;
     if (grid_leads(grid) && walk->inward) {
         grid_receive(grid, rank, piece, bytes);
@@ -123,7 +124,7 @@ static void piece_exchange(struct walk *walk, struct position rank, struct block
     }
 }
 
-static void pieces_exchange(struct walk *walk, struct position rank, char *piece)
+static void pieces_exchange(struct block_walk *walk, struct position rank, char *piece)
 {
     struct block share = walk_share(walk, rank);
     int64_t elements = TRANSFER_PIECE_BYTES / walk->shape.element_bytes;
@@ -138,7 +139,7 @@ static void pieces_exchange(struct walk *walk, struct position rank, char *piece
                            piece);
 }
 
-static void operand_exchange(struct walk *walk, char *piece)
+static void operand_exchange(struct block_walk *walk, char *piece)
 {
     const struct grid *grid = &walk->collective->grid;
     if (piece && !grid_leads(grid)) {
@@ -155,12 +156,12 @@ void transfer_gather(const struct collective *collective, char *piece,
 {
     const struct call *call = &collective->call;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct walk walk = {collective,
-                            operand,
-                            &collective->inputs[operand],
-                            call_shape(call, operand),
-                            .inward = true,
-                            .scans = screen_wants(call, operand)};
+        struct block_walk walk = {collective,
+                                  operand,
+                                  &collective->inputs[operand],
+                                  call_shape(call, operand),
+                                  .inward = true,
+                                  .scans = screen_wants(call, operand)};
         if (walk.home->rows.processes)
             operand_exchange(&walk, piece);
         exponents[operand] = walk.exponent;
@@ -170,8 +171,8 @@ void transfer_gather(const struct collective *collective, char *piece,
 void transfer_scatter(const struct collective *collective, char *piece)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct walk walk = {collective, operand, &collective->outputs[operand],
-                            call_result_shape(&collective->call, operand)};
+        struct block_walk walk = {collective, operand, &collective->outputs[operand],
+                                  call_result_shape(&collective->call, operand)};
         const struct axis *cols = &walk.home->cols;
         walk.shape.cols = min64(walk.shape.cols, cols->length - cols->start);
         if (walk.home->rows.processes && walk.shape.is_output)

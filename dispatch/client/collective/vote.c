@@ -2,7 +2,7 @@
 #include "client/collective/vote.h"
 
 #include "client/collective/entry.h"
-#include "client/job/roll.h"
+#include "client/job/rank_registry.h"
 #include "client/route/caller.h"
 
 /* A value and its complement. Their largest add up to INT32_MAX only if all ranks gave the same. */
@@ -26,14 +26,14 @@ static bool agreement_holds(struct agreement agreement)
     return agreement.value == INT32_MAX - agreement.complement;
 }
 
-void blasmux_private_sign_in(void)
+void blasmux_private_register_rank(void)
 {
-    roll_note_library();
+    rank_registry_note_library();
 }
 
 bool vote_is_safe(void)
 {
-    return settings_get()->scalapack_jobs == JOBS_ANY || roll_is_complete();
+    return settings_get()->scalapack_jobs == JOBS_ANY || rank_registry_is_complete();
 }
 
 static enum reason settings_object(const struct call *call, int64_t pool_bytes)

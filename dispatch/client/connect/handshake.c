@@ -7,9 +7,9 @@
 
 #include "base/log.h"
 #include "base/pages.h"
-#include "client/connect/approach.h"
 #include "client/connect/connection.h"
 #include "client/connect/gpus.h"
+#include "client/connect/retry.h"
 #include "client/copy/cores.h"
 #include "client/host/free_memory.h"
 #include "client/host/memory.h"
@@ -60,7 +60,7 @@ static int threads_to_announce(void)
                                                        : 1;
 }
 
-static enum reason handshake(struct connection *connection, struct approach *approach)
+static enum reason handshake(struct connection *connection, struct connect_retry *retry)
 {
     struct message greeting = {MESSAGE_ATTACH, getpid()};
     greeting.settings = settings_hash_for_server(settings_get());
@@ -68,7 +68,7 @@ static enum reason handshake(struct connection *connection, struct approach *app
     snprintf(greeting.program, sizeof greeting.program, "%s", program_invocation_short_name);
     struct welcome welcome;
     int fds[MESSAGE_MAX_FDS] = {-1, -1};
-    enum reason reason = approach_greet(approach, &connection->socket, &greeting, &welcome, fds);
+    enum reason reason = retry_greet(retry, &connection->socket, &greeting, &welcome, fds);
     if (reason)
         return reason;
     connection->staging_bytes = welcome.staging_bytes;
@@ -82,7 +82,7 @@ static enum reason handshake(struct connection *connection, struct approach *app
     return REASON_NONE;
 }
 
-static enum reason connection_try(struct connection *connection, struct approach *approach,
+static enum reason connection_try(struct connection *connection, struct connect_retry *retry,
                                   uint64_t candidates, bool claims)
 {
     pthread_mutex_lock(&connections_lock);
@@ -94,8 +94,8 @@ static enum reason connection_try(struct connection *connection, struct approach
     if (claims)
         connection->gpu = gpu_claim(connection->socket.fd, candidates);
     enum reason reason =
-        approach_reach(approach, connection->socket.fd, &gpus_known()->gpus[connection->gpu]);
-    reason = reason ? reason : handshake(connection, approach);
+        retry_connect(retry, connection->socket.fd, &gpus_known()->gpus[connection->gpu]);
+    reason = reason ? reason : handshake(connection, retry);
     if (reason)
         connection_close(connection);
     return reason;
@@ -104,10 +104,10 @@ static enum reason connection_try(struct connection *connection, struct approach
 static enum reason connection_seek(struct connection *connection, uint64_t candidates, bool claims,
                                    char *const *environment)
 {
-    struct approach approach = {environment};
-    enum reason reason = connection_try(connection, &approach, candidates, claims);
-    while (approach_goes_on(&approach, reason))
-        reason = connection_try(connection, &approach, UINT64_C(1) << connection->gpu, claims);
+    struct connect_retry retry = {environment};
+    enum reason reason = connection_try(connection, &retry, candidates, claims);
+    while (retry_is_worthwhile(&retry, reason))
+        reason = connection_try(connection, &retry, UINT64_C(1) << connection->gpu, claims);
     log_write(LOG_INFO, "%s: %s", gpus_known()->gpus[connection->gpu].uuid,
               reason ? reason_texts[reason].meaning : "connected");
     if (reason)

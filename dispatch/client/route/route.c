@@ -70,56 +70,56 @@ static struct small_counter *sample_count(const struct call *call, enum reason r
     return counter;
 }
 
-bool route(struct ticket *ticket, enum abi abi, enum reason reason)
+bool route(struct routed_call *routed, enum abi abi, enum reason reason)
 {
     struct host_state saved = host_state_save();
     enum mode mode = caller_prepare();
-    enum reason screened = decision_screen(&ticket->call, mode);
-    if ((ticket->counter = sample_count(&ticket->call, screened))) {
-        ticket->reason = screened;
-        ticket->open = true;
-        ticket->declined_ns = 0;
+    enum reason screened = decision_screen(&routed->call, mode);
+    if ((routed->counter = sample_count(&routed->call, screened))) {
+        routed->reason = screened;
+        routed->open = true;
+        routed->declined_ns = 0;
         host_state_restore(saved);
-        timer_start_sample(&ticket->timer);
+        timer_start_sample(&routed->timer);
         return false;
     }
     bool reporting = *settings_get()->report;
-    ticket->timed = reporting;
+    routed->timed = reporting;
     if (reporting)
-        tally_time_start(&ticket->timer, &ticket->call);
+        tally_time_start(&routed->timer, &routed->call);
     struct outcome outcome = {screened ? screened : reason};
     bool is_offered = !outcome.reason;
     if (is_offered) {
-        ticket->provider = ticket->provider ? ticket->provider : cpu_provider(abi);
-        ticket->decision = (struct decision){&ticket->call, mode, ticket->provider};
-        outcome = call_offer(&ticket->decision);
+        routed->provider = routed->provider ? routed->provider : cpu_provider(abi);
+        routed->decision = (struct decision){&routed->call, mode, routed->provider};
+        outcome = call_offer(&routed->decision);
     }
     bool large = route_note(outcome.reason);
     /* Counted now: the program's xerbla_ may never return. */
-    tally_count(&ticket->call, outcome.reason, outcome.committed);
+    tally_count(&routed->call, outcome.reason, outcome.committed);
     if (outcome.committed && reporting)
-        tally_time(&ticket->timer, &ticket->call, outcome.reason, true);
+        tally_time(&routed->timer, &routed->call, outcome.reason, true);
     if (outcome.committed)
-        ticket->call.count = outcome.count;
-    ticket->reason = outcome.reason;
-    ticket->open = !outcome.committed && (reporting || large);
-    ticket->declined_ns = ticket->open && is_offered ? clock_now_ns() : 0;
+        routed->call.count = outcome.count;
+    routed->reason = outcome.reason;
+    routed->open = !outcome.committed && (reporting || large);
+    routed->declined_ns = routed->open && is_offered ? clock_now_ns() : 0;
     host_state_restore(saved);
     if (outcome.committed && outcome.exceptions)
         host_exceptions_raise(outcome.exceptions);
     return outcome.committed;
 }
 
-void route_close(struct ticket *ticket)
+void route_close(struct routed_call *routed)
 {
-    if (ticket->counter) {
-        small_counter_time(ticket->counter, &ticket->timer);
+    if (routed->counter) {
+        small_counter_time(routed->counter, &routed->timer);
         return;
     }
     /* Again: LAPACK's own calls to BLAS have come here since. */
-    route_note(ticket->reason);
-    if (ticket->declined_ns)
-        decision_learn(&ticket->decision, SIDE_CPU, clock_now_ns() - ticket->declined_ns);
-    if (ticket->timed)
-        tally_time(&ticket->timer, &ticket->call, ticket->reason, false);
+    route_note(routed->reason);
+    if (routed->declined_ns)
+        decision_learn(&routed->decision, SIDE_CPU, clock_now_ns() - routed->declined_ns);
+    if (routed->timed)
+        tally_time(&routed->timer, &routed->call, routed->reason, false);
 }

@@ -5,7 +5,7 @@
 #include "client/route/decision.h"
 
 /* One call, from its entry until it is accounted for. */
-struct ticket {
+struct routed_call {
     bool open; /* it was left to the CPU library, which has not returned */
     enum reason reason;
     bool timed;                    /* a report is kept */
@@ -17,13 +17,13 @@ struct ticket {
     struct decision decision;
 };
 
-/* Takes ticket->call, valid or not, and ticket->provider. A reason other than REASON_NONE declines
+/* Takes routed->call, valid or not, and routed->provider. A reason other than REASON_NONE declines
  * it beforehand. Returns true if the result is in place, and its count in the call. Otherwise
- * nothing was written: have the CPU library make the call, and then close the ticket if it is open.
+ * nothing was written: have the CPU library make the call, and then call route_close if it is open.
  */
-bool route(struct ticket *ticket, enum abi abi, enum reason reason);
+bool route(struct routed_call *routed, enum abi abi, enum reason reason);
 
-void route_close(struct ticket *ticket);
+void route_close(struct routed_call *routed);
 
 /* Says once for each reason that the GPU has let a call down. It is a warning if the result's bits
  * may now differ from an equal call's. A plain call's `pooled_name` is NULL. */

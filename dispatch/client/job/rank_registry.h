@@ -7,10 +7,10 @@
 
 /* For that library's constructor. A rank signs in once it also has MPI: until then it may be the
  * wrapper itself. */
-void roll_note_library(void);
+void rank_registry_note_library(void);
 
 /* For when MPI is loaded later, as in Python. */
-void roll_note_mpi(void);
+void rank_registry_note_mpi(void);
 
 /* Whether every rank had signed in when the first one asked. If not, that one warns. */
-bool roll_is_complete(void);
+bool rank_registry_is_complete(void);

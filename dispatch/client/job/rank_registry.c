@@ -1,6 +1,6 @@
 /* The roll is a segment of the launch's own, since one job may hold several launches. No rank can
  * ask before all have loaded their libraries: making a BLACS grid waits for them. */
-#include "client/job/roll.h"
+#include "client/job/rank_registry.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -49,13 +49,13 @@ static void roll_sign_in(void)
         roll->signatures[launch.rank]++;
 }
 
-void roll_note_mpi(void)
+void rank_registry_note_mpi(void)
 {
     has_mpi = true;
     roll_sign_in();
 }
 
-void roll_note_library(void)
+void rank_registry_note_library(void)
 {
     int saved_errno = errno;
     has_library = true;
@@ -86,7 +86,7 @@ static void missing_list(char *text, size_t bytes)
     }
 }
 
-bool roll_is_complete(void)
+bool rank_registry_is_complete(void)
 {
     if (roll && roll->verdict == VERDICT_OPEN) {
         char missing[640];

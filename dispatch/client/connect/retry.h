@@ -10,7 +10,7 @@
 #define SERVER_HOST_BYTES GIB
 
 /* Before the first try, all but the first two fields is zero. */
-struct approach {
+struct connect_retry {
     char *const *environment;                              /* for a server that has to be started */
     enum { START_AS_SET, START_EARLY, START_NEVER } start; /* the last two for `blasmux run` */
     const struct gpu *gpu;
@@ -23,13 +23,13 @@ struct approach {
 };
 
 /* Connects the socket to this GPU's server, which it starts if need be. */
-enum reason approach_reach(struct approach *approach, int fd, const struct gpu *gpu);
+enum reason retry_connect(struct connect_retry *retry, int fd, const struct gpu *gpu);
 
 /* Sends the greeting, and waits for the answer. With REASON_NONE, the welcome and its descriptors
  * are filled in. */
-enum reason approach_greet(struct approach *approach, const struct kept_fd *socket,
-                           const struct message *greeting, struct welcome *welcome,
-                           int fds[MESSAGE_MAX_FDS]);
+enum reason retry_greet(struct connect_retry *retry, const struct kept_fd *socket,
+                        const struct message *greeting, struct welcome *welcome,
+                        int fds[MESSAGE_MAX_FDS]);
 
 /* Whether a try that ended like this is worth another. */
-bool approach_goes_on(struct approach *approach, enum reason reason);
+bool retry_is_worthwhile(struct connect_retry *retry, enum reason reason);
