@@ -1,5 +1,6 @@
-# make bench [GROUPS="many single"] [ROW=4096] [CONTENDER=blasmux] [REPEATS=9] [ADD_TO=FILE]:
-# see docs/performance.md.
+# make bench [GROUPS="many single"] [ROW=4096] [CONTENDER=blasmux] [REPEATS=9] [ADD_TO=FILE]
+# make figures [FROM=build/bench/figures.json]
+# See docs/performance.md.
 
 BENCH_LOADS := $(BUILD)/bench/load $(BUILD)/bench/latency $(BUILD)/bench/overhead $(BUILD)/bench/record
 BENCH_GPU := $(BUILD)/bench/ceilings $(BUILD)/bench/libprivate.so \
@@ -9,9 +10,9 @@ HAS_MUMPS := $(filter /%,$(shell $(CC) -print-file-name=libdmumps.so))
 BENCH_PROGRAMS := $(BENCH_LOADS) $(BUILD)/bench/first_solve $(if $(HAS_CUDA),$(BENCH_GPU)) \
 	$(if $(HAS_MUMPS),$(BUILD)/bench/mumps_laplace)
 
-.PHONY: bench bench-programs chart
-chart:
-	python3 -B bench/gains_chart.py docs/performance.md >docs/chart.svg
+.PHONY: bench bench-programs figures
+figures:
+	python3 -B bench/publish.py $(if $(FROM),'$(FROM)')
 
 bench-programs: all $(BENCH_PROGRAMS)
 

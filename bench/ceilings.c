@@ -158,6 +158,7 @@ int main(int argc, char **argv)
     must((int)cudaGetDeviceProperties(&properties, 0));
     printf("{\"gpu\": \"%s\", \"cores\": %d, \"up\": %.0f, \"down\": %.0f, \"both\": %.0f, ",
            properties.name, CPU_COUNT(&cores), up, probe_rate(DOWN), probe_rate(BOTH));
+    printf("\"cuda\": \"%d.%d\", ", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     printf("\"s\": %.0f, \"d\": %.0f, \"z\": %.0f, ", probe_rate(SGEMM), probe_rate(DGEMM),
            probe_rate(ZGEMM));
     int copiers = (int)min64(CPU_COUNT(&cores), MAX_COPIERS);

@@ -1,19 +1,15 @@
 """The groups that time LAPACK's drivers: `lapack` and `drivers` for whole Python calls, and `gates` for crossovers."""
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import tables
 from contenders import blasmux, environment
 
 HERE = Path(__file__).resolve().parent
-SHAPES = {"numpy.linalg.lstsq": ", 16000 x 2000", "numpy.linalg.eig": ", n = 2000", "sklearn PCA": ", 16000 x 2000"}
-Figures = dict[str, dict[str, Any]]
 
 
 def lines_of(script: str, env: dict[str, str], *arguments: str) -> list[dict[str, Any]]:
@@ -50,32 +46,7 @@ def drivers(bench: Any) -> None:
             bench.record("drivers", line["name"], {contender: line["seconds"]})
 
 
-def drivers_table(figures: Figures) -> str:
-    def cell(seconds: list[float] | None) -> str:
-        return tables.duration(statistics.median(seconds)) if seconds else "-"
-
-    lines = []
-    for name, row in figures.items():
-        ours, theirs = row.get("blasmux"), row.get("openblas")
-        gain = f"{statistics.median(theirs) / statistics.median(ours):.1f}" if ours and theirs else "-"
-        inside = [row["inside"]] if ours else None
-        # CuPy's first call compiles and loads.
-        port = row.get("cupy", [])[1:]
-        times = [cell(theirs), cell(ours), gain, cell(ours and ours[:1]), cell(inside), cell(port)]
-        lines.append([f"`{name}`{SHAPES.get(name, '')}", *times])
-    return tables.markdown(["n = 4000", "CPU", "blasmux", "Gain", "First call", "Inside LAPACK", "CuPy"], lines)
-
-
 def gates(bench: Any) -> None:
     for contender in ("openblas", "blasmux-gpu"):
         for line in lines_of("gate_times.py", environment(contender)):
-            bench.record("gates", line["name"], {f"{contender} {line['order']}": line["seconds"]})
-
-
-def gates_table(figures: Figures) -> str:
-    orders = [key.split()[1] for key in next(iter(figures.values())) if key.startswith("openblas")]
-    lines = [
-        [name, *(f"{row[f'openblas {order}'] / row[f'blasmux-gpu {order}']:.1f}" for order in orders)]
-        for name, row in figures.items()
-    ]
-    return tables.markdown(["Gain at n =", *orders], lines)
+            bench.record("gates", f"d{line['name']}, n = {line['order']}", {contender: line["seconds"]})

@@ -125,7 +125,7 @@ def run(
         )
         seconds = time.monotonic() - started_at
     report, summary = {}, ""
-    if runner and not status:
+    if runner and not status and any(reports.glob("*.json")):  # a program with no counted call leaves none
         report = json.loads(blasmux(["report", "--json", reports], env))
         summary = blasmux(["report", reports], env)
     return Outcome(status, (folder / "output").read_text(errors="replace"), started_at, seconds, report, summary)

@@ -40,9 +40,9 @@ def inside(a, b):
     values, work, indexes = np.zeros(len(a)), np.ones(1 + 6 * len(a) + 2 * a.size), np.zeros(3 + 5 * len(a), np.int64)
     spaces = [part for space in (work, indexes) for part in (space.ctypes, ctypes.byref(ctypes.c_int64(space.size)))]
     return {
-        "solve": seconds(lambda x, y: routine("dgesv")(n, one, x.ctypes, n, pivots.ctypes, y.ctypes, n, info), lambda: (a.copy(), b.copy())),
-        "cholesky": seconds(lambda x: routine("dpotrf")(b"L", n, x.ctypes, n, info, 1), lambda: (a.copy(),)),
-        "eigh": seconds(lambda x: routine("dsyevd")(b"V", b"L", n, x.ctypes, n, values.ctypes, *spaces, info, 1, 1), lambda: (a.copy(),)),
+        "dgesv": seconds(lambda x, y: routine("dgesv")(n, one, x.ctypes, n, pivots.ctypes, y.ctypes, n, info), lambda: (a.copy(), b.copy())),
+        "dpotrf": seconds(lambda x: routine("dpotrf")(b"L", n, x.ctypes, n, info, 1), lambda: (a.copy(),)),
+        "dsyevd": seconds(lambda x: routine("dsyevd")(b"V", b"L", n, x.ctypes, n, values.ctypes, *spaces, info, 1, 1), lambda: (a.copy(),)),
     }
 
 
@@ -52,8 +52,8 @@ for size in SIZES:
     matrix = matrix + matrix.T + 4 * size**0.5 * np.eye(size)
     vector = matrix[0].copy()
     assert abs(np.linalg.solve(matrix, vector)[0] - 1) < 1e-9
-    results[f"solve {size}"] = seconds(lambda: np.linalg.solve(matrix, vector))
-    results[f"cholesky {size}"] = seconds(lambda: np.linalg.cholesky(matrix))
-    results[f"eigh {size}"] = seconds(lambda: np.linalg.eigh(matrix))
-results |= {f"{name} {SIZES[-1]}, inside LAPACK": value for name, value in inside(matrix, vector).items()}
+    results[f"`solve`, n = {size}"] = seconds(lambda: np.linalg.solve(matrix, vector))
+    results[f"`cholesky`, n = {size}"] = seconds(lambda: np.linalg.cholesky(matrix))
+    results[f"`eigh`, n = {size}"] = seconds(lambda: np.linalg.eigh(matrix))
+results |= {f"{name} alone, n = {SIZES[-1]}": value for name, value in inside(matrix, vector).items()}
 print(json.dumps(results))

@@ -1,14 +1,16 @@
-"""The group `programs`: whole, unmodified jobs on the CPU, from cold under `blasmux run`, and on a warm server."""
+"""The group `programs`: whole, unmodified jobs on the CPU, and from a cold start under `blasmux run`.
+
+The contender `blasmux-warm`, a preload on a server that is already running, takes part only if it is named.
+"""
 
 from typing import Any
 
 import jobs
 import launch
 import runs
-import tables
 from contenders import REPEATS
 
-# In the order of a turn. The CPU is last, so that the GPU's driver ends while it runs.
+# They take turns in this order. The CPU is last, so that the GPU's driver shuts down during its run.
 CONTENDERS = ("blasmux", "blasmux-warm", "openblas")
 # Below this gain, one run on the CPU does not settle who is faster.
 CLEAR_GAIN = 1.05
@@ -34,22 +36,9 @@ def job_measure(bench: Any, job: jobs.Job, contenders: list[str]) -> None:
 
 
 def programs(bench: Any) -> None:
-    contenders = list(filter(bench.wants, CONTENDERS))
+    contenders = [name for name in CONTENDERS if bench.wants(name) and (name != "blasmux-warm" or bench.contenders)]
     for job in jobs.JOBS:
         if contenders and bench.wants_row(job.name()) and jobs.can_run(job):
             if "blasmux" in contenders:
                 launch.files_cache()
             job_measure(bench, job, contenders)
-
-
-def programs_table(figures: dict[str, runs.Row]) -> str:
-    lines = []
-    for name, row in figures.items():
-        cpu, cold, fault = runs.middle(row, "openblas"), runs.middle(row, "blasmux"), runs.fault(row)
-        gain, limit = fault or "-", "-"
-        if cpu and cold and not fault:
-            gain = f"{cpu['seconds'] / cold['seconds']:.2f}"
-            limit = f"{cpu['seconds'] / (cold['seconds'] - cold['dense_seconds']):.2f}"
-        times = [runs.time_cell(row, contender) for contender in ("openblas", "blasmux")]
-        lines.append([name, *times, gain, runs.spread_cell(row, "blasmux"), runs.time_cell(row, "blasmux-warm"), limit])
-    return tables.markdown(["Job", "CPU", "blasmux", "Gain", "Spread", "Warm", "Limit"], lines)

@@ -80,7 +80,7 @@ FAMILIES = [
 SWEEP = [
     cube(shape, edge)
     for shape in (ONE, FOUR, SIXTEEN)
-    for edge in (8, 32, 128, 192, 256, 512, 1024, 2048, 4096, 8192)
+    for edge in (8, 32, 128, 192, 256, 512, 1024, 2048)
 ]
 FOREIGN = [cube(shape, edge) for shape in (ONE, SIXTEEN) for edge in (256, 512, 2048)]
 HELD = cube(ONE, 16384)

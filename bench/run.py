@@ -15,12 +15,24 @@ import programs
 import rows
 import solves
 import starts
-import tables
 from contenders import BUILD, NVBLAS_SETTINGS, SCOPE, SIMULATED, Team, environment, hog, measure, mps, server
+from pages import machines, tables
+from pages.cells import Group
 
 OUTPUT = BUILD / "bench"
 # A server to itself for each, so that an idle contender is not counted as a neighbour.
 OWN_SCOPES = {"blasmux": SCOPE, "blasmux-gpu": SCOPE + "-gpu", "blasmux-malloc": SCOPE + "-malloc"}
+# These groups' tables have ceilings, which need the node's rates.
+WITH_CEILINGS = ("many", "single", "families")
+
+
+def software():
+    """What the figures record of the machine, beside what bench/ceilings reads from the GPU."""
+    script = "import ctypes; f = ctypes.CDLL('libopenblas.so.0').openblas_get_config; f.restype = ctypes.c_char_p; print(f().split()[1].decode())"
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    # In a child, so that no thread of OpenBLAS stays in this process.
+    openblas = subprocess.check_output([sys.executable, "-c", script], text=True).strip()
+    return {"date": time.strftime("%Y-%m-%d"), "cpu": model[1] if model else "-", "openblas": openblas}
 
 
 class Bench:
@@ -46,25 +58,27 @@ class Bench:
         self.path.write_text(json.dumps(self.figures))
 
     def read_node(self):
-        """A shared host drifts, and a reading in a slow spell is no ceiling. So the best of each rate counts."""
+        """Measures the node's link, copies and kernels. A shared host drifts, so the ceilings use each rate's best reading."""
         probe = subprocess.run([BUILD / "bench/ceilings"], env=environment(""), stdout=subprocess.PIPE, check=False)
         if probe.returncode:
             sys.exit("The benchmarks need a GPU.")
         readings = self.figures.setdefault("readings", [])
         readings.append(json.loads(probe.stdout))
-        self.figures["node"] = {key: max(reading[key] for reading in readings) for key in readings[0]}
+        self.figures["node"] = {key: max(reading[key] for reading in readings) for key in readings[0]} | software()
         self.save()
-        print(f"\n{tables.node(readings[-1])}", flush=True)
+        print("\n" + "; ".join(map(": ".join, machines.facts(self.figures["node"] | readings[-1]).items())), flush=True)
 
     def compete(self, group, chosen, contenders, seconds, **settings):
         """Runs the rows with these contenders alive at once, taking turns."""
         chosen = [row for row in chosen if self.wants_row(row.name)]
         contenders = list(filter(self.wants, contenders))
         for shape in dict.fromkeys(row.shape for row in chosen if contenders):
+            # MPS lets several processes share a GPU, so a lone process has no use for it.
+            present = [name for name in contenders if shape.processes > 1 or not name.endswith("+mps")]
             with contextlib.ExitStack() as stack:
-                teams = [stack.enter_context(Team(name, shape, OWN_SCOPES.get(name, SCOPE), **settings)) for name in contenders]
+                teams = [stack.enter_context(Team(name, shape, OWN_SCOPES.get(name, SCOPE), **settings)) for name in present]
                 try:
-                    for row in (row for row in chosen if row.shape == shape):
+                    for row in (row for row in chosen if row.shape == shape and teams):
                         self.record(group, row.name, measure(teams, row.command, seconds))
                 except ChildProcessError as error:
                     print(f"{row.name}: {error}", flush=True)
@@ -111,29 +125,25 @@ class Bench:
         large = [row for row in rows.SWEEP if row.m > 512]
         self.compete("sweep", small, ["openblas", "blasmux", "blasmux-gpu"], 0.06)
         self.compete("sweep", large, ["blasmux", "blasmux-gpu"], 0.06)
-        self.openblas("sweep", [row for row in large if row.flops * row.shape.processes < 3e11])
+        self.openblas("sweep", large)
 
     def foreign(self):
         with hog():
             self.compete("foreign", rows.FOREIGN, ["openblas", "blasmux"], 0.15)
 
     def latency(self):
-        def times(names, contender, program, *arguments):
-            output = subprocess.run([BUILD / "bench" / program, *arguments], env=environment(contender), check=True, stdout=subprocess.PIPE).stdout
-            return dict(zip(names, map(float, output.split())))
-
         def percentiles(edge):
-            return times(("median", "p99"), "blasmux-gpu", "latency", str(edge))
+            output = subprocess.check_output([BUILD / "bench/latency", str(edge)], env=environment("blasmux-gpu"))
+            return dict(zip(("median", "p99"), map(float, output.split())))
 
-        self.record("overhead", "8^3", times(("openblas", "blasmux"), "blasmux", "overhead"))
         self.record("latency", "128^3 alone", percentiles(128))
         self.record("latency", "512^3 alone", percentiles(512))
         with Team("blasmux-gpu", rows.ONE) as neighbour:
             neighbour.ask(rows.HELD.command)
             neighbour.tell("go 1.5")
-            self.record("latency", "512^3 beside 16384^3", percentiles(512))
+            self.record("latency", "512^3, beside another process's 16384^3", percentiles(512))
             neighbour.listen()
-        self.custom("fairness", "16 x 2048^3 for 1.2 s", ["blasmux"], rows.SIXTEEN, rows.cube(rows.SIXTEEN, 2048).command, seconds=1.2)
+        self.custom("latency", "16 x 2048^3 for 1.2 s", ["blasmux"], rows.SIXTEEN, rows.cube(rows.SIXTEEN, 2048).command, seconds=1.2)
 
     def programs(self):
         programs.programs(self)
@@ -159,19 +169,16 @@ class Bench:
 
 GROUPS = ["programs", "starts", "solves", "scalapack", "many", "single", "families", "sweep", "foreign", "latency",
           "lapack", "drivers", "gates"]
-# These start their own servers, and most time that, which other servers on the GPU would change. So they go first.
+# These groups start their own servers and time the start, which other servers on the GPU would change. So they go first.
 COLD_GROUPS = ("programs", "starts", "solves", "scalapack")
-OWN_TABLES = {"programs": programs.programs_table, "starts": starts.starts_table, "solves": solves.solves_table,
-              "drivers": drivers.drivers_table, "gates": drivers.gates_table}
 
 
 def run(bench, group):
     start = time.monotonic()
     getattr(bench, group)()
-    if group in tables.WITH_CEILINGS:
+    if group in WITH_CEILINGS:
         bench.read_node()
-    own = OWN_TABLES.get(group) if group in bench.figures else None
-    table = own(bench.figures[group]) if own else tables.group(bench.figures, group)
+    table = tables.of_group(group, Group(bench.figures.get("node", {}), bench.figures.get(group, {})))
     print(f"\n{group} ({time.monotonic() - start:.0f} s)\n\n{table}", flush=True)
 
 
@@ -186,7 +193,7 @@ def main():
         parser.error(f"there is no group {group}; choose among {' '.join(GROUPS)}")
     bench = Bench(options.row, options.contender, options.add_to)
     groups = options.groups or GROUPS
-    if not SIMULATED or set(groups) & set(tables.WITH_CEILINGS):
+    if not SIMULATED or set(groups) & set(WITH_CEILINGS):
         bench.read_node()
     for group in filter(COLD_GROUPS.__contains__, groups):
         run(bench, group)

@@ -1,6 +1,5 @@
-"""One run of a job as a record among the figures, and what a row of such records says."""
+"""Runs a job once, and makes the record of that run for the figures."""
 
-import math
 import re
 import shutil
 import subprocess
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import launch
-import tables
 from contenders import SCRATCH
 from jobs import Job
 
@@ -22,7 +20,7 @@ Row = dict[str, list[Run]]
 
 
 def dense_seconds(report: dict[str, Any]) -> float:
-    """The time by the clock in calls on the GPU, and in large ones on the CPU. The summary shares it out alike."""
+    """The wall time in calls on the GPU and in large ones on the CPU, averaged over the processes as in the summary."""
     own_ns = sum(row["own_ns"] for row in report["routines"] if row["where"] != "cpu" or row["size"] >= LARGE_SIZE)
     return min(own_ns / report["wall_ns"], 1) * report["run_ns"] / 1e9 if own_ns else 0.0
 
@@ -63,27 +61,3 @@ def take(job: Job, contender: str, with_summary: bool = False) -> Run:
         line += f", {run['gpu_calls']:.0f} calls on the GPU, {run['dense_seconds']:.2f} s in those and in large ones"
     print(line + f"\n{outcome.summary}" * (with_summary and bool(outcome.summary)), flush=True)
     return run
-
-
-def middle(row: Row, contender: str) -> Run:
-    """The run of median time, or the slower of two. Empty if the contender has no runs, or one that failed."""
-    runs = row.get(contender, [])
-    return sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2] if runs and all(runs) else {}
-
-
-def fault(row: Row) -> str:
-    """FAILED or WRONG, or empty. Results are compared with the CPU's first, or else with each other."""
-    runs = [run for own in (row.get("openblas", []), *row.values()) for run in own]
-    if not all(runs):
-        return "FAILED"
-    right = all(math.isclose(run["result"], runs[0]["result"], rel_tol=run["tolerance"]) for run in runs)
-    return "" if right else "WRONG"
-
-
-def time_cell(row: Row, contender: str) -> str:
-    run = middle(row, contender)
-    return tables.duration(run["seconds"]) if run else "-"
-
-
-def spread_cell(row: Row, contender: str) -> str:
-    return tables.spread([run["seconds"] for run in row.get(contender, []) if run])
