@@ -1,101 +1,21 @@
-/* The blocks that a server reads in place. A region is a sealed memfd. We keep its descriptor, so
- * that it can be given to any later server. Shared pages would stay shared across fork, so the
- * child gets a copy in ordinary memory. */
+/* Creates and destroys regions. Each is a sealed memfd, whose descriptor stays open so that it can
+ * be sent to any later server. region_share.c sends it, and region_fork.c sees to fork. */
 #include "client/connect/region.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "base/log.h"
-#include "client/host/kept_fd.h"
+#include "client/connect/region_fork.h"
+#include "client/connect/region_table.h"
 #include "protocol/message.h"
 
-/* Less than this is copied sooner than it is pinned, and is not worth a descriptor. */
+/* A smaller block is quicker to copy than to pin, and is not worth a descriptor. */
 #define SMALLEST_BYTES (256 * KIB)
 
-static struct region {
-    char *base;
-    size_t bytes;
-    struct kept_fd file;
-    bool scratch;
-    bool is_private; /* it has left its file, and is now ordinary memory */
-    char *copy;      /* only during fork */
-} regions[MAX_REGIONS];
-
-static _Atomic int region_count;
-static pthread_mutex_t regions_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* With no room for a copy, the parent too stops writing to the file, and fork does the rest. */
-static void region_leave_file(struct region *region)
-{
-    region->is_private =
-        kept_fd_is_ours(&region->file) &&
-        mmap(region->base, region->bytes, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, region->file.fd, 0) != MAP_FAILED;
-    if (region->is_private)
-        kept_fd_close(&region->file);
-}
-
-static void regions_copy(void)
-{
-    pthread_mutex_lock(&regions_lock);
-    for (struct region *region = regions; region < regions + MAX_REGIONS; region++) {
-        region->copy = MAP_FAILED;
-        if (!region->file.inode || region->scratch)
-            continue;
-        region->copy =
-            mmap(NULL, region->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (region->copy != MAP_FAILED)
-            memcpy(region->copy, region->base, region->bytes);
-        else
-            region_leave_file(region);
-    }
-}
-
-static void regions_drop_copies(void)
-{
-    for (struct region *region = regions; region < regions + MAX_REGIONS; region++)
-        if (region->copy != MAP_FAILED)
-            munmap(region->copy, region->bytes);
-    pthread_mutex_unlock(&regions_lock);
-}
-
-static void regions_adopt_copies(void)
-{
-    for (struct region *region = regions; region < regions + MAX_REGIONS; region++) {
-        if (!region->file.inode)
-            continue;
-        if (region->scratch) {
-            kept_fd_close(&region->file);
-            *region = (struct region){0};
-            region_count--;
-            continue;
-        }
-        if (region->copy != MAP_FAILED) {
-            mremap(region->copy, region->bytes, region->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-                   region->base);
-        } else {
-            log_write(LOG_ERROR,
-                      "a block of blasmux_malloc is closed to this child of fork: there "
-                      "is no room to copy it, and the program has closed its descriptor");
-            mprotect(region->base, region->bytes, PROT_NONE);
-        }
-        kept_fd_close(&region->file);
-    }
-    pthread_mutex_unlock(&regions_lock);
-}
-
-static void fork_prepare(void)
-{
-    pthread_atfork(regions_copy, regions_drop_copies, regions_adopt_copies);
-}
-
-/* A file is bound by limits that malloc is not, and by none of the kernel's checks on overcommit.
- */
+/* Returns a sealed memfd, or -1. Unlike malloc's memory, a memfd is subject to RLIMIT_FSIZE and
+ * takes a descriptor, of which the upper half is left to the program. It also escapes the kernel's
+ * overcommit checks, so more than half of physical memory is refused here. */
 static int file_create(size_t bytes)
 {
     struct rlimit size;
@@ -114,27 +34,17 @@ static int file_create(size_t bytes)
 }
 
 /* Returns the index, or REGION_STAGING if the table is full. */
-static int region_add(struct region region)
+static int region_add(struct client_region region)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fork_prepare);
-    pthread_mutex_lock(&regions_lock);
-    int index = REGION_STAGING + 1;
-    while (index < MAX_REGIONS && regions[index].base)
-        index++;
-    if (index < MAX_REGIONS) {
-        regions[index] = region;
-        region_count++;
-    }
-    pthread_mutex_unlock(&regions_lock);
-    return index < MAX_REGIONS ? index : REGION_STAGING;
+    region_fork_handlers_install();
+    return region_table_add(region);
 }
 
 void *region_create(size_t bytes)
 {
     int fd = file_create(bytes);
     char *base = fd < 0 ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (base != MAP_FAILED && region_add((struct region){base, bytes, kept_fd_make(fd)}))
+    if (base != MAP_FAILED && region_add((struct client_region){base, bytes, kept_fd_make(fd)}))
         return base;
     if (base != MAP_FAILED)
         munmap(base, bytes);
@@ -146,76 +56,20 @@ void *region_create(size_t bytes)
 int region_adopt_scratch(void *base, size_t bytes, int fd)
 {
     madvise(base, bytes, MADV_DONTFORK);
-    return region_add((struct region){base, bytes, kept_fd_make(fd), true});
-}
-
-static int region_holding(const void *start, size_t bytes, struct region *found)
-{
-    if (!region_count)
-        return REGION_STAGING;
-    int index = MAX_REGIONS - 1;
-    pthread_mutex_lock(&regions_lock);
-    for (; index > REGION_STAGING; index--) {
-        size_t offset = (uintptr_t)start - (uintptr_t)regions[index].base;
-        if (offset < regions[index].bytes && bytes <= regions[index].bytes - offset)
-            break;
-    }
-    *found = regions[index];
-    pthread_mutex_unlock(&regions_lock);
-    return index;
+    return region_add((struct client_region){base, bytes, kept_fd_make(fd), true});
 }
 
 int region_find(const void *memory)
 {
-    struct region region;
-    return region_holding(memory, 1, &region);
+    struct client_region region;
+    return region_table_find(memory, 1, &region);
 }
 
 void region_destroy(int index)
 {
+    struct client_region *region = &regions[index];
     pthread_mutex_lock(&regions_lock);
-    munmap(regions[index].base, regions[index].bytes);
-    kept_fd_close(&regions[index].file);
-    regions[index] = (struct region){0};
-    region_count--;
+    munmap(region->base, region->bytes);
+    region_table_remove(region);
     pthread_mutex_unlock(&regions_lock);
-}
-
-static enum reason region_share(struct connection *connection, int index,
-                                const struct region *region)
-{
-    connection->regions[index] = SHARING_REFUSED;
-    if (!kept_fd_is_ours(&region->file))
-        return REASON_NONE;
-    struct message message = {MESSAGE_SHARE, .region = index, .scratch = region->scratch};
-    struct welcome answer;
-    /* Pinning is allowed a few nanoseconds for each byte. */
-    int64_t timeout_ns = settings_get()->timeout_ns + 4 * (int64_t)region->bytes;
-    int error = kept_fd_is_ours(&connection->socket) ? 0 : -EBADF;
-    error =
-        error ? error
-              : message_send(connection->socket.fd, &message, sizeof message, &region->file.fd, 1);
-    error = error
-                ? error
-                : message_receive(connection->socket.fd, &answer, sizeof answer, NULL, timeout_ns);
-    if (error)
-        return error == -ETIMEDOUT ? REASON_TIMEOUT : REASON_SERVER_DIED;
-    if (answer.reason == REASON_NONE)
-        connection->regions[index] = SHARING_DONE;
-    return REASON_NONE;
-}
-
-enum reason region_use(struct connection *connection, const char *start, int64_t bytes,
-                       struct region_use *use)
-{
-    struct region region;
-    int index = region_holding(start, (size_t)bytes, &region);
-    *use = (struct region_use){REGION_STAGING};
-    if (index == REGION_STAGING || region.is_private)
-        return REASON_NONE;
-    enum reason fault =
-        connection->regions[index] ? REASON_NONE : region_share(connection, index, &region);
-    if (connection->regions[index] == SHARING_DONE)
-        *use = (struct region_use){index, region.base};
-    return fault;
 }
