@@ -4,25 +4,11 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/sizes.h"
-
-enum { FILE_BYTES = 8192 };
-
-int64_t cgroup_number(const char *directory, const char *name, const char *key)
-{
-    char path[PATH_MAX];
-    char text[FILE_BYTES];
-    if (snprintf(path, sizeof path, "%s/%s", directory, name) >= (int)sizeof path)
-        return -1;
-    const char *found = file_read(path, text, sizeof text) ? NULL : strstr(text, key);
-    char *end = NULL;
-    int64_t number = found ? strtoll(found + strlen(key), &end, 10) : -1;
-    return found && end > found + strlen(key) ? number : -1;
-}
+#include "client/host/kernel_file.h"
 
 static bool list_has(char *list, const char *name)
 {
@@ -37,7 +23,7 @@ int64_t cgroup_least(const char *root, const char *controller,
 {
     char directory[PATH_MAX];
     snprintf(directory, sizeof directory, "%s/proc/self/cgroup", root);
-    char groups[FILE_BYTES];
+    char groups[KERNEL_FILE_BYTES];
     file_read(directory, groups, sizeof groups);
     int64_t least = INT64_MAX;
     /* A line is "ID:CONTROLLERS:PATH", and version 2 names no controllers. */
@@ -61,11 +47,11 @@ int64_t cgroup_least(const char *root, const char *controller,
 
 static int64_t quota_cores(const char *directory)
 {
-    int64_t quota_us = cgroup_number(directory, "cpu.max", "");
-    int64_t period_us = cgroup_number(directory, "cpu.max", " ");
+    int64_t quota_us = kernel_file_number(directory, "cpu.max", "");
+    int64_t period_us = kernel_file_number(directory, "cpu.max", " ");
     if (period_us < 0) {
-        quota_us = cgroup_number(directory, "cpu.cfs_quota_us", "");
-        period_us = cgroup_number(directory, "cpu.cfs_period_us", "");
+        quota_us = kernel_file_number(directory, "cpu.cfs_quota_us", "");
+        period_us = kernel_file_number(directory, "cpu.cfs_period_us", "");
     }
     return quota_us > 0 && period_us > 0 ? divide_up(quota_us, period_us) : INT64_MAX;
 }

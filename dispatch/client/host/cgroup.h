@@ -3,9 +3,6 @@
 
 #include <stdint.h>
 
-/* The number after the first `key` in a file, or -1 if there is none, as for a limit of "max". */
-int64_t cgroup_number(const char *directory, const char *name, const char *key);
-
 /* The least that `measure` gives for the directory of the process's group, or of one that encloses
  * it; INT64_MAX if there is none. `controller` is version 1's, and `root` goes before /proc and
  * /sys. */

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "client/host/cgroup.h"
+#include "client/host/kernel_file.h"
 #include "client/host/memory.h"
 #include "settings/settings.h"
 
@@ -28,11 +29,11 @@ static int64_t group_free_bytes(const char *directory)
 {
     for (const struct version *version = versions; version < versions + LENGTH(versions);
          version++) {
-        int64_t limit = cgroup_number(directory, version->limit, "");
+        int64_t limit = kernel_file_number(directory, version->limit, "");
         if (limit < 0)
             continue;
-        int64_t used = cgroup_number(directory, version->usage, "") -
-                       max64(cgroup_number(directory, "memory.stat", version->cache), 0);
+        int64_t used = kernel_file_number(directory, version->usage, "") -
+                       max64(kernel_file_number(directory, "memory.stat", version->cache), 0);
         return limit - max64(used, 0);
     }
     return INT64_MAX;
@@ -40,11 +41,11 @@ static int64_t group_free_bytes(const char *directory)
 
 int64_t free_memory_bytes(const char *root)
 {
-    int64_t available = cgroup_number(root, "proc/meminfo", "MemAvailable:") * KIB;
+    int64_t available = kernel_file_number(root, "proc/meminfo", "MemAvailable:") * KIB;
     /* There malloc fails once too much is mapped, whether or not it is in use. */
-    if (cgroup_number(root, "proc/sys/vm/overcommit_memory", "") == OVERCOMMIT_NEVER)
-        available = min64(available, (cgroup_number(root, "proc/meminfo", "CommitLimit:") -
-                                      cgroup_number(root, "proc/meminfo", "Committed_AS:")) *
+    if (kernel_file_number(root, "proc/sys/vm/overcommit_memory", "") == OVERCOMMIT_NEVER)
+        available = min64(available, (kernel_file_number(root, "proc/meminfo", "CommitLimit:") -
+                                      kernel_file_number(root, "proc/meminfo", "Committed_AS:")) *
                                          KIB);
     return max64(min64(available, cgroup_least(root, "memory", group_free_bytes)), 0);
 }

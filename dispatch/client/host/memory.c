@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "client/host/cgroup.h"
+#include "client/host/kernel_file.h"
 
 bool host_address_space_is_tight(void)
 {
@@ -30,7 +30,7 @@ static int64_t limit_left_bytes(__rlimit_resource_t resource, const char *usage)
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= INT64_MAX)
         return INT64_MAX;
-    int64_t used_kib = cgroup_number("/proc/self", "status", usage);
+    int64_t used_kib = kernel_file_number("/proc/self", "status", usage);
     return used_kib < 0 ? 0 : max64((int64_t)limit.rlim_cur - used_kib * KIB, 0);
 }
 
