@@ -89,10 +89,6 @@ static uint64_t devices_hash(char *const *environment)
 
 static int survey_receive(char *const *environment)
 {
-    if (settings_get()->wants_no_gpu) {
-        snprintf(survey.trouble, sizeof survey.trouble, "BLASMUX_DEVICE asks for no GPU");
-        return 0;
-    }
     struct launched surveyor =
         launch((const char *[]){"--survey", keeps_survey ? "--early" : NULL, NULL}, environment);
     if (surveyor.output < 0)
@@ -101,6 +97,32 @@ static int survey_receive(char *const *environment)
     if (error || !keeps_survey)
         close(surveyor.output);
     return error;
+}
+
+/* Fills in `survey`, and logs why if it lists no GPU. Returns false if blasmuxd cannot be run. */
+static bool survey_fill(char *const *environment)
+{
+    /* Under `blasmux run`, the program's own survey gives the warning. */
+    enum log_level warning = keeps_survey ? LOG_DEBUG : LOG_WARN;
+    /* Having no GPU is normal. Naming one that is not there is a mistake. */
+    enum log_level level_if_empty = LOG_INFO;
+    int error = 0;
+    if (settings_get()->wants_no_gpu) {
+        snprintf(survey.trouble, sizeof survey.trouble, "BLASMUX_DEVICE asks for no GPU");
+    } else {
+        error = survey_receive(environment);
+        level_if_empty = *settings_get()->devices ? warning : LOG_INFO;
+    }
+    if (error) {
+        log_write(records[SURVEYING].failures ? LOG_INFO : warning,
+                  "the CPU will do the work: %s cannot be run (%s)",
+                  *launch_path() ? launch_path() : "blasmuxd, which belongs beside the library,",
+                  strerror(-error));
+        gpu_failed(SURVEYING, REASON_NO_SERVER);
+    } else if (!survey.count) {
+        log_write(level_if_empty, "the CPU will do the work: %s", survey.trouble);
+    }
+    return !error;
 }
 
 static void survey_ask(bool inherited, char *const *environment)
@@ -117,21 +139,7 @@ static void survey_ask(bool inherited, char *const *environment)
         records[gpu].rest_until_ns = 0;
         records[gpu].failures = records[gpu].faults = 0;
     }
-    int error = survey_receive(environment);
-    /* Under `blasmux run`, the program's own survey gives the warning. */
-    enum log_level warning = keeps_survey ? LOG_DEBUG : LOG_WARN;
-    if (error) {
-        log_write(records[SURVEYING].failures ? LOG_INFO : warning,
-                  "the CPU will do the work: %s cannot be run (%s)",
-                  *launch_path() ? launch_path() : "blasmuxd, which belongs beside the library,",
-                  strerror(-error));
-        gpu_failed(SURVEYING, REASON_NO_SERVER);
-    } else if (!survey.count) {
-        /* Having no GPU is normal. Naming one that is not there is a mistake. */
-        bool is_named = *settings_get()->devices && !settings_get()->wants_no_gpu;
-        log_write(is_named ? warning : LOG_INFO, "the CPU will do the work: %s", survey.trouble);
-    }
-    knowledge = error ? UNKNOWN : KNOWN;
+    knowledge = survey_fill(environment) ? KNOWN : UNKNOWN;
 }
 
 void gpus_keep_survey(void)
@@ -176,21 +184,29 @@ static enum reason gpu_rest_reason(int gpu)
     return clock_now_ns() < records[gpu].rest_until_ns ? records[gpu].reason : REASON_NONE;
 }
 
+/* Returns what rules out every GPU, as far as is known without running a survey, or REASON_NONE. */
+static enum reason survey_obstacle(void)
+{
+    if (settings_get()->wants_no_gpu)
+        return REASON_NO_DEVICE;
+    return knowledge == KNOWN ? REASON_NONE : gpu_rest_reason(SURVEYING);
+}
+
+/* Returns why this GPU of the survey may not be tried now, or REASON_NONE. */
 static enum reason gpu_obstacle(int gpu)
 {
-    if (gpu == SURVEYING ? settings_get()->wants_no_gpu
-                         : survey.gpus[gpu].compute_mode == COMPUTE_PROHIBITED)
+    if (survey.gpus[gpu].compute_mode == COMPUTE_PROHIBITED)
         return REASON_NO_DEVICE;
-    if (gpu != SURVEYING && (avoided >> gpu & 1))
+    if (avoided >> gpu & 1)
         return REASON_AVOIDED;
     return gpu_rest_reason(gpu);
 }
 
 enum reason gpus_adopt(const struct gpu *gpu, int *index)
 {
-    if (settings_get()->wants_no_gpu)
-        return REASON_NO_DEVICE;
-    enum reason reason = knowledge == KNOWN ? REASON_NONE : gpus_survey(environ);
+    enum reason reason = survey_obstacle();
+    if (!reason && knowledge != KNOWN)
+        reason = gpus_survey(environ);
     if (reason)
         return reason;
     for (*index = 0; *index < MAX_GPUS; ++*index)
@@ -209,7 +225,7 @@ enum reason gpus_adopt(const struct gpu *gpu, int *index)
 uint64_t gpus_candidates(const cpu_set_t *binding, uint64_t tried, enum reason *why)
 {
     if (knowledge != KNOWN) {
-        *why = gpu_obstacle(SURVEYING);
+        *why = survey_obstacle();
         return *why ? 0 : UINT64_MAX;
     }
     uint64_t by_distance[GPU_FARTHEST + 1] = {0};
