@@ -11,8 +11,9 @@ static struct router router;
 static struct conditions conditions = {
     {30, 30, 22, {15000, 15000, 15000, 15000}, 30000}, .cpu_threads = 1, .copy_threads = 1};
 
-/* What calls take on one side, by how long ago their process came to it. The first age is 0. */
-struct pace {
+/* The times of calls on one side, by age: how long ago the process switched to that side. The first
+ * age is 0. */
+struct timings {
     int count;
     struct {
         int64_t age_ns;
@@ -20,13 +21,13 @@ struct pace {
     } ages[AGES];
 };
 
-struct scene {
+struct scenario {
     char name[32];
-    int size, threads;
-    struct pace paces[SIDE_COUNT];
+    int order, threads;
+    struct timings timings[SIDE_COUNT];
 };
 
-struct history {
+struct run_totals {
     int calls, on_gpu;
     double mean_ns;
 };
@@ -37,90 +38,91 @@ static struct call product_make(enum type type, int64_t m, int64_t n, int64_t k)
                          .m = m,  .n = n, .k = k,         .alpha = {1, 0}};
 }
 
-static void pace_add(struct pace *pace, int64_t age_ns, int64_t time_ns)
+static void timings_add(struct timings *timings, int64_t age_ns, int64_t time_ns)
 {
-    pace->ages[pace->count].age_ns = age_ns;
+    timings->ages[timings->count].age_ns = age_ns;
     for (int i = 0; i < SAMPLES; i++)
-        pace->ages[pace->count].times_ns[i] = time_ns;
-    pace->count++;
+        timings->ages[timings->count].times_ns[i] = time_ns;
+    timings->count++;
 }
 
-static struct scene scene_make(int threads, int64_t cpu_ns, int64_t gpu_ns)
+static struct scenario scenario_make(int threads, int64_t cpu_ns, int64_t gpu_ns)
 {
-    struct scene scene = {.size = 192, .threads = threads};
-    pace_add(&scene.paces[SIDE_CPU], 0, cpu_ns);
-    pace_add(&scene.paces[SIDE_GPU], 0, gpu_ns);
-    return scene;
+    struct scenario scenario = {.order = 192, .threads = threads};
+    timings_add(&scenario.timings[SIDE_CPU], 0, cpu_ns);
+    timings_add(&scenario.timings[SIDE_GPU], 0, gpu_ns);
+    return scenario;
 }
 
-static int64_t time_draw(const struct pace *pace, int64_t age_ns, unsigned *seed)
+static int64_t time_sample(const struct timings *timings, int64_t age_ns, unsigned *seed)
 {
-    int age = pace->count - 1;
-    while (pace->ages[age].age_ns > age_ns)
+    int age = timings->count - 1;
+    while (timings->ages[age].age_ns > age_ns)
         age--;
-    return pace->ages[age].times_ns[random_below(seed, SAMPLES)];
+    return timings->ages[age].times_ns[random_below(seed, SAMPLES)];
 }
 
-/* What a process that never changes sides gets. */
-static double settled_ns(const struct pace *pace)
+/* Returns the mean time of a call in a process that never changes sides. */
+static double steady_ns(const struct timings *timings)
 {
     double sum_ns = 0;
     for (int i = 0; i < SAMPLES; i++)
-        sum_ns += (double)pace->ages[pace->count - 1].times_ns[i];
+        sum_ns += (double)timings->ages[timings->count - 1].times_ns[i];
     return sum_ns / SAMPLES;
 }
 
-/* A new process, which has been on the CPU while it connected. */
-static void process_start(const struct scene *scene, unsigned *seed)
+/* Resets the router to that of a new process, whose calls ran on the CPU while it connected. */
+static void process_start(const struct scenario *scenario, unsigned *seed)
 {
-    struct call call = product_make(F64, scene->size, scene->size, scene->size);
+    struct call call = product_make(F64, scenario->order, scenario->order, scenario->order);
     memset(&router, 0, sizeof router);
-    conditions.cpu_threads = conditions.copy_threads = scene->threads;
+    conditions.cpu_threads = conditions.copy_threads = scenario->threads;
     for (int i = 0; i < CALLS_BEFORE_THE_SERVER; i++) {
         struct estimate estimate = router_estimate(&router, &call, &conditions);
         router_learn(&router, &estimate, SIDE_CPU,
-                     time_draw(&scene->paces[SIDE_CPU], SECOND, seed));
+                     time_sample(&scenario->timings[SIDE_CPU], SECOND, seed));
     }
 }
 
-static struct history scene_play(const struct scene *scene, int64_t duration_ns, unsigned *seed)
+static struct run_totals scenario_run(const struct scenario *scenario, int64_t duration_ns,
+                                      unsigned *seed)
 {
-    struct call call = product_make(F64, scene->size, scene->size, scene->size);
-    struct history history = {0};
-    enum side last = router_estimate(&router, &call, &conditions).lesson->was_on_gpu;
+    struct call call = product_make(F64, scenario->order, scenario->order, scenario->order);
+    struct run_totals totals = {0};
+    enum side last = router_estimate(&router, &call, &conditions).class_stats->was_on_gpu;
     int64_t now_ns = 0;
-    for (int64_t arrived_ns = -SECOND; now_ns < duration_ns; history.calls++) {
+    for (int64_t arrived_ns = -SECOND; now_ns < duration_ns; totals.calls++) {
         struct estimate estimate = router_estimate(&router, &call, &conditions);
         enum side side = router_choose(&estimate) ? SIDE_CPU : SIDE_GPU;
         arrived_ns = side == last ? arrived_ns : now_ns;
-        int64_t elapsed_ns = time_draw(&scene->paces[side], now_ns - arrived_ns, seed);
+        int64_t elapsed_ns = time_sample(&scenario->timings[side], now_ns - arrived_ns, seed);
         router_learn(&router, &estimate, side, elapsed_ns);
         now_ns += elapsed_ns;
-        history.on_gpu += side == SIDE_GPU;
+        totals.on_gpu += side == SIDE_GPU;
         last = side;
     }
-    history.mean_ns = (double)now_ns / history.calls;
-    return history;
+    totals.mean_ns = (double)now_ns / totals.calls;
+    return totals;
 }
 
-static struct history process_play(const struct scene *scene, int64_t duration_ns)
+static struct run_totals process_run(const struct scenario *scenario, int64_t duration_ns)
 {
     unsigned seed = 1;
-    process_start(scene, &seed);
-    return scene_play(scene, duration_ns, &seed);
+    process_start(scenario, &seed);
+    return scenario_run(scenario, duration_ns, &seed);
 }
 
-static void pace_read(struct pace *pace, char *numbers)
+static void timings_read(struct timings *timings, char *numbers)
 {
-    cr_assert_lt(pace->count, AGES);
-    pace->ages[pace->count].age_ns = strtoll(numbers, &numbers, 10);
+    cr_assert_lt(timings->count, AGES);
+    timings->ages[timings->count].age_ns = strtoll(numbers, &numbers, 10);
     for (int i = 0; i < SAMPLES; i++)
-        pace->ages[pace->count].times_ns[i] = strtoll(numbers, &numbers, 10);
-    pace->count++;
+        timings->ages[timings->count].times_ns[i] = strtoll(numbers, &numbers, 10);
+    timings->count++;
 }
 
-/* What bench/record.py prints. Returns how many scenes it has. */
-static int recording_read(struct scene *scenes, int most)
+/* Reads router.txt, which bench/record.py prints. Returns the number of scenarios. */
+static int recording_read(struct scenario *scenarios, int most)
 {
     FILE *file = fopen(SOURCE_ROOT "/tests/suite/router.txt", "re");
     cr_assert_not_null(file);
@@ -130,12 +132,12 @@ static int recording_read(struct scene *scenes, int most)
         const char *word = strsep(&rest, " ");
         if (strcmp(word, "scene") == 0) {
             cr_assert_lt(count, most);
-            struct scene *scene = &scenes[count++];
-            snprintf(scene->name, sizeof scene->name, "%s", strsep(&rest, " "));
-            scene->size = (int)strtol(rest, &rest, 10);
-            scene->threads = (int)strtol(rest, NULL, 10);
+            struct scenario *scenario = &scenarios[count++];
+            snprintf(scenario->name, sizeof scenario->name, "%s", strsep(&rest, " "));
+            scenario->order = (int)strtol(rest, &rest, 10);
+            scenario->threads = (int)strtol(rest, NULL, 10);
         } else if (count) {
-            pace_read(&scenes[count - 1].paces[strcmp(word, "gpu") == 0], rest);
+            timings_read(&scenarios[count - 1].timings[strcmp(word, "gpu") == 0], rest);
         }
     }
     fclose(file);
@@ -144,109 +146,110 @@ static int recording_read(struct scene *scenes, int most)
 
 Test(router, recorded_timings_get_nine_tenths_of_the_better_side)
 {
-    static struct scene scenes[32];
-    int count = recording_read(scenes, LENGTH(scenes));
+    static struct scenario scenarios[32];
+    int count = recording_read(scenarios, LENGTH(scenarios));
     cr_assert_gt(count, 0);
-    for (const struct scene *scene = scenes; scene < scenes + count; scene++) {
-        double best_ns =
-            lesser(settled_ns(&scene->paces[SIDE_CPU]), settled_ns(&scene->paces[SIDE_GPU]));
-        double share = best_ns / process_play(scene, 20 * SECOND).mean_ns;
-        cr_expect_geq(share, 0.9, "%s at %d: %.2f", scene->name, scene->size, share);
+    for (const struct scenario *scenario = scenarios; scenario < scenarios + count; scenario++) {
+        double best_ns = lesser(steady_ns(&scenario->timings[SIDE_CPU]),
+                                steady_ns(&scenario->timings[SIDE_GPU]));
+        double share = best_ns / process_run(scenario, 20 * SECOND).mean_ns;
+        cr_expect_geq(share, 0.9, "%s at %d: %.2f", scenario->name, scenario->order, share);
     }
 }
 
 Test(router, a_server_that_is_slow_to_wake_is_not_taken_for_a_slow_gpu)
 {
-    struct scene scene = scene_make(1, 130000, 280000);
-    pace_add(&scene.paces[SIDE_GPU], 500000, 80000);
-    cr_expect_lt(process_play(&scene, SECOND).mean_ns, 1.05 * 80000);
+    struct scenario scenario = scenario_make(1, 130000, 280000);
+    timings_add(&scenario.timings[SIDE_GPU], 500000, 80000);
+    cr_expect_lt(process_run(&scenario, SECOND).mean_ns, 1.05 * 80000);
 }
 
 Test(router, spinning_threads_are_not_taken_for_a_slow_gpu)
 {
-    struct scene scene = scene_make(4, 200000, 240000);
-    pace_add(&scene.paces[SIDE_GPU], 100 * MILLISECOND, 100000);
-    cr_expect_lt(process_play(&scene, 20 * SECOND).mean_ns, 1.1 * 100000);
+    struct scenario scenario = scenario_make(4, 200000, 240000);
+    timings_add(&scenario.timings[SIDE_GPU], 100 * MILLISECOND, 100000);
+    cr_expect_lt(process_run(&scenario, 20 * SECOND).mean_ns, 1.1 * 100000);
 }
 
-/* Its calls before the server came far apart, so each had to wake the CPU library's threads. The
- * first trial, which needs a stake saved, shows their pace. */
+/* The calls before the server started came far apart, so each had to wake the CPU library's
+ * threads. The first exploration of the CPU, once the budget has reached the warm-up loss, shows
+ * their true speed. */
 Test(router, threads_that_were_slow_to_wake_get_their_calls_back_within_seconds)
 {
-    struct scene scene = scene_make(4, 430000, 200000);
+    struct scenario scenario = scenario_make(4, 430000, 200000);
     unsigned seed = 1;
-    process_start(&scene, &seed);
-    pace_add(&scene.paces[SIDE_CPU], 1, 130000);
-    scene_play(&scene, 3 * SECOND, &seed);
-    struct history history = scene_play(&scene, 15 * SECOND, &seed);
-    cr_expect_lt(history.on_gpu, history.calls / 10, "%d on the GPU", history.on_gpu);
-    cr_expect_lt(history.mean_ns, 1.05 * 130000);
+    process_start(&scenario, &seed);
+    timings_add(&scenario.timings[SIDE_CPU], 1, 130000);
+    scenario_run(&scenario, 3 * SECOND, &seed);
+    struct run_totals totals = scenario_run(&scenario, 15 * SECOND, &seed);
+    cr_expect_lt(totals.on_gpu, totals.calls / 10, "%d on the GPU", totals.on_gpu);
+    cr_expect_lt(totals.mean_ns, 1.05 * 130000);
 }
 
 Test(router, trying_a_slower_gpu_costs_about_a_hundredth)
 {
     static const int64_t gpu_ns[] = {160000, 400000, 3000000};
     for (int i = 0; i < 6; i++) {
-        struct scene scene = scene_make(i % 2 ? 4 : 1, 130000, gpu_ns[i / 2]);
-        struct history history = process_play(&scene, 30 * SECOND);
-        cr_expect(history.on_gpu > 5 && history.mean_ns < 1.015 * 130000, "row %d: %d, %.0f ns", i,
-                  history.on_gpu, history.mean_ns);
+        struct scenario scenario = scenario_make(i % 2 ? 4 : 1, 130000, gpu_ns[i / 2]);
+        struct run_totals totals = process_run(&scenario, 30 * SECOND);
+        cr_expect(totals.on_gpu > 5 && totals.mean_ns < 1.015 * 130000, "row %d: %d, %.0f ns", i,
+                  totals.on_gpu, totals.mean_ns);
     }
 }
 
 Test(router, it_follows_a_load_that_comes_and_goes)
 {
     for (int threads = 1; threads <= 4; threads *= 4) {
-        struct scene quiet = scene_make(threads, 200000, 100000);
-        struct scene loaded = scene_make(threads, 200000, 5000000);
+        struct scenario quiet = scenario_make(threads, 200000, 100000);
+        struct scenario loaded = scenario_make(threads, 200000, 5000000);
         unsigned seed = 1;
-        process_play(&quiet, SECOND);
-        cr_expect_lt(scene_play(&loaded, 5 * SECOND, &seed).mean_ns, 1.03 * 200000);
-        scene_play(&quiet, 10 * SECOND, &seed);
-        cr_expect_lt(scene_play(&quiet, 10 * SECOND, &seed).mean_ns, 1.05 * 100000);
+        process_run(&quiet, SECOND);
+        cr_expect_lt(scenario_run(&loaded, 5 * SECOND, &seed).mean_ns, 1.03 * 200000);
+        scenario_run(&quiet, 10 * SECOND, &seed);
+        cr_expect_lt(scenario_run(&quiet, 10 * SECOND, &seed).mean_ns, 1.05 * 100000);
     }
 }
 
 Test(router, a_cpu_that_was_crowded_for_a_while_gets_its_calls_back_within_seconds)
 {
-    struct scene crowded = scene_make(4, 6000000, 2500000);
-    struct scene quiet = scene_make(4, 700000, 2500000);
+    struct scenario crowded = scenario_make(4, 6000000, 2500000);
+    struct scenario quiet = scenario_make(4, 700000, 2500000);
     unsigned seed = 1;
-    process_play(&quiet, SECOND);
-    cr_assert_gt(scene_play(&crowded, 150 * MILLISECOND, &seed).on_gpu, 10);
-    scene_play(&quiet, 6 * SECOND, &seed);
-    cr_expect_lt(scene_play(&quiet, SECOND, &seed).mean_ns, 1.03 * 700000);
+    process_run(&quiet, SECOND);
+    cr_assert_gt(scenario_run(&crowded, 150 * MILLISECOND, &seed).on_gpu, 10);
+    scenario_run(&quiet, 6 * SECOND, &seed);
+    cr_expect_lt(scenario_run(&quiet, SECOND, &seed).mean_ns, 1.03 * 700000);
 }
 
 Test(router, one_stalled_call_does_not_drive_calls_off_the_gpu)
 {
-    struct scene scene = scene_make(4, 130000, 100000);
-    struct scene stall = scene_make(4, 130000, 10 * SECOND);
+    struct scenario scenario = scenario_make(4, 130000, 100000);
+    struct scenario stall = scenario_make(4, 130000, 10 * SECOND);
     unsigned seed = 1;
-    process_play(&scene, SECOND);
-    cr_assert_eq(scene_play(&stall, 1, &seed).on_gpu, 1);
-    struct history history = scene_play(&scene, SECOND, &seed);
-    cr_expect_eq(history.on_gpu, history.calls);
+    process_run(&scenario, SECOND);
+    cr_assert_eq(scenario_run(&stall, 1, &seed).on_gpu, 1);
+    struct run_totals totals = scenario_run(&scenario, SECOND, &seed);
+    cr_expect_eq(totals.on_gpu, totals.calls);
 }
 
 Test(router, ranks_that_fill_the_cores_leave_a_small_gain_and_seldom_try)
 {
     conditions.packed_ranks = 16;
-    struct scene scene = scene_make(1, 650000, 350000);
-    struct history history = process_play(&scene, 10 * SECOND);
-    cr_expect(history.on_gpu > 0 && history.on_gpu < history.calls / 100, "%d of %d on the GPU",
-              history.on_gpu, history.calls);
+    struct scenario scenario = scenario_make(1, 650000, 350000);
+    struct run_totals totals = process_run(&scenario, 10 * SECOND);
+    cr_expect(totals.on_gpu > 0 && totals.on_gpu < totals.calls / 100, "%d of %d on the GPU",
+              totals.on_gpu, totals.calls);
 }
 
 Test(router, ranks_that_fill_the_cores_take_a_large_gain)
 {
     conditions.packed_ranks = 16;
-    struct scene scene = scene_make(1, 1450000, 600000);
-    struct history history = process_play(&scene, 10 * SECOND);
-    cr_expect_gt(history.on_gpu, history.calls * 99 / 100, "%d on the GPU", history.on_gpu);
+    struct scenario scenario = scenario_make(1, 1450000, 600000);
+    struct run_totals totals = process_run(&scenario, 10 * SECOND);
+    cr_expect_gt(totals.on_gpu, totals.calls * 99 / 100, "%d on the GPU", totals.on_gpu);
 }
 
-/* What a process without a channel does with its first call of a shape. */
+/* Returns the route of the first call of a shape, in a process without a channel. */
 static enum reason first_call_route(enum type type, int64_t m, int64_t n, int64_t k, bool under_run)
 {
     struct call call = product_make(type, m, n, k);
@@ -265,17 +268,17 @@ Test(router, a_first_call_waits_for_the_server_unless_it_would_gain_next_to_noth
     cr_expect_eq(first_call_route(F64, 1024, 1024, 1024, false), REASON_NONE);
 }
 
-/* Sixteen of the first kind at once keep the link for as long as the CPU takes. */
+/* Sixteen products of the first shape at once occupy the link for as long as the CPU takes. */
 Test(router, ranks_that_fill_the_cores_wait_only_for_what_they_gain_together)
 {
     conditions.packed_ranks = 16;
     cr_expect_eq(first_call_route(F64, 4000, 4000, 40, true), REASON_SLOWER);
     cr_expect_eq(first_call_route(F64, 700, 700, 700, false), REASON_NONE);
-    conditions.packed_ranks = 128; /* which are not all taken to share one GPU */
+    conditions.packed_ranks = 128; /* at most MOST_RANKS_PER_GPU are taken to share one GPU */
     cr_expect_eq(first_call_route(F64, 700, 700, 700, false), REASON_NONE);
 }
 
-/* Each call takes `cpu_ns` on the CPU, which the router has learned. */
+/* Returns after how many calls the router asks for a server, if each takes `cpu_ns` on the CPU. */
 static int calls_until_starting(int64_t edge, int64_t cpu_ns)
 {
     struct call call = product_make(F64, edge, edge, edge);

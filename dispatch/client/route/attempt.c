@@ -1,4 +1,5 @@
-/* A call leaves the GPU only if no equal call has run there, or if the GPU is lost. */
+/* The retry loop around an offload. A call falls back to the CPU only if no equal call has run on
+ * the GPU, or if the GPU is lost. */
 #include "client/route/attempt.h"
 
 #include "base/log.h"
@@ -10,11 +11,11 @@
 #include "client/route/lanes.h"
 #include "cpu/run.h"
 
-/* With BLASMUX_TIMEOUT=never, too, a shortage must not be waited for without end. */
+/* Bounds shortage_await, even with BLASMUX_TIMEOUT=never. */
 #define LONGEST_SHORTAGE_NS (10 * SECOND)
-#define SHORTAGE_LOOK_NS (20 * MILLISECOND)
+#define SHORTAGE_POLL_NS (20 * MILLISECOND)
 
-/* Mostly the GPU counts as lost before that. See gpu_faulted. */
+/* Bounds one call's tries. The GPU usually counts as lost before that: see gpu_faulted. */
 enum { MOST_FAILURES = 8 };
 
 struct attempt {
@@ -24,8 +25,8 @@ struct attempt {
     struct offload_request request;
 };
 
-/* The bytes of a call that has waited out a shortage in vain, or 0. No call waits again until one
- * as large has succeeded. */
+/* The bytes of a call for which shortage_await timed out, or 0. While it is set, no call waits for
+ * a shortage to end. It is cleared when a call at least as large succeeds. */
 static _Atomic double unserved_bytes;
 
 static bool commit_is_allowed(void *decision)
@@ -33,8 +34,9 @@ static bool commit_is_allowed(void *decision)
     return decision_keep_gpu(decision);
 }
 
-/* This thread's own GPU if it is of the decision's model, and else the one that the decision names.
- */
+/* Gets a context, and has decision_review confirm the decision. The context is on the thread's
+ * usual GPU if that is of decision->gpu's model, and otherwise on decision->gpu itself. If a reason
+ * is returned, no context is held. */
 static enum reason context_find(struct attempt *attempt, struct client_context **context)
 {
     struct decision *decision = attempt->decision;
@@ -69,7 +71,7 @@ static enum reason tiles_choose(struct attempt *attempt, const struct client_con
     return REASON_NONE;
 }
 
-/* Concludes the context. */
+/* Offloads the call on one GPU or several, and gives back every context, `context` included. */
 static struct outcome lanes_run(struct attempt *attempt, struct client_context *context)
 {
     struct client_context *lanes[MAX_LANES] = {context};
@@ -94,18 +96,20 @@ static struct outcome server_try(struct attempt *attempt)
     attempt->request.runs_alone = decision->has_met_crash;
     struct outcome outcome = lanes_run(attempt, context);
     decision->has_met_crash |= outcome.reason == REASON_DEVICE_ERROR;
-    /* A call that gave up waiting has still to be computed. */
+    /* Only a first try is learned from. A call that gave up waiting has still to be computed, so
+     * the GPU is charged the CPU's time too. */
     if (!decision->failures &&
         (outcome.reason == REASON_BUSY || (!outcome.reason && !decision->pooled))) {
-        double still_ns = outcome.reason ? decision->estimate.total_ns[SIDE_CPU] : 0;
-        decision_learn(decision, SIDE_GPU, clock_now_ns() - start_ns + (int64_t)still_ns);
-        decision->estimate.is_trial = false;
+        double cpu_ns = outcome.reason ? decision->estimate.total_ns[SIDE_CPU] : 0;
+        decision_learn(decision, SIDE_GPU, clock_now_ns() - start_ns + (int64_t)cpu_ns);
+        decision->estimate.is_exploring = false;
     }
     return outcome;
 }
 
-/* Another program may yet let go of the GPU or its memory, or another client of its channel. Naps
- * and returns true while that is worth waiting for. */
+/* A shortage may pass: another program may release the GPU or its memory, or another client its
+ * channel. Sleeps briefly and returns true if `reason` is a shortage that is still worth waiting
+ * for. */
 static bool shortage_await(struct decision *decision, enum reason reason)
 {
     if ((reason != REASON_NO_MEMORY && reason != REASON_EXCLUSIVE && reason != REASON_LIMIT) ||
@@ -118,16 +122,18 @@ static bool shortage_await(struct decision *decision, enum reason reason)
         unserved_bytes = call_total_bytes(decision->call);
         return false;
     }
-    clock_nap(SHORTAGE_LOOK_NS);
+    clock_nap(SHORTAGE_POLL_NS);
     return true;
 }
 
-/* After a failure. If the call is to leave the GPU, that is settled here, and *reason may change to
- * the one for which an equal call has left it. */
-static bool call_persists(struct decision *decision, enum reason *reason)
+/* Returns whether to try the GPU again after a failure. If not, it records the CPU in the job's
+ * table, unless the reason is inherent. *reason may then change to that of an equal call which left
+ * the GPU first. */
+static bool call_should_retry(struct decision *decision, enum reason *reason)
 {
-    /* After a failed check the CPU keeps its inner calls too, so equal calls must share that
-     * reason. */
+    /* Every equal call meets an inherent reason by itself, so the table need not record it.
+     * REASON_INACCURATE is the exception: it also keeps the inner calls of the CPU's LAPACK off the
+     * GPU, so equal calls must get that same reason. */
     if (reason_is_inherent(*reason) && *reason != REASON_INACCURATE)
         return false;
     if (decision_is_bound(decision) && shortage_await(decision, *reason))
@@ -141,26 +147,27 @@ static bool call_persists(struct decision *decision, enum reason *reason)
     return !settled && may_repeat;
 }
 
+/* `again` is NULL for a plain call. A pooled call stops at a failure that came after its grant. */
 static struct outcome attempt_run(struct attempt *attempt, bool *again)
 {
     const struct call *call = attempt->decision->call;
     attempt->request.may_commit = commit_is_allowed;
     attempt->request.argument = attempt->decision;
     struct outcome total = {0};
-    for (bool goes_on = true; goes_on;) {
+    for (bool retries = true; retries;) {
         struct outcome outcome = server_try(attempt);
-        /* That no successor could be started says less than why one was needed. */
+        /* If no new server could be started, report the fault that ended the previous one. */
         if (outcome.reason == REASON_NO_SERVER && total.reason)
             outcome.reason = total.reason;
         if (outcome.reason && attempt->request.remainder &&
             !remainder_reset(attempt->request.remainder).tiles)
             outcome.reason = REASON_NONE;
-        goes_on = outcome.reason && call_persists(attempt->decision, &outcome.reason);
-        if (goes_on && outcome.reason != total.reason)
+        retries = outcome.reason && call_should_retry(attempt->decision, &outcome.reason);
+        if (retries && outcome.reason != total.reason)
             log_write(LOG_INFO, "a call tries the GPU again after %s",
                       reason_texts[outcome.reason].name);
         outcome_add(&total, outcome);
-        if (again && (*again = goes_on && outcome.granted))
+        if (again && (*again = retries && outcome.granted))
             break;
     }
     if (!total.reason && unserved_bytes > 0 && call_total_bytes(call) >= unserved_bytes)

@@ -1,4 +1,5 @@
-/* Thresholds, and the gates that stand for them on the path of small calls. */
+/* Computes each routine's threshold in multiply-adds, and from it the gate: the same threshold in
+ * terms of m * n * k, which is all that a small call has to compute. */
 #include "client/route/caller.h"
 
 #include <pthread.h>
@@ -6,16 +7,18 @@
 #include "client/report/tally.h"
 #include "routines/operations.h"
 
-/* Where the route may not depend on the machine, these are sizes at which any good GPU wins. */
+/* The sizes from which repeatable mode offloads. Its route may not depend on the machine, so these
+ * are sizes at which any good GPU wins. */
 enum { REPEATABLE_REAL = 512, REPEATABLE_COMPLEX = 320 };
 
-/* With a report, a thread's first calls are all timed. Few threads then need rows of their own. */
+/* With a report, a thread's first so many calls are all timed, and only then does it get counters.
+ * So few threads need rows of their own in the counts. */
 enum { CALLS_BEFORE_COUNTERS = 256 };
 
-static const gate_table closed;
+static const gate_table zero_gates;
 static gate_table gates[MODE_REPEATABLE + 1];
 
-_Thread_local struct caller caller = {closed, .mode = AUTO, .last_route = AUTO};
+_Thread_local struct caller caller = {zero_gates, .mode = AUTO, .last_route = AUTO};
 
 static double cube(int64_t edge)
 {
@@ -25,12 +28,12 @@ static double cube(int64_t edge)
 double caller_threshold(enum mode mode, enum routine routine, enum type type)
 {
     const struct operation *row = &operations[routines[routine].op];
-    int64_t given = settings_get()->min_size[routine][type];
+    int64_t min_size = settings_get()->min_size[routine][type];
     bool complex = type_is_complex(type);
     if (mode == MODE_GPU)
         return 0;
-    if (given != AUTO)
-        return cube(given);
+    if (min_size != AUTO)
+        return cube(min_size);
     if (mode == MODE_REPEATABLE)
         return row->fixed_route ? row->repeatable_gate
                                 : cube(complex ? REPEATABLE_COMPLEX : REPEATABLE_REAL);
@@ -50,14 +53,15 @@ static void gates_fill(void)
     }
 }
 
-static pthread_key_t thread_end;
+static pthread_key_t thread_end_key;
 static _Thread_local struct small_counters *own_counters;
 static _Thread_local int calls_without_counters;
 
+/* Detaches the thread from its counters, and returns them, or NULL. */
 static struct small_counters *counters_drop(void)
 {
     struct small_counters *counters = own_counters;
-    caller.gates = closed;
+    caller.gates = zero_gates;
     caller.counters = NULL;
     own_counters = NULL;
     calls_without_counters = 0;
@@ -80,17 +84,18 @@ static bool hooks_are_set;
 
 static void hooks_set(void)
 {
-    hooks_are_set = pthread_key_create(&thread_end, thread_ends) == 0 &&
+    hooks_are_set = pthread_key_create(&thread_end_key, thread_ends) == 0 &&
                     pthread_atfork(NULL, NULL, caller_forked) == 0;
 }
 
+/* Returns whether the thread has counters, which it gets after CALLS_BEFORE_COUNTERS calls. */
 static bool counters_obtain(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!own_counters && ++calls_without_counters > CALLS_BEFORE_COUNTERS) {
         calls_without_counters = 0;
         pthread_once(&once, hooks_set);
-        if (hooks_are_set && pthread_setspecific(thread_end, &caller) == 0)
+        if (hooks_are_set && pthread_setspecific(thread_end_key, &caller) == 0)
             own_counters = small_counters_take();
     }
     return own_counters != NULL;

@@ -1,4 +1,4 @@
-/* What each of the program's threads keeps. A small call looks at nothing else. */
+/* The routing state of each of the program's threads. A small call reads nothing else. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,18 +9,24 @@
 typedef uint64_t gate_table[ROUTINE_COUNT][TYPE_COUNT];
 
 struct caller {
-    /* A call with m * n * k below its gate goes straight to the CPU. All are 0 until the thread's
-     * first call or, if a report is kept, until it has counters. */
+    /* A call with m * n * k below its gate goes straight to the CPU. All gates are 0, so that every
+     * call reaches route(), until the thread's first call or, if a report is kept, until the thread
+     * has `counters`. */
     const uint64_t (*gates)[TYPE_COUNT];
-    _Atomic int64_t *passed; /* counts those calls; this thread is its one writer */
-    uintptr_t declined;      /* one more than the C of a CBLAS call that the CPU library has now */
-    struct small_counter (*counters)[TYPE_COUNT][COUNTER_SIZES]; /* NULL without a report */
-    int mode;                /* an enum mode, or AUTO for the process's */
-    int last_route;          /* an enum reason, or AUTO */
-    bool is_in_eigenproblem; /* that the CPU's LAPACK or ScaLAPACK computes, or in an SVD */
+    _Atomic int64_t *passed; /* counts the calls below their gate; only this thread writes it */
+    /* Re-entry guard: C's address + 1 while the CPU library's CBLAS routine runs and may call back
+     * into our Fortran name for it, else 0. */
+    uintptr_t declined;
+    /* For small calls (report/small_calls.h). NULL without a report. */
+    struct small_counter (*counters)[TYPE_COUNT][COUNTER_SIZES];
+    int mode;       /* an enum mode from blasmux_set_mode, or AUTO for BLASMUX_MODE */
+    int last_route; /* an enum reason for blasmux_last_route, or AUTO if none yet */
+    /* The thread is inside an eigenproblem or SVD that the CPU's LAPACK or ScaLAPACK computes. Its
+     * inner calls are then not routed by load. */
+    bool is_in_eigenproblem;
 };
 
-/* Not of the initial-exec model, for which a late dlopen may find no room. */
+/* It does not use the initial-exec TLS model: a late dlopen may find no static TLS space left. */
 extern _Thread_local struct caller caller __attribute__((visibility("hidden")));
 
 static inline bool caller_is_below_gate(enum routine routine, enum type type, uint64_t volume)
@@ -28,14 +34,15 @@ static inline bool caller_is_below_gate(enum routine routine, enum type type, ui
     return volume < caller.gates[routine][type];
 }
 
-/* The counter for calls of this size, as rows_size_power gives it, or NULL. */
+/* Returns the thread's counter for calls of size 2^power (see rows_size_power), or NULL. */
 static inline struct small_counter *caller_counter(enum routine routine, enum type type, int power)
 {
     return caller.counters && power < COUNTER_SIZES ? &caller.counters[routine][type][power] : NULL;
 }
 
-/* Whether a call that is below its gate goes straight to the CPU library. If so, it is counted.
- * `power` matters only to a thread with counters. */
+/* For a call below its gate. Counts it and returns true if it may go straight to the CPU library.
+ * Returns false if a report needs it to go through route(), to be timed. `power` is as for
+ * caller_counter, and matters only to a thread with counters. */
 static inline bool caller_passes(enum routine routine, enum type type, int power)
 {
     struct small_counter *counter = caller_counter(routine, type, power);
@@ -50,8 +57,8 @@ static inline enum mode caller_mode(void)
     return (enum mode)(caller.mode == AUTO ? settings_get()->mode : caller.mode);
 }
 
-/* Sets the thread's gates for its mode, which it returns. */
+/* Sets the thread's gates and counters for its mode, and returns that mode. */
 enum mode caller_prepare(void);
 
-/* The multiply-adds from which a routine is considered for the GPU. */
+/* Returns the number of multiply-adds from which a call is considered for the GPU. */
 double caller_threshold(enum mode mode, enum routine routine, enum type type);

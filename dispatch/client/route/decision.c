@@ -1,5 +1,5 @@
-/* From top to bottom: screen the call, choose a method, weigh the call by it, and settle its side
- * in the job's table. A call that the table already has is not weighed. */
+/* From top to bottom: screen the call, choose a method, decide by that method, and record the side
+ * in the job's table. A call that the table already has follows its entry. */
 #include "client/route/decision.h"
 
 #include "client/host/state.h"
@@ -13,10 +13,11 @@
 #include "cpu/provider.h"
 #include "routines/validate.h"
 
-/* With a threshold of the user's, this much of a queue is always put up with. */
+/* Under BLASMUX_MIN_SIZE, a call always accepts a queue this long, unless BLASMUX_MAX_WAIT is
+ * set. */
 #define TOLERATED_WAIT_NS (100 * MILLISECOND)
 
-/* What this process has learned, of plain calls and of pooled ones. */
+/* What this process has learned of plain calls [0] and of pooled calls [1]. */
 static struct router routers[2];
 
 bool call_size_is_given(const struct call *call)
@@ -49,10 +50,10 @@ static void method_choose(struct decision *d)
     d->job = is_auto && job_is_on_one_node() ? job_shared_get() : NULL;
     d->must_agree_without_table =
         is_auto ? !d->job || !job_shared_reaches_all(d->job) : d->mode != MODE_GPU;
-    bool has_size = d->pooled
-                        ? settings_get()->pooled_min_size[d->call->routine][d->call->type] != AUTO
-                        : call_size_is_given(d->call);
-    if (d->mode == MODE_GPU || has_size || (!is_auto && !d->pooled))
+    bool has_threshold =
+        d->pooled ? settings_get()->pooled_min_size[d->call->routine][d->call->type] != AUTO
+                  : call_size_is_given(d->call);
+    if (d->mode == MODE_GPU || has_threshold || (!is_auto && !d->pooled))
         d->method = METHOD_FORCED;
     else
         d->method = has_signs || d->must_agree_without_table ? METHOD_RULE : METHOD_ESTIMATES;
@@ -71,7 +72,7 @@ struct estimate decision_estimate(const struct decision *d, const struct status_
     return router_estimate(&routers[d->pooled != NULL], d->call, &conditions);
 }
 
-static enum reason rule_weigh_on(struct decision *d, const struct gpu *gpu)
+static enum reason rule_decide_on(struct decision *d, const struct gpu *gpu)
 {
     struct conditions conditions =
         conditions_nominal(gpu, cpu_threads(d), job_ranks_per_gpu(), d->pooled);
@@ -79,19 +80,20 @@ static enum reason rule_weigh_on(struct decision *d, const struct gpu *gpu)
     return router_rule(&d->estimate);
 }
 
-/* The GPUs are not even listed for a call that would lose on a good one. */
-static enum reason rule_weigh(struct decision *d)
+/* Tries the best possible GPU first, so that a call that would lose even there starts no survey. */
+static enum reason rule_decide(struct decision *d)
 {
-    enum reason reason = rule_weigh_on(d, NULL);
+    enum reason reason = rule_decide_on(d, NULL);
     if (!reason && !gpus_known()->count)
         reason = gpus_survey(environ);
     if (reason)
         return reason;
-    return gpus_known()->count ? rule_weigh_on(d, &gpus_known()->gpus[0]) : REASON_NO_DEVICE;
+    return gpus_known()->count ? rule_decide_on(d, &gpus_known()->gpus[0]) : REASON_NO_DEVICE;
 }
 
-/* For a process that has no free channel. */
-static enum reason start_weigh(struct decision *d)
+/* METHOD_ESTIMATES in a process that has no free channel, and so no status page to read. It may
+ * start a server in the background. */
+static enum reason cold_decide(struct decision *d)
 {
     d->estimate = decision_estimate(d, NULL);
     if (router_verdict(&d->estimate))
@@ -107,6 +109,7 @@ static enum reason start_weigh(struct decision *d)
     return reason;
 }
 
+/* Returns how long the call may queue for the GPU: by default, its own time on the CPU. */
 static int64_t wait_allowed_ns(const struct decision *d)
 {
     if (settings_get()->max_wait_ns != AUTO)
@@ -115,7 +118,9 @@ static int64_t wait_allowed_ns(const struct decision *d)
                  d->method == METHOD_ESTIMATES ? 0 : TOLERATED_WAIT_NS);
 }
 
-static enum reason load_weigh(struct decision *d, const struct status_page *status_page)
+/* Decides by the server's rates and queue. BLASMUX_MAX_WAIT, if set, alone says whether a queue is
+ * too long, and overrides the router's REASON_BUSY. */
+static enum reason load_decide(struct decision *d, const struct status_page *status_page)
 {
     bool wait_is_given = settings_get()->max_wait_ns != AUTO;
     d->estimate = decision_estimate(d, status_page);
@@ -130,17 +135,19 @@ static enum reason load_weigh(struct decision *d, const struct status_page *stat
                                                                               : verdict;
 }
 
-static enum reason call_weigh(struct decision *d, const struct client_context *context)
+static enum reason call_decide(struct decision *d, const struct client_context *context)
 {
-    enum reason reason = d->method == METHOD_RULE ? rule_weigh(d) : REASON_NONE;
+    enum reason reason = d->method == METHOD_RULE ? rule_decide(d) : REASON_NONE;
     if (reason || !d->follows_load)
         return reason;
     if (context)
-        return load_weigh(d, context->connection.status_page);
-    return d->method == METHOD_ESTIMATES ? start_weigh(d) : REASON_NONE;
+        return load_decide(d, context->connection.status_page);
+    return d->method == METHOD_ESTIMATES ? cold_decide(d) : REASON_NONE;
 }
 
-/* Returns the reason if the call's side is now the CPU. */
+/* Proposes a state for the call's entry in the job's table, and updates d->entry and d->gpu from
+ * the result. STATE_UNKNOWN only reads. Returns the entry's reason if it is STATE_ON_CPU, else
+ * REASON_NONE. */
 static enum reason entry_propose(struct decision *d, enum side_state state, int detail)
 {
     if (!d->job || d->entry.state >= STATE_ON_GPU)
@@ -164,14 +171,15 @@ enum reason decision_make(struct decision *d)
     if (d->entry.state)
         return reason;
     struct client_context *context = d->follows_load ? context_take() : NULL;
-    reason = call_weigh(d, context);
+    reason = call_decide(d, context);
     if (context)
         context_return(context, CONTEXT_SOUND);
     return reason ? decision_leave_gpu(d, reason) : REASON_NONE;
 }
 
-/* A call that has just waited for its server does not take that server's slow first answer for a
- * queue, which would hold every equal call on the CPU. */
+/* Sets how long the offload waits before it gives up as REASON_BUSY. After has_waited there is by
+ * default no limit on the first answer: a new server's is slow, and to take that for a queue would
+ * commit every equal call to the CPU. */
 static void waits_set(const struct decision *d, struct offload_request *request)
 {
     request->queued_ns = request->unanswered_ns = FOREVER;
@@ -185,17 +193,17 @@ static void waits_set(const struct decision *d, struct offload_request *request)
 enum reason decision_review(struct decision *d, const struct client_context *context,
                             struct offload_request *request)
 {
-    bool is_new_here = !d->has_seen_server;
-    d->has_waited |= is_new_here;
+    bool is_first_server = !d->has_seen_server;
+    d->has_waited |= is_first_server;
     /* Another process may have decided while this one waited. */
-    enum reason reason = is_new_here ? entry_propose(d, STATE_UNKNOWN, 0) : REASON_NONE;
-    if (!reason && is_new_here && d->follows_load && d->entry.state != STATE_ON_GPU) {
-        enum reason verdict = load_weigh(d, context->connection.status_page);
+    enum reason reason = is_first_server ? entry_propose(d, STATE_UNKNOWN, 0) : REASON_NONE;
+    if (!reason && is_first_server && d->follows_load && d->entry.state != STATE_ON_GPU) {
+        enum reason verdict = load_decide(d, context->connection.status_page);
         reason = d->entry.state ? REASON_NONE : verdict;
     }
     if (!reason && d->job && !d->entry.state) {
-        int place = job_shared_list_gpu(d->job, context_gpu(context));
-        reason = place < 0 ? REASON_LIMIT : entry_propose(d, STATE_TRYING, place);
+        int gpu_index = job_shared_list_gpu(d->job, context_gpu(context));
+        reason = gpu_index < 0 ? REASON_LIMIT : entry_propose(d, STATE_TRYING, gpu_index);
     }
     d->gpu = d->gpu || reason ? d->gpu : context_gpu(context);
     waits_set(d, request);
@@ -214,7 +222,7 @@ enum reason decision_leave_gpu(struct decision *d, enum reason reason)
 
 void decision_learn(const struct decision *d, enum side side, int64_t elapsed_ns)
 {
-    if (d->method == METHOD_ESTIMATES && d->estimate.lesson)
+    if (d->method == METHOD_ESTIMATES && d->estimate.class_stats)
         router_learn(&routers[d->pooled != NULL], &d->estimate, side, elapsed_ns);
 }
 
@@ -222,5 +230,5 @@ enum reason decision_explain(struct decision *d, const struct client_context *co
 {
     method_choose(d);
     d->estimate = decision_estimate(d, context ? context->connection.status_page : NULL);
-    return context ? call_weigh(d, context) : REASON_NONE;
+    return context ? call_decide(d, context) : REASON_NONE;
 }

@@ -1,22 +1,25 @@
-/* A process takes further GPUs only while no other process shows any use for them. */
+/* A process takes further GPUs only while no other process uses them or has claimed them. */
 #include "client/route/lanes.h"
 
 #include "client/offload/context_ahead.h"
 #include "routines/parts.h"
 
-/* A call that is not estimated is split from this size. */
+/* Outside auto mode, calls of this size and above are split. */
 #define SPLIT_SIZE 4096.0
-/* A shorter call cannot repay a further server, whose context holds device memory. */
+/* In auto mode, a call's transfers or kernels must take this long. A shorter call cannot repay a
+ * further server, whose CUDA context holds device memory. */
 #define WORTH_SPLITTING_NS 1e7
 
-/* The links and the kernels are divided among the lanes. The host's copies are not, and they grow,
- * since every lane needs the whole of one operand. */
+/* Returns the call's time on `count` GPUs. Transfers and kernels are divided among the lanes, and
+ * the host's copies are not. Every lane needs the whole of one operand, so the bytes that are
+ * copied and transferred grow by the factor `growth`. */
 static double lanes_time_ns(const struct call *call, const struct estimate *estimate, int count)
 {
     bool needs_a = call_splits_into_columns(call) || call->side;
-    struct shape whole = call_shape(call, needs_a ? OPERAND_A : OPERAND_B);
-    double bytes = (double)whole.rows * (double)whole.cols * (double)whole.element_bytes;
-    double growth = 1 + (count - 1) * bytes / (whole.part ? 2 : 1) / call_total_bytes(call);
+    struct shape replicated = call_shape(call, needs_a ? OPERAND_A : OPERAND_B);
+    double bytes =
+        (double)replicated.rows * (double)replicated.cols * (double)replicated.element_bytes;
+    double growth = 1 + (count - 1) * bytes / (replicated.part ? 2 : 1) / call_total_bytes(call);
     return greater(estimate->copy_ns * growth,
                    greater(estimate->link_ns * growth, estimate->kernel_ns) / count);
 }
@@ -38,8 +41,8 @@ static int lanes_wanted(const struct decision *decision, const struct client_con
     return best;
 }
 
-/* Another model would give other bits, and a server on an exclusive GPU would lock the node's other
- * programs out of it. */
+/* Returns a mask of the other GPUs that may be lanes. It leaves out other models, which would give
+ * other bits, and exclusive GPUs, where a server would lock out the node's other programs. */
 static uint64_t gpus_spare(const struct client_context *first)
 {
     enum reason why = REASON_NONE;
@@ -59,13 +62,15 @@ static bool context_is_shared(const struct client_context *context)
     return context->connection.status_page->processes > 1;
 }
 
-static bool context_rests(const struct client_context *context)
+/* split.c keeps a lane that has held a call up out of split calls for a while. */
+static bool context_is_backing_off(const struct client_context *context)
 {
     return clock_now_ns() < context->rest_until_ns;
 }
 
-/* A context is opened only if the process has none on that GPU, and nobody has claimed it. */
-static bool context_is_coming(int gpu, bool may_open)
+/* Returns whether a context on this GPU is free or being opened. With `may_open` it starts to open
+ * one, if the process has none there and no channel has claimed the GPU. */
+static bool context_is_pending(int gpu, bool may_open)
 {
     if (contexts_count(ENTRY_OPENING_AHEAD, gpu) || contexts_count(ENTRY_FREE, gpu))
         return true;
@@ -73,22 +78,23 @@ static bool context_is_coming(int gpu, bool may_open)
            context_open_ahead(gpu) == REASON_STARTING;
 }
 
-/* Adds lanes from the GPUs of a mask. Returns those of its GPUs whose contexts are on their way. */
+/* Appends free contexts on the GPUs of the mask `gpus` to `lanes`, until *count and the pending
+ * contexts make `wanted`. Returns a mask of the GPUs whose contexts are pending. */
 static uint64_t lanes_add(struct client_context **lanes, int *count, int wanted, uint64_t gpus,
                           bool may_open)
 {
-    uint64_t coming = 0;
-    for (; gpus && *count + __builtin_popcountll(coming) < wanted; gpus &= gpus - 1) {
+    uint64_t pending = 0;
+    for (; gpus && *count + __builtin_popcountll(pending) < wanted; gpus &= gpus - 1) {
         int gpu = __builtin_ctzll(gpus);
         struct client_context *context = contexts_take(gpu);
         if (!context)
-            coming |= (uint64_t)context_is_coming(gpu, may_open) << gpu;
-        else if (context_is_shared(context) || context_rests(context))
+            pending |= (uint64_t)context_is_pending(gpu, may_open) << gpu;
+        else if (context_is_shared(context) || context_is_backing_off(context))
             context_return(context, CONTEXT_SOUND);
         else
             lanes[(*count)++] = context;
     }
-    return coming;
+    return pending;
 }
 
 int lanes_gather(struct client_context *lanes[MAX_LANES], const struct decision *decision)
@@ -100,11 +106,11 @@ int lanes_gather(struct client_context *lanes[MAX_LANES], const struct decision 
     int wanted = lanes_wanted(decision, first, most);
     if (wanted == 1)
         return 1;
-    int count = !context_rests(first);
-    uint64_t coming = lanes_add(lanes, &count, wanted, gpus_spare(first), true);
-    while (decision->method == METHOD_FORCED && coming) {
+    int count = !context_is_backing_off(first);
+    uint64_t pending = lanes_add(lanes, &count, wanted, gpus_spare(first), true);
+    while (decision->method == METHOD_FORCED && pending) {
         clock_nap(MILLISECOND);
-        coming = lanes_add(lanes, &count, wanted, coming, false);
+        pending = lanes_add(lanes, &count, wanted, pending, false);
     }
     if (lanes[0] != first)
         context_return(first, CONTEXT_SOUND);

@@ -1,9 +1,10 @@
-/* Chooses the GPUs that share one level-3 call. */
+/* Chooses the GPUs that share one level-3 call. Each is a lane: see offload/split.h. */
 #pragma once
 
 #include "client/offload/split.h"
 #include "client/route/decision.h"
 
-/* Starts from lanes[0], which the caller holds, and may put another context in its place. Returns
- * how many it holds now. Only a call that was not weighed waits for further servers to start. */
+/* Fills `lanes` with contexts, and returns how many the caller then holds. On entry it holds
+ * lanes[0], which may be given back and replaced. Only a call of METHOD_FORCED waits for further
+ * servers to start. */
 int lanes_gather(struct client_context *lanes[MAX_LANES], const struct decision *decision);

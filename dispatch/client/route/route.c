@@ -1,4 +1,4 @@
-/* Gives a call that passes the screen to the GPU, and accounts for where it ran. */
+/* Screens a call, decides its side, offloads it if the GPU wins, and counts where it ran. */
 #include "client/route/route.h"
 
 #include "base/clock.h"
@@ -11,7 +11,7 @@
 #include "routines/names.h"
 #include "routines/validate.h"
 
-static bool reason_is_worth_mentioning(enum reason reason)
+static bool reason_is_worth_logging(enum reason reason)
 {
     return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
 }
@@ -19,26 +19,25 @@ static bool reason_is_worth_mentioning(enum reason reason)
 void route_mention(const struct decision *decision, enum reason reason, const char *pooled_name)
 {
     _Static_assert(REASON_COUNT <= 64, "a set of reasons is one word");
-    static _Atomic uint64_t mentioned[2];
+    static _Atomic uint64_t logged[2]; /* by must_agree: a bit for each reason already logged */
     bool follows_gpu = decision->entry.state == STATE_ON_GPU;
-    bool promised = follows_gpu || decision->must_agree_without_table ||
-                    call_operation(decision->call)->fixed_route;
-    if (!(follows_gpu ? reason && !reason_is_inherent(reason)
-                      : reason_is_worth_mentioning(reason)) ||
-        (atomic_fetch_or(&mentioned[promised], UINT64_C(1) << reason) >> reason & 1))
+    bool must_agree = follows_gpu || decision->must_agree_without_table ||
+                      call_operation(decision->call)->fixed_route;
+    if (!(follows_gpu ? reason && !reason_is_inherent(reason) : reason_is_worth_logging(reason)) ||
+        (atomic_fetch_or(&logged[must_agree], UINT64_C(1) << reason) >> reason & 1))
         return;
     char name[ROUTINE_NAME_BYTES];
     routine_name(decision->call->routine, decision->call->type, name);
     log_write(
-        promised ? LOG_WARN : LOG_INFO, "%s fell back to %s: %s.%s",
+        must_agree ? LOG_WARN : LOG_INFO, "%s fell back to %s: %s.%s",
         pooled_name ? pooled_name : name, pooled_name ? "the program's library" : "the CPU",
         reason_texts[reason].meaning,
-        promised
+        must_agree
             ? " Its result is right, but its bits or signs may differ from other ranks' and runs'."
             : "");
 }
 
-static struct outcome call_offer(struct decision *decision)
+static struct outcome call_try_gpu(struct decision *decision)
 {
     if (call_overlaps(decision->call))
         return (struct outcome){REASON_OVERLAP};
@@ -49,7 +48,9 @@ static struct outcome call_offer(struct decision *decision)
     return outcome;
 }
 
-static bool route_note(enum reason reason)
+/* Records the reason for blasmux_last_route. Returns false, and does not, if the call is below the
+ * threshold or offload is disabled. */
+static bool last_route_set(enum reason reason)
 {
     bool large = reason != REASON_SMALL && reason != REASON_DISABLED;
     if (large)
@@ -57,7 +58,8 @@ static bool route_note(enum reason reason)
     return large;
 }
 
-/* Counts a small call as a sample, if the thread has a counter for it. */
+/* Counts a small call that is to be timed as a sample, and returns its counter. Returns NULL if the
+ * call is not small, or the thread has no counter for it. */
 static struct small_counter *sample_count(const struct call *call, enum reason reason)
 {
     struct small_counter *counter =
@@ -92,9 +94,9 @@ bool route(struct routed_call *routed, enum abi abi, enum reason reason)
     if (is_offered) {
         routed->provider = routed->provider ? routed->provider : cpu_provider(abi);
         routed->decision = (struct decision){&routed->call, mode, routed->provider};
-        outcome = call_offer(&routed->decision);
+        outcome = call_try_gpu(&routed->decision);
     }
-    bool large = route_note(outcome.reason);
+    bool large = last_route_set(outcome.reason);
     /* Counted now: the program's xerbla_ may never return. */
     tally_count(&routed->call, outcome.reason, outcome.committed);
     if (outcome.committed && reporting)
@@ -116,8 +118,8 @@ void route_close(struct routed_call *routed)
         small_counter_time(routed->counter, &routed->timer);
         return;
     }
-    /* Again: LAPACK's own calls to BLAS have come here since. */
-    route_note(routed->reason);
+    /* The CPU LAPACK's own calls to BLAS have overwritten last_route since route() set it. */
+    last_route_set(routed->reason);
     if (routed->declined_ns)
         decision_learn(&routed->decision, SIDE_CPU, clock_now_ns() - routed->declined_ns);
     if (routed->timed)

@@ -1,6 +1,6 @@
-/* Where would this call finish first? The answer is a function of the call, the conditions and a
- * struct router alone: nothing here reads a clock, a setting or a server. docs/routing.md has the
- * rule in words. */
+/* Predicts whether the CPU or the GPU would finish a call first, and learns from the times that
+ * calls take. The answer is a function of the call, the conditions and a struct router alone:
+ * nothing here reads a clock, a setting or a server. docs/routing.md describes the policy. */
 #pragma once
 
 #include <stdatomic.h>
@@ -8,42 +8,57 @@
 #include "client/route/estimate.h"
 #include "protocol/reason.h"
 
-/* The GPU must win by this much, since it also takes cores and memory bandwidth from others. */
+/* The GPU is chosen only if it takes less than this fraction of the CPU's time, since an offload
+ * also takes cores and memory bandwidth from other processes. */
 #define ROUTER_MARGIN 0.9
 
-enum { ROUTER_SIZES = 32, ROUTER_SHAPES = 3 };
+enum { ROUTER_FLOP_BUCKETS = 32, ROUTER_SHAPE_BUCKETS = 3 };
 
-/* What the calls of one routine, size and shape have shown. */
-struct lesson {
-    _Atomic float factors[SIDE_COUNT]; /* observed over plain time; 0 until observed */
-    _Atomic float savings_ns;          /* what may be lost in finding out; it can be a debt */
-    atomic_bool was_on_gpu;            /* the last call */
+/* What has been learned about one class of calls: those of one routine and type, with similar flops
+ * and shape. See class_stats_of. */
+struct class_stats {
+    /* Correction factors: moving averages of measured time / model_ns. 0 until a call is
+     * measured. */
+    _Atomic float corrections[SIDE_COUNT];
+    /* Exploration budget: the time that calls may lose on the side that seems slower. It can be
+     * negative. */
+    _Atomic float budget_ns;
+    atomic_bool was_on_gpu; /* where the class's last call ran */
 };
 
-/* It starts as zero bytes. Threads share it without a lock: a lost update costs one observation. */
+/* All that a process has learned. It starts as zero bytes. Threads share it without a lock: a lost
+ * update costs one measurement. */
 struct router {
-    struct lesson lessons[ROUTINE_COUNT][TYPE_COUNT][ROUTER_SIZES][ROUTER_SHAPES];
-    _Atomic float cpu_factors[2]; /* over all calls, in BLAS and in LAPACK: a new lesson's guess */
-    _Atomic int64_t missed_ns;    /* what calls would have gained if there had been a server */
+    struct class_stats classes[ROUTINE_COUNT][TYPE_COUNT][ROUTER_FLOP_BUCKETS]
+                              [ROUTER_SHAPE_BUCKETS];
+    /* The CPU's correction factor over all BLAS calls [0] and all LAPACK calls [1]. A class uses it
+     * until it has its own. */
+    _Atomic float cpu_corrections[2];
+    _Atomic int64_t missed_gain_ns; /* the time that calls would have gained with a server */
 };
 
+/* Returns estimate_make's result, with total_ns corrected by what the call's class has shown. */
 struct estimate router_estimate(struct router *router, const struct call *call,
                                 const struct conditions *conditions);
 
-/* By the estimates alone: REASON_NONE, REASON_SLOWER or REASON_BUSY. */
+/* Compares the two total_ns. Returns REASON_NONE for the GPU, or REASON_SLOWER or REASON_BUSY. */
 enum reason router_verdict(const struct estimate *estimate);
 
-/* The verdict, or its opposite for a trial, which is noted in the estimate. */
+/* Returns router_verdict's answer, or the opposite side if the exploration budget can pay for that.
+ * In that case it sets estimate->is_exploring. */
 enum reason router_choose(struct estimate *estimate);
 
-/* For a call that would win on an idle GPU, in a process that has no channel. REASON_NONE says that
- * it is to wait for one, which with `always_waits` any gain is worth. Otherwise *should_start says
- * whether to start a server for later calls. */
+/* For a call that would win on an idle GPU, in a process that has no channel. Returns REASON_NONE
+ * if the call should wait for a channel; with `always_waits`, any gain is worth that. Otherwise the
+ * call runs on the CPU, and *should_start says whether to start a server for later calls. */
 enum reason router_choose_cold(struct router *router, const struct estimate *estimate,
                                bool always_waits, bool *should_start);
 
-/* The rule's verdict, on an estimate from nominal conditions: REASON_NONE or REASON_SLOWER. */
+/* The verdict of METHOD_RULE, on an estimate from conditions_nominal. It uses nothing that was
+ * learned. Returns REASON_NONE for the GPU, or REASON_SLOWER. */
 enum reason router_rule(const struct estimate *estimate);
 
+/* Updates the class's correction factor and exploration budget, after a call that took `elapsed_ns`
+ * on `side`. `estimate` is that call's, from router_estimate. */
 void router_learn(struct router *router, const struct estimate *estimate, enum side side,
                   int64_t elapsed_ns);
