@@ -1,10 +1,10 @@
 /* Estimates of device time. The router corrects them from what it observes. */
 #include "protocol/cost.h"
 
-/* The least that the check of a LAPACK result takes, in round trips to the host. */
+/* The least time that checking a LAPACK result takes, because of its round trips to the host. */
 #define CHECK_NS 5e5
-/* Work on one column after another leaves most of the GPU idle, and so many solves do it in the
- * time of one. On an H200, whole eigenproblems and SVDs reach from 1.6 to 3. */
+/* A solver's column-by-column work leaves most of the GPU idle, so this many solves do that part in
+ * the time of one. On an H200, whole eigenproblems and SVDs reach from 1.6 to 3. */
 #define SOLVES_OVERLAP 2.5
 
 static double flops_ns(const struct rates *rates, const struct call *call)

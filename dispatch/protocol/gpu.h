@@ -15,12 +15,12 @@ struct gpu {
     char uuid[UUID_BYTES];
     char name[64];
     char pci[16];
-    int32_t index; /* within CUDA_VISIBLE_DEVICES; GPU_HIDDEN if that leaves it out */
-    int32_t compute_mode;
-    int32_t numa_node; /* -1 if it is equally near to several */
+    int32_t index;        /* within CUDA_VISIBLE_DEVICES; GPU_HIDDEN if that leaves it out */
+    int32_t compute_mode; /* an enum compute_mode */
+    int32_t numa_node;    /* -1 if it is equally near to several */
     int32_t simulated;
     int64_t memory_bytes;
-    double single_flops, double_flops; /* per ns, as its model promises; never measured */
+    double single_flops, double_flops; /* per ns; nominal for the model, never measured */
     cpu_set_t near, package;           /* the processors of its NUMA node, and of its socket */
 };
 
@@ -28,12 +28,13 @@ struct gpu {
 struct survey {
     int32_t count;
     int32_t driver_version; /* 13000 for CUDA 13.0; 0 without a driver */
-    char trouble[200];      /* why there is none */
+    char trouble[200];      /* why `count` is 0 */
     cpu_set_t machine;      /* the processors of the job's cpuset */
     struct gpu gpus[MAX_GPUS];
 };
 
-/* Whether they give the same bits. A MIG instance has its profile in its name. */
+/* Whether two GPUs are of one model, and so give the same bits. A MIG instance has its profile in
+ * its name. */
 static inline bool gpus_are_alike(const struct gpu *one, const struct gpu *other)
 {
     return one->memory_bytes == other->memory_bytes && strcmp(one->name, other->name) == 0;

@@ -7,6 +7,7 @@
 
 enum cuda_library { LIBRARY_CUBLAS, LIBRARY_CUSOLVER, CUDA_LIBRARY_COUNT };
 
+/* Each comment gives the fact's `subject`, and then its `detail` if it has one. */
 enum fact_kind {
     FACT_LOADED,  /* the library's path, and its version */
     FACT_MISSING, /* its soname: no place has a usable one */

@@ -23,7 +23,7 @@ struct limits limits_read(void)
     return limits;
 }
 
-bool limits_are_exceeded(const struct limits *theirs)
+bool limits_are_below_ours(const struct limits *theirs)
 {
     struct limits own = limits_read();
     bool more = false;

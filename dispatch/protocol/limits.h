@@ -1,5 +1,5 @@
-/* The resource limits that can keep a server from its work. It inherits them from whichever program
- * starts it, and then serves others. */
+/* The resource limits (setrlimit) that can keep a server from its work. A server inherits them from
+ * whichever program starts it, and then serves other programs too. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,8 +13,9 @@ struct limits {
 
 struct limits limits_read(void);
 
-/* Whether a server that this process started would have more of something, and less of nothing. */
-bool limits_are_exceeded(const struct limits *theirs);
+/* Whether this process has a higher hard limit than `theirs` for some resource, and a lower one for
+ * none. A server that it started would then be better off. */
+bool limits_are_below_ours(const struct limits *theirs);
 
-/* Raises this process's to their hard values, and gives new threads a stack of the usual size. */
+/* Raises this process's soft limits to the hard ones, and gives new threads a stack of 8 MiB. */
 void limits_lift(void);

@@ -33,8 +33,9 @@ struct address address_make(const char *format, ...)
     return address;
 }
 
-/* The id that a user has outside our user namespace. Where namespaces are nested, that can be
- * another container's root, who says less than the id inside. */
+/* Sets *outside to the user's id outside our user namespace. A mapping to 0 is ignored: in nested
+ * namespaces that is another container's root, which tells users apart less well than `inside`.
+ * Returns false if the map exists but cannot be read. */
 static bool user_translate(uid_t inside, uid_t *outside)
 {
     char map[4096];
@@ -53,13 +54,14 @@ static bool user_translate(uid_t inside, uid_t *outside)
 
 uid_t address_user(void)
 {
-    /* Both ids in one word. Reading takes a descriptor, and so may fail now and work later. */
-    static _Atomic uint64_t known = UINT64_MAX;
-    uint64_t pair = known;
+    /* The inside id above the outside id, in one atomic word. A failure is not cached: reading the
+     * map takes a descriptor, and so may fail now and work later. */
+    static _Atomic uint64_t cached = UINT64_MAX;
+    uint64_t pair = cached;
     uid_t inside = geteuid();
     uid_t outside = (uid_t)pair;
     if (pair >> 32 != inside && user_translate(inside, &outside))
-        known = (uint64_t)inside << 32 | outside;
+        cached = (uint64_t)inside << 32 | outside;
     return outside;
 }
 

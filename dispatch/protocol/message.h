@@ -28,15 +28,15 @@ enum { PROGRAM_NAME_BYTES = 16, MESSAGE_MAX_FDS = 2, STATUS_MAX_CLIENTS = 32 };
 struct message {
     uint32_t kind;
     int32_t pid;
-    int32_t threads; /* attach: how many would copy; 0 asks for the least staging */
-    int32_t region;  /* share and forget */
-    int32_t scratch; /* share: it holds nothing of the program's, so results may be written to it */
+    int32_t threads; /* attach: the client's copy threads; 0 asks for the least staging */
+    int32_t region;  /* share and forget: the region's index */
+    int32_t scratch; /* share: the region has none of the program's data, and may get results */
     char program[PROGRAM_NAME_BYTES];
     uint32_t settings; /* attach: settings_hash_for_server */
 };
 
-/* REASON_STARTING is a sign of life: another welcome follows. With REASON_NONE, the answer to an
- * attach carries the channel's and the status page's memfds. */
+/* The server's answer. REASON_STARTING only shows that it is alive: another welcome follows. With
+ * REASON_NONE, the answer to an attach carries the channel's and the status page's memfds. */
 struct welcome {
     int32_t reason;
     int32_t pid;
@@ -76,11 +76,12 @@ struct status {
 _Static_assert(sizeof(struct message) == 40, "the wire format has changed");
 _Static_assert(sizeof(struct welcome) == 112, "the wire format has changed");
 
-/* Takes the version and the user. */
+/* A printf format, for WIRE_VERSION and address_user(). */
 #define ADDRESS_PREFIX "blasmux/%d/%u/"
 
-/* A server that is stopped keeps its address, so its successor takes the next place. Clients look
- * for the last place that is taken. */
+/* A place is one of the numbered addresses that a GPU's server may have. A server that is stopped
+ * keeps its address, so its successor takes the next place. Clients look for the highest place that
+ * is taken. */
 enum { SERVER_PLACES = 4 };
 
 struct address {
@@ -90,14 +91,14 @@ struct address {
 
 __attribute__((format(printf, 1, 2))) struct address address_make(const char *format, ...);
 
-/* The user, as addresses name it. Rootless containers all call their user 0, and share the host's
- * addresses if they share its network. */
+/* Returns the user id for addresses: the one outside our user namespace. Inside rootless containers
+ * every user is 0, yet containers that share the host's network share its addresses. */
 uid_t address_user(void);
 
 struct address address_of_server(const char *uuid, int place, const char *scope);
 
-/* Moves a descriptor clear of the standard streams, which a program may have closed and may still
- * write to. Takes and returns -1 with errno set for a failure. */
+/* Moves a descriptor above 2 and returns it, since a program may have closed a standard stream and
+ * may still write to it. A failure is -1 with errno set, and an `fd` of -1 is passed through. */
 int descriptor_raise(int fd);
 
 /* A non-blocking socket, or -errno. */
@@ -108,7 +109,8 @@ int socket_bind(int fd, struct address address);
 int socket_connect(int fd, struct address address);
 bool socket_peer_is_us(int fd);
 
-/* Neither blocks nor raises a signal. */
+/* Sends the message with `fd_count` descriptors. It neither blocks nor raises SIGPIPE. Returns 0 or
+ * -errno. */
 int message_send(int fd, const void *message, size_t bytes, const int *fds, int fd_count);
 
 /* Waits for one message of exactly this size. Absent descriptors are -1; `fds` may be NULL.

@@ -37,7 +37,7 @@ enum {
 #define STEP_MAX_FLOPS 0x1p37
 #define STEP_MAX_PITCH INT64_C(0x7fffffff)
 
-/* `height` rows of `width` bytes. A width of 0 does nothing. */
+/* An upload or download of `height` rows of `width` bytes. A width of 0 does nothing. */
 struct wire_copy {
     int64_t region;
     int64_t host_offset, host_pitch;
@@ -45,7 +45,7 @@ struct wire_copy {
     int64_t width, height;
 };
 
-/* Offsets count from the start of the grant. */
+/* One run of a kernel. Offsets count bytes from the start of the grant. */
 struct wire_run {
     uint8_t op, type;
     char flags[FLAG_COUNT];
@@ -57,7 +57,7 @@ struct wire_run {
     int32_t ld[OPERAND_COUNT];
 };
 
-/* All but the operands' places. */
+/* Returns the call as a wire_run, without `offset`, `ld` and `to_staging`. */
 static inline struct wire_run wire_run_describe(const struct call *call)
 {
     struct wire_run run = {(uint8_t)call->op,     (uint8_t)call->type,
@@ -89,12 +89,13 @@ enum request_flag {
 
 struct request {
     int64_t bytes;     /* of device memory */
-    int64_t device_ns; /* the client's estimate, for the backlog */
+    int64_t device_ns; /* the client's estimate of its device time, for backlog_ns */
     int64_t flags;
-    uint64_t tag;         /* of a LAPACK call; the server only shows it, in `solving` */
+    uint64_t tag;         /* of a LAPACK call; the server only copies it to `solving` */
     uint64_t fingerprint; /* the same for LAPACK calls with equal inputs, and seldom for others */
 };
 
+/* When and on which stream a step ran, for REQUEST_TIMED. */
 struct span {
     int64_t start_ns, end_ns, stream;
 };
@@ -104,19 +105,27 @@ struct span {
 /* Staging follows at CHANNEL_BYTES. */
 struct channel {
     /* Written by the client. */
-    CACHE_LINE _Atomic uint32_t call;
-    _Atomic uint32_t posted[QUEUE_COUNT]; /* release: the steps and their staged bytes */
+    CACHE_LINE _Atomic uint32_t call; /* odd during a call, even between calls */
+    /* How many steps each queue has been given. A release store, which publishes those steps and
+     * their bytes in staging. */
+    _Atomic uint32_t posted[QUEUE_COUNT];
     struct request request;
-    struct wire_run solve;                /* without its offsets */
+    struct wire_run solve;                /* with REQUEST_SOLVE: the run, without its offsets */
     CACHE_LINE _Atomic uint32_t sleeping; /* the client waits on `news` and needs a wake-up */
-    _Atomic uint32_t pulse;               /* moves while the client works */
+    _Atomic uint32_t pulse; /* the client's heartbeat: it changes while the client works */
 
     /* Written by the server. */
-    CACHE_LINE _Atomic uint64_t answer;
-    _Atomic uint32_t done[QUEUE_COUNT]; /* release: the downloaded bytes and the spans */
+    CACHE_LINE _Atomic uint64_t answer; /* see answer_make */
+    /* How many steps of each queue are done. A release store, which publishes their downloaded
+     * bytes and their spans. */
+    _Atomic uint32_t done[QUEUE_COUNT];
+    /* An event count and futex: it goes up when the server has written something for the client. */
     _Atomic uint32_t news;
-    _Atomic uint32_t ended; /* release: all that the device wrote for calls before this number */
-    _Atomic int64_t count;  /* of the call's LAPACK step, once that is done */
+    /* The even `call` that the server has acknowledged. A release store, after all the device's
+     * writes for earlier calls. */
+    _Atomic uint32_t ended;
+    /* A LAPACK call's count, such as a rank or a number of eigenvalues, once its step is done. */
+    _Atomic int64_t count;
 
     CACHE_LINE struct step steps[QUEUE_COUNT][RING_STEPS];
     struct span spans[QUEUE_COUNT][RING_STEPS];
@@ -127,8 +136,9 @@ struct channel {
 #define STAGING_BYTES (16 * MIB)
 #define WIDE_STAGING_BYTES (64 * MIB) /* for a few clients that have many threads */
 
-/* REASON_NONE grants the call. REASON_BUSY says that it is queued: for memory or, once granted, for
- * a solver. The rest end it. */
+/* The answer has the call's number in its upper half, and a reason in its lower. REASON_NONE grants
+ * the call. REASON_BUSY says that the call is queued: for memory or, once granted, for a solver.
+ * Any other reason ends the call. */
 static inline uint64_t answer_make(uint32_t call, enum reason reason)
 {
     return (uint64_t)call << 32 | reason;
@@ -144,18 +154,19 @@ struct rates {
 /* One for each server. Clients can only read it. */
 struct status_page {
     struct rates rates;
-    int64_t memory_limit_bytes;
-    /* A futex. A client that needs the server wakes it for as long as this reads 1. */
+    int64_t memory_limit_bytes; /* of device memory, for all calls together */
+    /* A futex that reads 1 while the server sleeps. Clients cannot clear it, so a client that needs
+     * the server repeats its wake-up until this reads 0. */
     CACHE_LINE _Atomic uint32_t asleep;
-    _Atomic uint32_t closed; /* a reason, once no further call will be granted */
-    _Atomic uint32_t processes;
+    _Atomic uint32_t closed;    /* a reason, once no further call will be granted */
+    _Atomic uint32_t processes; /* that have a channel */
     /* The tag of the call on each solver, or 0. A crash leaves them set. */
     CACHE_LINE _Atomic uint64_t solving[SOLVERS];
     CACHE_LINE _Atomic uint32_t active; /* calls granted or queued */
     _Atomic uint32_t crowd;             /* channels that made a call lately */
-    _Atomic int64_t backlog_ns;
-    _Atomic int64_t memory_offer_bytes; /* what one more call should ask for at most */
-    CACHE_LINE _Atomic uint64_t heartbeat;
+    _Atomic int64_t backlog_ns;         /* estimated device time left in the active calls */
+    _Atomic int64_t memory_offer_bytes; /* the most device memory that a new call should ask for */
+    CACHE_LINE _Atomic uint64_t heartbeat; /* goes up while the engine runs */
 };
 
 _Static_assert(sizeof(struct step) == 192, "the wire format has changed");

@@ -1,5 +1,5 @@
-/* Waiting for the server: spin, nap, then sleep on a futex, and all the while look for signs of
- * life. */
+/* Waiting for the server: spin, then take short sleeps, then sleep on a futex. Meanwhile the socket
+ * shows whether the server has died, and its heartbeat whether it has hung. */
 #include "client/connect/connection.h"
 
 #include <poll.h>
@@ -8,7 +8,8 @@
 
 #include "client/connect/gpus.h"
 
-/* With a core to spare, spinning costs nothing. Without one it takes the server's. */
+/* The long spin is for a node with a core to spare, where it costs nothing. Without one, a spinning
+ * client takes the server's core. */
 #define LONG_SPIN_NS (300 * MICROSECOND)
 #define SHORT_SPIN_NS (10 * MICROSECOND)
 #define NAPPING_NS (2 * MILLISECOND)
@@ -78,22 +79,27 @@ enum reason connection_wait(struct connection *connection, struct wait_state *wa
     int64_t now_ns = clock_now_ns();
     if (!wait->since_ns) {
         const struct survey *survey = gpus_known();
-        bool roomy = (int)connection->status_page->crowd < CPU_COUNT(&survey->machine) - 1 &&
-                     !survey->gpus[connection->gpu].simulated;
+        bool has_spare_core =
+            (int)connection->status_page->crowd < CPU_COUNT(&survey->machine) - 1 &&
+            !survey->gpus[connection->gpu].simulated;
         wait->since_ns = wait->checked_ns = now_ns;
-        wait->spin_ns = roomy ? LONG_SPIN_NS : SHORT_SPIN_NS;
+        wait->spin_ns = has_spare_core ? LONG_SPIN_NS : SHORT_SPIN_NS;
     }
     if (now_ns - wait->since_ns < wait->spin_ns) {
         spin_politely(now_ns - wait->since_ns);
         return REASON_NONE;
     }
-    /* A thread that wakes itself stays on its core. The server would pull it onto a busy one. */
+    /* A thread that a timer wakes stays on its core. A futex wake from the server would pull it
+     * onto a busy core. */
     if (wait->spin_ns == SHORT_SPIN_NS && now_ns - wait->since_ns < NAPPING_NS) {
         clock_nap(MICROSECOND);
         return REASON_NONE;
     }
-    /* A sleeping server may have missed our ring, so we must be back soon to ring again. */
+    /* The server may have gone to sleep just after connection_wake_server's futex_wake. So while it
+     * is asleep, we return soon, and the caller wakes it again. */
     bool soon = (briefly || connection->status_page->asleep) && now_ns - wait->since_ns < CHECK_NS;
+    /* Dekker-style store-then-load: we store `sleeping`, and the futex then loads the event count.
+     * The server does the reverse, so it sees us asleep or we see its event. */
     channel->sleeping = 1;
     futex_wait(&channel->news, news, soon ? BRIEF_SLEEP_NS : briefly ? MILLISECOND : CHECK_NS);
     channel->sleeping = 0;

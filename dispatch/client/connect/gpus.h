@@ -4,11 +4,12 @@
 #include "protocol/gpu.h"
 #include "protocol/reason.h"
 
-/* Runs the survey the first time, or waits for the thread that does. */
+/* The survey is `blasmuxd --survey`, which lists the GPUs. Runs it the first time, or waits for the
+ * thread that is running it. Returns REASON_NO_SERVER if it cannot be run. */
 enum reason gpus_survey(char *const *environment);
 
-/* For `blasmux run`, before its survey. The process that makes it then stays as long as this one,
- * and gives the program's processes the answer at once. */
+/* For `blasmux run`, before gpus_survey. The surveying blasmuxd then lives as long as this process,
+ * and answers the surveys of the program's processes at once. */
 void gpus_keep_survey(void);
 
 /* Empty until a survey has succeeded. */
@@ -17,30 +18,34 @@ const struct survey *gpus_known(void);
 /* The processors that this thread is bound to. */
 cpu_set_t gpus_binding(void);
 
-/* A mask of the nearest GPUs that may be tried now, leaving out those in `tried`. If there is
- * none, *why says so. Without a binding all are equally near. Before the survey, all may be tried.
- */
+/* Returns a mask of the GPUs nearest to `binding` that may be tried now, leaving out those in
+ * `tried`. If it is 0, *why gives the reason. With a NULL binding all GPUs are equally near. Before
+ * the survey it has every bit set, unless no GPU is wanted or a survey has just failed. */
 uint64_t gpus_candidates(const cpu_set_t *binding, uint64_t tried, enum reason *why);
 
-/* Binds the socket to the lowest free claim of the candidates, which spreads all of this user's
- * channels evenly over them. Returns the GPU. */
+/* Chooses among the candidates, and returns the GPU. A claim is a numbered abstract socket name for
+ * a GPU. Binding `fd` to the lowest free one spreads this user's channels evenly, and the kernel
+ * frees the claim when the socket closes. */
 int gpu_claim(int fd, uint64_t candidates);
 
-/* Whether it looks as if no channel of this user's has chosen the GPU. */
+/* Whether the GPU's claim 0 is free, which suggests that none of this user's channels has chosen
+ * the GPU. */
 bool gpu_is_unclaimed(int gpu);
 
-/* The GPU rests for a time that doubles with each failure in a row. */
+/* Exponential backoff: the GPU is not tried for a time that doubles with each failure in a row. */
 void gpu_failed(int gpu, enum reason reason);
 
-/* Its server has failed in a call. The next is tried at once, until that has happened three times
- * in a row. */
+/* The GPU's server has failed in a call. A new server is tried at once, but the third fault in a
+ * row counts as gpu_failed. */
 void gpu_faulted(int gpu, enum reason reason);
+/* A call has succeeded: resets the counts of failures and faults. */
 void gpu_worked(int gpu);
 
-/* Finds a GPU that another process of the job uses. If this one does not see it, it is listed
- * beyond the survey's count, where it is never a candidate. Gives a reason if it may not be tried
- * now. */
+/* Sets *index to a GPU that another process of the job uses. If this process's survey lacks it, it
+ * is added beyond the survey's count, where it is never a candidate. Returns a reason if the GPU
+ * may not be tried now. */
 enum reason gpus_adopt(const struct gpu *gpu, int *index);
 
-/* The child surveys again before it connects, if its CUDA_VISIBLE_DEVICES is another by then. */
+/* For a child of fork. It surveys again before it connects, if CUDA_VISIBLE_DEVICES has changed by
+ * then. */
 void gpus_forked(void);

@@ -1,4 +1,5 @@
-/* From nothing to a channel: choose a GPU, find or start its server, and shake hands. */
+/* Opens a connection: chooses a GPU, finds or starts its server, and maps the channel that the
+ * server sends. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@
 #include "client/host/memory.h"
 #include "protocol/message.h"
 
+/* Warns once if the user has set a server setting that the running server has another value for. */
 static void settings_compare(const struct welcome *welcome)
 {
     static atomic_bool warned;
@@ -26,19 +28,20 @@ static void settings_compare(const struct welcome *welcome)
                  {SETTING_GPU_MEMORY, own->gpu_memory_bytes != welcome->gpu_memory_bytes ||
                                           own->gpu_memory_percent != welcome->gpu_memory_percent},
                  {SETTING_PINNED_MEMORY, own->pinned_memory_bytes != welcome->pinned_memory_bytes}};
-    char asked[256] = "";
+    char ignored[256] = "";
     for (int i = 0; i < LENGTH(pairs); i++)
         if (own->origin[pairs[i].id] && pairs[i].differs)
-            snprintf(asked + strlen(asked), sizeof asked - strlen(asked), "%s%.60s",
-                     *asked ? ", " : "", own->origin[pairs[i].id]);
-    if (*asked && !atomic_exchange(&warned, true))
+            snprintf(ignored + strlen(ignored), sizeof ignored - strlen(ignored), "%s%.60s",
+                     *ignored ? ", " : "", own->origin[pairs[i].id]);
+    if (*ignored && !atomic_exchange(&warned, true))
         log_write(LOG_WARN,
                   "%s: not applied, because server %d already runs with other values. Run "
                   "`blasmux stop`, or set another BLASMUX_SCOPE.",
-                  asked, welcome->pid);
+                  ignored, welcome->pid);
 }
 
-/* A child of fork gets no copy: the channel has one client for life. */
+/* Maps the memfd and closes it. MADV_DONTFORK keeps the mapping from a child of fork, since a
+ * channel has one client for life. Returns NULL on failure. */
 static void *shared_map(int fd, int64_t bytes, int protection)
 {
     void *memory = pages_map(fd, bytes, protection, MAP_POPULATE);
@@ -50,8 +53,9 @@ static void *shared_map(int fd, int64_t bytes, int protection)
     return memory;
 }
 
-/* The server gives more staging to a client with more copy threads, and the least for 0. Staging is
- * kept between calls, so we name fewer threads where memory is short. */
+/* Returns the number of copy threads for the greeting. The server gives more staging for more
+ * threads, and the least for 0. Staging is kept between calls, so we announce fewer threads where
+ * memory is short. */
 static int threads_to_announce(void)
 {
     if (host_address_space_is_tight() || !free_memory_is_ample(STAGING_BYTES, 1))
@@ -101,8 +105,9 @@ static enum reason connection_try(struct connection *connection, struct connect_
     return reason;
 }
 
-static enum reason connection_seek(struct connection *connection, uint64_t candidates, bool claims,
-                                   char *const *environment)
+/* Chooses one of the candidates, and retries on that GPU alone. If it fails, the GPU backs off. */
+static enum reason connection_open_among(struct connection *connection, uint64_t candidates,
+                                         bool claims, char *const *environment)
 {
     struct connect_retry retry = {environment};
     enum reason reason = connection_try(connection, &retry, candidates, claims);
@@ -123,7 +128,7 @@ enum reason connection_open(struct connection *connection, const cpu_set_t *bind
         return reason;
     uint64_t tried = 0;
     for (uint64_t candidates; (candidates = gpus_candidates(binding, tried, &reason));) {
-        if (!connection_seek(connection, candidates, true, environment)) {
+        if (!connection_open_among(connection, candidates, true, environment)) {
             connection->distance = gpu_distance(&gpus_known()->gpus[connection->gpu], binding);
             return REASON_NONE;
         }
@@ -134,7 +139,8 @@ enum reason connection_open(struct connection *connection, const cpu_set_t *bind
 
 enum reason connection_open_on(struct connection *connection, int gpu, char *const *environment)
 {
-    /* Only threads that are next to the GPU take this one for their own calls. */
+    /* With distance 0, only threads on the GPU's NUMA node take this connection for their own
+     * calls. */
     connection->distance = 0;
-    return connection_seek(connection, UINT64_C(1) << gpu, false, environment);
+    return connection_open_among(connection, UINT64_C(1) << gpu, false, environment);
 }

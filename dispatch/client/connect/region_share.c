@@ -10,7 +10,7 @@
 static enum reason region_send(struct connection *connection, int index,
                                const struct client_region *region)
 {
-    connection->regions[index] = SHARING_REFUSED;
+    connection->regions[index] = REGION_REFUSED;
     if (!kept_fd_is_ours(&region->file))
         return REASON_NONE;
     struct message message = {MESSAGE_SHARE, .region = index, .scratch = region->scratch};

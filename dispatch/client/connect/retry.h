@@ -1,25 +1,28 @@
-/* One thread's tries to be let in by a GPU's server. Together they have one deadline, so that not
- * even a server that never finishes starting is waited for without end. */
+/* One thread's tries to connect to a GPU's server and get its welcome. All the tries share one
+ * deadline, so even a server that never finishes starting is not waited for without end. */
 #pragma once
 
 #include "base/clock.h"
 #include "client/host/kept_fd.h"
 #include "protocol/message.h"
 
-/* What a server takes with CUDA and its libraries, once it has run every kind of routine. */
+/* The host memory that a server takes with CUDA and its libraries, once it has run every kind of
+ * routine. */
 #define SERVER_HOST_BYTES GIB
 
-/* Before the first try, all but the first two fields is zero. */
+/* The caller sets `environment` and `start`, and zeroes the rest. */
 struct connect_retry {
-    char *const *environment;                              /* for a server that has to be started */
-    enum { START_AS_SET, START_EARLY, START_NEVER } start; /* the last two for `blasmux run` */
+    char *const *environment; /* for a server that has to be started */
+    /* Whether to start a server: as BLASMUX_AUTOSTART says, likewise but with --early, or never.
+     * The last two are for `blasmux run`. */
+    enum { START_AS_SET, START_EARLY, START_NEVER } start;
     const struct gpu *gpu;
-    int place;
-    int passed_over;   /* servers that were of no use; after one, `place` is its successor's */
-    int endings;       /* servers that ended before they answered */
-    bool has_launched; /* in this try */
-    bool found_unfit;  /* in this try: another server would do better */
-    struct stopwatch stopwatch;
+    int place;                  /* which of the GPU's SERVER_PLACES addresses is being tried */
+    int skipped_servers;        /* unfit ones; once it is above 0, only `place` is tried */
+    int early_exits;            /* servers that ended before they answered */
+    bool has_launched;          /* this try has started a server */
+    bool server_is_unfit;       /* in this try: it is silent, stopped or short of a limit */
+    struct stopwatch stopwatch; /* since the first try */
 };
 
 /* Connects the socket to this GPU's server, which it starts if need be. */
@@ -31,5 +34,6 @@ enum reason retry_greet(struct connect_retry *retry, const struct kept_fd *socke
                         const struct message *greeting, struct welcome *welcome,
                         int fds[MESSAGE_MAX_FDS]);
 
-/* Whether a try that ended like this is worth another. */
+/* Returns whether to try again after a try that ended with `reason`. After an unfit server, it
+ * moves on to the next place. */
 bool retry_is_worthwhile(struct connect_retry *retry, enum reason reason);
