@@ -48,8 +48,8 @@ enum blasmux_mode {
     BLASMUX_MODE_INVALID
 };
 
-/* Sets the mode of the calling thread alone, and returns the one to restore afterwards.
- * Given no mode, it changes nothing, sets errno to EINVAL and returns BLASMUX_MODE_INVALID. */
+/* Sets the mode of the calling thread alone, and returns the one to restore afterwards. For an
+ * invalid mode it changes nothing, sets errno to EINVAL and returns BLASMUX_MODE_INVALID. */
 enum blasmux_mode blasmux_set_mode(enum blasmux_mode mode);
 
 /* Memory from which the GPU reads inputs in place, with no copy on the host. It is aligned to 64

@@ -1,4 +1,4 @@
-/* The functions of blasmux.h, but for blasmux_install. */
+/* The functions of blasmux.h, except blasmux_install. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,7 +88,8 @@ struct api {
     void (*report_flush)(void);
 };
 
-/* The loader gives every copy of blasmux the first one's, so that they share one client. */
+/* A process may load several copies of blasmux. The loader binds this exported symbol to the first
+ * copy's table in all of them, so every copy's API functions reach the same client. */
 __attribute__((visibility("default"))) extern struct api blasmux_private_api;
 struct api blasmux_private_api = {counter_read, last_route_read, mode_set,         block_allocate,
                                   block_free,   setting_read,    counts_file_flush};

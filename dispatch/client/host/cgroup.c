@@ -35,8 +35,8 @@ int64_t cgroup_least(const char *root, const char *controller,
         int mount = snprintf(directory, sizeof directory, "%s/sys/fs/cgroup/%s", root,
                              *controllers ? controller : "");
         snprintf(directory + mount, sizeof directory - (size_t)mount, "%s/", path);
-        /* In a container the path may start above the mount. Going up reaches the container's own.
-         */
+        /* In a container the path may name groups above the mount's root, so its directory does not
+         * exist. Walking up still ends at the mount, which is the container's group. */
         for (char *slash; (slash = strrchr(directory + mount, '/'));) {
             *slash = '\0';
             least = min64(least, measure(directory));

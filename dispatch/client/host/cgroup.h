@@ -3,11 +3,11 @@
 
 #include <stdint.h>
 
-/* The least that `measure` gives for the directory of the process's group, or of one that encloses
- * it; INT64_MAX if there is none. `controller` is version 1's, and `root` goes before /proc and
- * /sys. */
+/* Returns the least value of `measure` over the directories of the process's group and its
+ * ancestors, or INT64_MAX if there is none. `controller` is the name in cgroups version 1. `root`
+ * is a prefix for /proc and /sys: "", except in tests. */
 int64_t cgroup_least(const char *root, const char *controller,
                      int64_t (*measure)(const char *directory));
 
-/* How many cores' time the groups allow, rounded up, or INT64_MAX. */
+/* Returns the tightest CPU quota in cores, rounded up, or INT64_MAX. */
 int64_t cgroup_cores(const char *root);

@@ -15,7 +15,7 @@ enum {
 };
 enum { ROUNDING_BITS = _MM_ROUND_MASK };
 
-/* One word holds both the controls and the flags. */
+/* MXCSR holds both the controls and the flags. */
 static uint64_t float_control_get(void)
 {
     return _mm_getcsr();
@@ -29,7 +29,7 @@ static void float_control_set(uint64_t control, bool masked)
 enum { INVALID = 1, BY_ZERO = 2, OVERFLOWED = 4 };
 #define ROUNDING_BITS (UINT64_C(3) << (32 + 22))
 
-/* FPCR above FPSR. */
+/* FPCR in the upper 32 bits, and FPSR in the lower. */
 static uint64_t float_control_get(void)
 {
     uint64_t control;

@@ -11,7 +11,8 @@ struct host_state {
     int cancel_state;
 };
 
-/* Between the two, no floating-point trap fires and the thread cannot be cancelled. */
+/* Between host_state_save and host_state_restore, no floating-point trap fires and the thread
+ * cannot be cancelled. */
 struct host_state host_state_save(void);
 void host_state_restore(struct host_state saved);
 
@@ -21,5 +22,6 @@ bool host_rounds_to_nearest(void);
  * that were set, in the processor's own bits. */
 unsigned host_exceptions_take(void);
 
-/* By arithmetic, so that a trap that the program has enabled fires. */
+/* Raises the exceptions that host_exceptions_take returned. It does so by arithmetic, so that a
+ * trap that the program has enabled fires. */
 void host_exceptions_raise(unsigned exceptions);

@@ -12,13 +12,15 @@ int host_thread_start(void *(*run)(void *), void *argument)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    /* The program's thread-local data comes out of the stack, so it is small only if it must be. */
+    /* glibc takes the program's thread-local data out of each thread's stack, so a small stack is a
+     * risk, taken only if address space is tight. */
     if (host_address_space_is_tight())
         pthread_attr_setstacksize(&attributes, MIB);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
-    /* Blocked, a fault would end the process and never reach the program's handler. */
+    /* If these were blocked, a fault would end the process and never reach the program's
+     * handler. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     for (int i = 0; i < LENGTH(faults); i++)
         sigdelset(&all, faults[i]);

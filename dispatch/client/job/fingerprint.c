@@ -47,7 +47,7 @@ uint64_t fingerprint_add(uint64_t fingerprint, const struct shape *shape, struct
 uint64_t fingerprint_of(const struct call *call)
 {
     const int64_t sizes[] = {call->routine, call->type, call->m, call->n, call->k, call->first};
-    /* Adding 0 makes the two zeros one. */
+    /* Adding 0.0 turns -0.0 into 0.0, so that both hash alike. */
     const double scalars[] = {call->alpha.re + 0.0, call->alpha.im + 0.0, call->beta.re + 0.0,
                               call->beta.im + 0.0,  call->low + 0.0,      call->high + 0.0};
     uint64_t hash = bytes_mix(bytes_mix(0, sizes, sizeof sizes), scalars, sizeof scalars);

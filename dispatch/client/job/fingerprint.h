@@ -5,20 +5,22 @@
 
 #include "routines/operands.h"
 
-/* From each input. */
+/* How many elements are sampled from each input. */
 enum { FINGERPRINT_SAMPLES = 24 };
 
 uint64_t fingerprint_of(const struct call *call);
 
-/* The rest is for a call whose elements lie elsewhere. */
+/* The rest lets a pooled call, whose elements are spread over the ranks, take its own samples. */
 
 struct sample {
     int64_t row, col;
 };
 
-/* Where the sample with this number lies in a matrix that is not empty. */
+/* Returns the position of sample `number` in a matrix that is not empty. */
 struct sample fingerprint_sample(int number, int64_t rows, int64_t cols);
 
-/* Adds the operand's element at that place, unless it is one that the routine may not read. */
+/* Returns the fingerprint with `element`, the operand's element at `place`, mixed in. What the
+ * routine may not read is left out: the other triangle, or a Hermitian diagonal's imaginary
+ * part. */
 uint64_t fingerprint_add(uint64_t fingerprint, const struct shape *shape, struct sample place,
                          const char *element);

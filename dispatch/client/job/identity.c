@@ -1,4 +1,4 @@
-/* Tells the job from BLASMUX_JOB, from the launcher's variables, or from who loaded the library. */
+/* Identifies the job by BLASMUX_JOB, else by the launcher's variables, else by this process. */
 #include "client/job/identity.h"
 
 #include <pthread.h>
@@ -26,8 +26,8 @@ static void identity_find(void)
         launcher_identify(&now.job);
         identity = (struct job_identity){IDENTITY_LAUNCHED, now.job.identity ^ node_hash};
     } else {
-        /* Children of a later fork inherit it. The time tells two processes with one number apart.
-         */
+        /* Children of a later fork inherit the id. The time tells apart two processes that get the
+         * same pid. */
         identity = (struct job_identity){IDENTITY_FORKED,
                                          (uint64_t)clock_now_ns() << 22 | (uint64_t)getpid()};
     }
@@ -53,7 +53,7 @@ static bool mapping_is_mpi(uintptr_t start, uintptr_t end, const char *path)
     return strncmp(basename(path), "libmpi", strlen("libmpi")) == 0;
 }
 
-static void spread_find(void)
+static void one_node_find(void)
 {
     const struct launcher *job = &settings_get()->job;
     if (job->ranks == AUTO)
@@ -65,7 +65,7 @@ static void spread_find(void)
 bool job_is_on_one_node(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, spread_find);
+    pthread_once(&once, one_node_find);
     return is_on_one_node;
 }
 

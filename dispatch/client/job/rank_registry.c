@@ -1,5 +1,6 @@
-/* The roll is a segment of the launch's own, since one job may hold several launches. No rank can
- * ask before all have loaded their libraries: making a BLACS grid waits for them. */
+/* The registry is a shared segment for each launch, not part of the job's, since one job may hold
+ * several launches. No rank can call rank_registry_is_complete before all have loaded their
+ * libraries, because making a BLACS grid waits for all. */
 #include "client/job/rank_registry.h"
 
 #include <dlfcn.h>
@@ -16,43 +17,49 @@
 #include "protocol/wire.h"
 #include "settings/settings.h"
 
-enum verdict { VERDICT_OPEN, VERDICT_COMPLETE, VERDICT_INCOMPLETE };
+/* Hashed into the segment's id. Any text would do, but builds of one WIRE_VERSION must agree. */
+#define REGISTRY_SALT "roll"
 
-struct roll {
+enum registry_state { REGISTRY_UNDECIDED, REGISTRY_COMPLETE, REGISTRY_INCOMPLETE };
+
+struct rank_registry {
     uint64_t id; /* see segment.h */
-    _Atomic enum verdict verdict;
-    /* A wrapper may run a tool of MPI's, which signs in under its rank and out again. */
-    _Atomic int32_t signatures[JOB_MAX_RANKS];
+    _Atomic enum registry_state state;
+    /* Live processes for each rank. It is a count, since a wrapper may run an MPI tool that
+     * registers under the same rank and then unregisters. */
+    _Atomic int32_t registrations[JOB_MAX_RANKS];
 };
 
 static atomic_bool has_library, has_mpi;
-static struct roll *_Atomic roll;
-static struct launcher launch;
-static pid_t signer;
+static struct rank_registry *_Atomic registry;
+static struct launcher launcher;
+static pid_t registered_pid; /* a child of fork must not unregister its parent */
 
-/* The loader's lock keeps two threads from doing this at once. It parses a copy of the settings:
- * settings_get would freeze them, and a program may change them until its first call. */
-static void roll_sign_in(void)
+/* Registers this rank, once it has both the library and MPI. The dynamic loader's lock keeps two
+ * threads from doing this at once. It parses a copy of the settings: settings_get would freeze
+ * them, and a program may change them until its first call. */
+static void rank_register(void)
 {
     static struct settings now;
-    if (!has_library || !has_mpi || roll)
+    if (!has_library || !has_mpi || registry)
         return;
     settings_parse(&now, environ, true);
-    launch = now.job;
-    if (now.scalapack_jobs != JOBS_LOCAL || launch.ranks != launch.local_ranks ||
-        launch.ranks > JOB_MAX_RANKS || launch.rank < 0 || launch.rank >= launch.ranks)
+    launcher = now.job;
+    if (now.scalapack_jobs != JOBS_LOCAL || launcher.ranks != launcher.local_ranks ||
+        launcher.ranks > JOB_MAX_RANKS || launcher.rank < 0 || launcher.rank >= launcher.ranks)
         return;
-    launcher_identify(&launch);
-    signer = getpid();
-    roll = segment_attach(text_hash(launch.identity + WIRE_VERSION, "roll"), sizeof *roll);
-    if (roll)
-        roll->signatures[launch.rank]++;
+    launcher_identify(&launcher);
+    registered_pid = getpid();
+    registry = segment_attach(text_hash(launcher.identity + WIRE_VERSION, REGISTRY_SALT),
+                              sizeof *registry);
+    if (registry)
+        registry->registrations[launcher.rank]++;
 }
 
 void rank_registry_note_mpi(void)
 {
     has_mpi = true;
-    roll_sign_in();
+    rank_register();
 }
 
 void rank_registry_note_library(void)
@@ -61,23 +68,23 @@ void rank_registry_note_library(void)
     has_library = true;
     if (dlsym(RTLD_DEFAULT, "MPI_Init"))
         has_mpi = true;
-    dlerror(); /* our failure is not the program's */
-    roll_sign_in();
+    dlerror(); /* clears dlsym's error, which the program must not see */
+    rank_register();
     errno = saved_errno;
 }
 
-__attribute__((destructor)) static void roll_sign_out(void)
+__attribute__((destructor)) static void rank_unregister(void)
 {
-    if (roll && signer == getpid())
-        roll->signatures[launch.rank]--;
+    if (registry && registered_pid == getpid())
+        registry->registrations[launcher.rank]--;
 }
 
-/* As in "0, 4-7". The text is empty if no rank is missing. */
+/* Lists the ranks that have not registered, as in "0, 4-7". The text is empty if there is none. */
 static void missing_list(char *text, size_t bytes)
 {
     *text = '\0';
-    for (int first = 0, end = 0; first < launch.ranks; first = end + 1) {
-        for (end = first; end < launch.ranks && !roll->signatures[end];)
+    for (int first = 0, end = 0; first < launcher.ranks; first = end + 1) {
+        for (end = first; end < launcher.ranks && !registry->registrations[end];)
             end++;
         size_t used = strlen(text);
         if (end > first)
@@ -88,11 +95,12 @@ static void missing_list(char *text, size_t bytes)
 
 bool rank_registry_is_complete(void)
 {
-    if (roll && roll->verdict == VERDICT_OPEN) {
+    if (registry && registry->state == REGISTRY_UNDECIDED) {
         char missing[640];
         missing_list(missing, sizeof missing);
-        if (atomic_compare_exchange_strong(&roll->verdict, &(enum verdict){VERDICT_OPEN},
-                                           *missing ? VERDICT_INCOMPLETE : VERDICT_COMPLETE) &&
+        if (atomic_compare_exchange_strong(&registry->state,
+                                           &(enum registry_state){REGISTRY_UNDECIDED},
+                                           *missing ? REGISTRY_INCOMPLETE : REGISTRY_COMPLETE) &&
             *missing)
             log_write(LOG_WARN,
                       "ScaLAPACK calls are not pooled, because these ranks lack "
@@ -100,5 +108,5 @@ bool rank_registry_is_complete(void)
                       "that sets LD_PRELOAD should add to it.",
                       missing);
     }
-    return roll && roll->verdict == VERDICT_COMPLETE;
+    return registry && registry->state == REGISTRY_COMPLETE;
 }

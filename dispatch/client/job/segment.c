@@ -1,7 +1,7 @@
-/* A System V segment that is marked for removal as soon as it is made. The kernel then frees it
- * with its last user, and until then still lets others attach. But it has lost its key, so they
- * find it by the id in its first word. The key serves only to give those who arrive at once the
- * same new segment. */
+/* A System V segment that is marked for removal (IPC_RMID) as soon as it is made. Linux then frees
+ * it with its last user, and until then still lets others attach. But a marked segment has lost its
+ * key, so others search all segments for the id in the first word. The key serves only to give
+ * processes that arrive at once the same new segment. */
 #include "client/job/segment.h"
 
 #include <stdatomic.h>
@@ -11,7 +11,7 @@
 
 enum { TRIES = 8 };
 
-/* NULL unless it is private to this user, and of this size. */
+/* Attaches the segment. Returns NULL unless it is private to this user and has `bytes` bytes. */
 static _Atomic uint64_t *segment_map(int segment, size_t bytes)
 {
     struct shmid_ds status;
@@ -39,8 +39,8 @@ static _Atomic uint64_t *segments_search(uint64_t id, size_t bytes)
     return NULL;
 }
 
-/* The id is written before the key is given up. So whoever got a later segment from that key finds
- * the earlier one in its search, and leaves its own unused. */
+/* The id is written before IPC_RMID releases the key. So a process that gets a later segment for
+ * that key finds the earlier one in segments_search, and leaves the later one unused. */
 static _Atomic uint64_t *segment_try(uint64_t id, size_t bytes, key_t key)
 {
     int fresh = shmget(key, bytes, IPC_CREAT | 0600);

@@ -1,5 +1,5 @@
-/* Shared memory that unrelated processes find by a number, and that ends with the last of them even
- * if they are all killed. It needs no file, descriptor or further process. */
+/* Shared memory that unrelated processes find by an id, and that is freed with the last of them
+ * even if they are all killed. It needs no file, descriptor or further process. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* A forked family shares an anonymous mapping, and any other job a segment. */
+/* A job of IDENTITY_FORKED inherits an anonymous shared mapping. Any other job uses segment.h. */
 #include "client/job/shared.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 static struct job_shared *own;
 
-/* Another release may lay the memory out differently. */
+/* The id includes WIRE_VERSION, since another release may lay the memory out differently. */
 static struct job_shared *job_attach(uint64_t id)
 {
     return segment_attach(id + WIRE_VERSION, sizeof(struct job_shared));
@@ -48,7 +48,8 @@ static void fork_prepare(void)
     job_shared_get();
 }
 
-/* A rank that attached only at its first call might find that the others have ended. */
+/* A rank attaches when the library is loaded. By its first call the other ranks might have ended,
+ * and the table would have been freed with them. */
 __attribute__((constructor)) static void job_join(void)
 {
     pthread_atfork(fork_prepare, NULL, NULL);
@@ -72,14 +73,14 @@ bool job_shared_reaches_all(const struct job_shared *job)
 int job_shared_list_gpu(struct job_shared *job, const struct gpu *gpu)
 {
     int count = (int)min64(job->gpus_reserved, JOB_MAX_GPUS);
-    for (int place = 0; place < count; place++)
-        if (job->is_listed[place] && strcmp(job->gpus[place].uuid, gpu->uuid) == 0)
-            return place;
+    for (int index = 0; index < count; index++)
+        if (job->is_listed[index] && strcmp(job->gpus[index].uuid, gpu->uuid) == 0)
+            return index;
     /* Two processes that add one GPU at once list it twice, which does no harm. */
-    int place = count < JOB_MAX_GPUS ? job->gpus_reserved++ : count;
-    if (place >= JOB_MAX_GPUS)
+    int index = count < JOB_MAX_GPUS ? job->gpus_reserved++ : count;
+    if (index >= JOB_MAX_GPUS)
         return -1;
-    job->gpus[place] = *gpu;
-    job->is_listed[place] = true;
-    return place;
+    job->gpus[index] = *gpu;
+    job->is_listed[index] = true;
+    return index;
 }

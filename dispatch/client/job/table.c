@@ -1,13 +1,14 @@
-/* A hash table with linear probing, in two generations. A generation lasts for TABLE_KEPT new
- * entries, and uses the two halves in turn. Each word is stamped with its generation, and an older
- * one counts as free, so nothing is ever cleared. An entry that is found in the previous generation
- * is copied to the current one. tests/model/table.pml checks the races at a generation's end. */
+/* A lock-free hash table with linear probing, in two generations. A generation lasts for TABLE_KEPT
+ * new entries, and generations use the two halves in turn. Each slot is one word, stamped with its
+ * generation. A word with an older stamp counts as free, so nothing is ever cleared. An entry that
+ * is found in the previous generation is copied to the current one, which approximates LRU.
+ * tests/model/table.pml checks the races at a generation's end. */
 #include "client/job/table.h"
 
 #include <stdbool.h>
 
-/* From the lowest bit up, a word has the detail, the state, the stamp and the fingerprint's upper
- * bits. Its lower bits choose the first slot. */
+/* From the lowest bit up, a word has the detail, the state, the stamp and the tag, which is the
+ * fingerprint's upper bits. The fingerprint's lower bits choose the first slot to probe. */
 enum { STATE_SHIFT = 8, STAMP_SHIFT = 10, TAG_SHIFT = 18, SLOTS = 2 * TABLE_KEPT };
 _Static_assert(SLOTS == 1 << TAG_SHIFT, "the slot and the tag together use the whole fingerprint");
 
@@ -29,7 +30,8 @@ static struct table_entry entry_of(uint64_t word, uint64_t generation)
     return (struct table_entry){(enum side_state)(word >> STATE_SHIFT & 3), (uint8_t)word};
 }
 
-/* The fingerprint's slot, or else the free one where it belongs. A half is at most half full. */
+/* Returns the fingerprint's slot, or else the free slot where it belongs, and its content in *word.
+ * The probing ends because at most half of a generation's slots are in use. */
 static _Atomic uint64_t *slot_find(struct job_table *table, uint64_t fingerprint,
                                    uint64_t generation, uint64_t *word)
 {
@@ -71,7 +73,8 @@ struct table_entry job_table_update(struct job_table *table, uint64_t fingerprin
             if (!stored.state)
                 table->entries_made++;
         }
-        /* Only then is the entry sure to be seen by those who look in the next generation. */
+        /* Check the generation again, as a seqlock's reader does. Only if it is unchanged are
+         * look-ups in the next generation sure to see the entry. */
         if (generation_of(table) == generation)
             return entry;
     }

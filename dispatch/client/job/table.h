@@ -5,10 +5,11 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* An entry lasts until at least this many further ones were made since it was last looked up. */
+/* An entry is kept until at least this many further entries have been made since it was last looked
+ * up. */
 enum { TABLE_KEPT = 1 << 17 };
 
-/* An entry only ever moves down this list, and never between the last two. */
+/* An entry's state only moves down this list, and the last two are final. */
 enum side_state {
     STATE_UNKNOWN,
     STATE_TRYING, /* a call is on its way to the GPU, and none has a result yet */
@@ -18,16 +19,16 @@ enum side_state {
 
 struct table_entry {
     enum side_state state;
-    uint8_t detail; /* the GPU's place in the job's list, or the reason for the CPU */
+    uint8_t detail; /* an index in job_shared.gpus, or with STATE_ON_CPU an enum reason */
 };
 
 /* It starts as zero bytes. */
 struct job_table {
-    _Atomic uint64_t entries_made;
-    _Atomic uint64_t halves[2][2 * TABLE_KEPT];
+    _Atomic uint64_t entries_made;              /* divided by TABLE_KEPT, the current generation */
+    _Atomic uint64_t halves[2][2 * TABLE_KEPT]; /* the slots of even and of odd generations */
 };
 
-/* Moves the entry on to the proposal if it may go there, and returns what it then is. A proposal of
- * STATE_UNKNOWN only looks. */
+/* Atomically sets the fingerprint's entry to `proposal`, if side_state allows that move, and
+ * returns the resulting entry. A proposal of STATE_UNKNOWN is a look-up. */
 struct table_entry job_table_update(struct job_table *table, uint64_t fingerprint,
                                     struct table_entry proposal);
