@@ -1,9 +1,10 @@
-/* dispatch/client/job/table.c, for one fingerprint, which so has one slot in each half. Two
- * processes make the same call. Each may leave for the CPU, or mark the call as on its way and then
- * try to keep the GPU. Other calls end a generation at any moment. A process that stops for good holds
- * up nobody, since nothing here waits.
+/* Models dispatch/client/job/table.c for one fingerprint, which has one slot in each half. Two
+ * processes make the same call. Each proposes ON_CPU, or TRYING and then ON_GPU or ON_CPU. Both must
+ * end on the same side. Other calls may end the generation at any moment. Nothing here waits, so a
+ * process that stops for good holds up nobody.
  *
- * With -DNO_SECOND_LOOK an entry counts even if its generation has ended meanwhile. */
+ * With -DNO_SECOND_LOOK, update() leaves out its last check of the generation, and the assertion
+ * must fail. */
 
 #define UNKNOWN 0
 #define TRYING 1
@@ -59,7 +60,7 @@ active [2] proctype caller()
     }
 }
 
-/* An entry is promised to last for one whole generation. */
+/* The generation ends only once, since an entry is kept for only one whole generation. */
 active proctype others()
 {
     generation++

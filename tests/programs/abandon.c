@@ -1,8 +1,9 @@
 /* abandon SERVER_PID: gives a call up just as the server starts it, and checks the call after it.
  *
- * The server is held while a call is posted. At the caller's Nth look at the clock, for each N in
- * turn, its stopwatch runs out and the server goes on. The file `load` keeps the abandoned kernel
- * on the device until the next call is packed. Prints how many calls were given up. */
+ * The server is stopped while a call is posted. At the caller's Nth reading of the clock, for each
+ * N in turn, the clock jumps past BLASMUX_MAX_WAIT and the server is resumed. The file `load` keeps
+ * the abandoned kernel on the device until the next call is packed. Prints how many calls were
+ * given up. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct
     return status;
 }
 
-/* Returns whether it went that way. */
+/* Exits if the result is wrong. Returns whether the call took this route. */
 static bool call_check(struct problem *problem, const char *route)
 {
     if (problem_check(problem)) {

@@ -16,7 +16,8 @@ enum { BUSY_THREADS = 3 };
 static atomic_bool ending;
 static atomic_int prepared;
 
-/* It stays out of the CPU library, which has its own faults across fork and exit. */
+/* Every call must run on the GPU, since the CPU library has faults of its own across fork and
+ * exit. */
 static void *calls_repeat(void *argument)
 {
     struct problem *problem = argument;

@@ -37,7 +37,8 @@ void scenario_signals(void)
     int before = entries_count("/proc/self/task");
     call_expecting("gpu");
     REQUIRE(entries_count("/proc/self/task") > before);
-    /* With the one thread of the program blocking it, a signal that anything took would kill us. */
+    /* The program's only thread blocks SIGUSR1. If one of blasmux's threads took it, the process
+     * would die. */
     sigset_t one;
     sigemptyset(&one);
     sigaddset(&one, SIGUSR1);
@@ -115,8 +116,9 @@ static void environment_hide(void)
         environ = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-/* A pooled call has a background thread connect while its ranks meet. From then on `environ` cannot
- * be read, as for a moment inside setenv. Afterwards it lists malloc's arenas. */
+/* A pooled call connects on a background thread while its ranks gather. Once that thread exists,
+ * `environ` is made unreadable, as it is for a moment inside setenv. At the end this prints
+ * malloc's arenas. */
 void scenario_background(void)
 {
     char **given = environ;

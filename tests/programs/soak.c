@@ -20,22 +20,22 @@
 #include "tests/programs/soak_job.h"
 #include "tests/support/solve.h"
 
-/* The first few clients are never killed, so that growth in them can show. */
-enum { CLIENTS = 32, ELDERS = 4, LARGEST = 260 };
+/* The first NEVER_KILLED clients live throughout, so that a leak in them can show. */
+enum { CLIENTS = 32, NEVER_KILLED = 4, LARGEST = 260 };
 /* Every fourth client has a short MAX_WAIT. A suspension stops eight at once, and the MPI job. */
-enum { HASTY_EVERY = 4, SUSPENDED = 8 };
+enum { SHORT_WAIT_EVERY = 4, SUSPENDED = 8 };
 
 #define HANG_NS (120 * SECOND)
 #define EQUAL_SOLVES_NS (100 * MILLISECOND)
 
 struct client {
     pid_t pid;
-    _Atomic int64_t calls, gpu_calls, rescued, impatient;
+    _Atomic int64_t calls, gpu_calls, finished_on_cpu, busy_calls;
 };
 
 static struct shared {
-    atomic_bool resting;
-    _Atomic int rested;
+    atomic_bool is_paused;
+    _Atomic int paused_clients;
     struct client clients[CLIENTS];
 } * shared;
 
@@ -44,7 +44,8 @@ static const char *directory = ".";
 static char server_path[PATH_MAX], scope[32], uuid[UUID_BYTES];
 static unsigned seed;
 static bool real;
-static int64_t most_solves, shared_solves; /* at once on one server, and on all together */
+/* The most at once on one server; the sum over all servers. */
+static int64_t most_solves, shared_solves;
 
 static _Noreturn void fail(const char *what, double amount)
 {
@@ -56,7 +57,7 @@ static _Noreturn void fail(const char *what, double amount)
 static _Noreturn void client_run(struct client *client, unsigned own_seed)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if ((client - shared->clients) % HASTY_EVERY == 0) {
+    if ((client - shared->clients) % SHORT_WAIT_EVERY == 0) {
         char wait[16];
         snprintf(wait, sizeof wait, "%dus", 50 << random_below(&own_seed, 10));
         setenv("BLASMUX_MAX_WAIT", wait, true);
@@ -64,9 +65,9 @@ static _Noreturn void client_run(struct client *client, unsigned own_seed)
         setenv("BLASMUX_MIN_SIZE", "0", true);
     }
     for (;;) {
-        if (shared->resting) {
-            shared->rested++;
-            while (shared->resting)
+        if (shared->is_paused) {
+            shared->paused_clients++;
+            while (shared->is_paused)
                 clock_nap(10 * MILLISECOND);
         }
         struct spec spec = spec_draw(level_3_routines[random_below(&own_seed, LEVEL_3_ROUTINES)],
@@ -91,8 +92,8 @@ static _Noreturn void client_run(struct client *client, unsigned own_seed)
         bool whole = strcmp(blasmux_last_route(), "gpu") == 0;
         client->calls++;
         client->gpu_calls += offloaded;
-        client->rescued += offloaded && !whole;
-        client->impatient += strcmp(blasmux_last_route(), "busy") == 0;
+        client->finished_on_cpu += offloaded && !whole;
+        client->busy_calls += strcmp(blasmux_last_route(), "busy") == 0;
         /* While there is no server, calls on the CPU would only starve the next one's start. */
         if (!whole)
             clock_nap(50 * MILLISECOND);
@@ -121,7 +122,7 @@ static bool status_ask(struct status *status)
     return answered && status->state == REASON_NONE;
 }
 
-/* Before a server ends. */
+/* Adds the server's counts of solves to ours. Call it before the server is ended. */
 static void solves_note(void)
 {
     struct status status;
@@ -183,7 +184,7 @@ static int64_t gpu_calls_sum(void)
     return sum;
 }
 
-/* Every fault lands on a server that is at work. */
+/* Waits for so many further calls on the GPU, so that the next fault hits a server at work. */
 static void offloading_await(int64_t calls)
 {
     int64_t goal = gpu_calls_sum() + calls;
@@ -219,7 +220,8 @@ static void fault_inject(bool spare_server)
 {
     static int64_t stopped_until_ns;
     unsigned kind = random_below(&seed, 16) + (spare_server ? 3 : 0);
-    struct client *victim = &shared->clients[ELDERS + random_below(&seed, CLIENTS - ELDERS)];
+    struct client *victim =
+        &shared->clients[NEVER_KILLED + random_below(&seed, CLIENTS - NEVER_KILLED)];
     /* Half of the stops outlast the timeout. */
     int64_t stop_ns = random_below(&seed, real ? 4000 : 1000) * MILLISECOND;
     if (kind < 2) {
@@ -274,29 +276,30 @@ static struct usage usage_of(pid_t pid)
     return usage;
 }
 
-/* Every client must finish its call, and the server must then hold no device memory. The last
- * usage is the server's, without its clients' sockets. */
-static void rest_take(struct usage usages[ELDERS + 1])
+/* Pauses the clients and measures their usage. Every client must finish its call, and the server
+ * must then hold no device memory. The last usage is the server's, without its clients' sockets. */
+static void usages_measure(struct usage usages[NEVER_KILLED + 1])
 {
-    shared->rested = 0;
-    shared->resting = true;
+    shared->paused_clients = 0;
+    shared->is_paused = true;
     clients_resume();
     job_finish();
     struct status status = {0};
     for (int64_t end_ns = clock_now_ns() + HANG_NS;
-         shared->rested < CLIENTS || !status_ask(&status) || status.device_bytes ||
+         shared->paused_clients < CLIENTS || !status_ask(&status) || status.device_bytes ||
          status.region_bytes || status.channels > CLIENTS;
          clock_nap(50 * MILLISECOND)) {
         deaths_check();
         if (clock_now_ns() > end_ns)
-            fail(shared->rested < CLIENTS ? "a client hangs" : "the server still holds memory",
+            fail(shared->paused_clients < CLIENTS ? "a client hangs"
+                                                  : "the server still holds memory",
                  (double)status.device_bytes);
     }
     clock_nap(100 * MILLISECOND);
-    for (int i = 0; i <= ELDERS; i++)
-        usages[i] = usage_of(i < ELDERS ? shared->clients[i].pid : server);
-    usages[ELDERS].descriptors -= (double)status.channels;
-    shared->resting = false;
+    for (int i = 0; i <= NEVER_KILLED; i++)
+        usages[i] = usage_of(i < NEVER_KILLED ? shared->clients[i].pid : server);
+    usages[NEVER_KILLED].descriptors -= (double)status.channels;
+    shared->is_paused = false;
 }
 
 static void stage_run(long faults, bool spare_server, int64_t calls_each, struct usage *usages)
@@ -307,7 +310,7 @@ static void stage_run(long faults, bool spare_server, int64_t calls_each, struct
     clients_resume();
     job_suspend(false);
     offloading_await(calls_each * CLIENTS);
-    rest_take(usages);
+    usages_measure(usages);
 }
 
 static void growth_check(const struct usage *before, const struct usage *after, const char *who)
@@ -363,26 +366,26 @@ int main(int argc, char **argv)
     for (int i = 0; i < CLIENTS; i++)
         client_start(&shared->clients[i]);
     /* One server lasts through the final quarter, after enough calls to load all its kernels. */
-    struct usage early[ELDERS + 1];
-    struct usage late[ELDERS + 1];
-    struct usage last[ELDERS + 1];
+    struct usage early[NEVER_KILLED + 1];
+    struct usage late[NEVER_KILLED + 1];
+    struct usage last[NEVER_KILLED + 1];
     stage_run(0, false, 60, early);
     stage_run(faults - faults / 4, false, real ? 600 : 60, late);
     stage_run(faults / 4, true, 0, last);
 
-    for (int i = 0; i <= ELDERS; i++)
-        growth_check(i < ELDERS ? &early[i] : &late[i], &last[i],
-                     i < ELDERS ? "a client" : "the server");
+    for (int i = 0; i <= NEVER_KILLED; i++)
+        growth_check(i < NEVER_KILLED ? &early[i] : &late[i], &last[i],
+                     i < NEVER_KILLED ? "a client" : "the server");
     int64_t calls = 0;
-    int64_t rescued = 0;
-    int64_t impatient = 0;
+    int64_t finished_on_cpu = 0;
+    int64_t busy_calls = 0;
     for (struct client *client = shared->clients; client < shared->clients + CLIENTS; client++) {
         calls += client->calls;
-        rescued += client->rescued;
-        impatient += client->impatient;
+        finished_on_cpu += client->finished_on_cpu;
+        busy_calls += client->busy_calls;
         kill(client->pid, SIGKILL);
     }
-    if (!impatient)
+    if (!busy_calls)
         fail("no call met its MAX_WAIT", 0);
     solves_note();
     if (most_solves < 2 || !shared_solves)
@@ -393,7 +396,7 @@ int main(int argc, char **argv)
     printf("soak passed: %ld faults; %ld checked calls, %ld on the device, %ld of those finished "
            "by the CPU; %ld would not wait; %ld pooled calls; up to %ld solves at once, and %ld "
            "shared\n",
-           faults, (long)calls, (long)gpu_calls_sum(), (long)rescued, (long)impatient,
+           faults, (long)calls, (long)gpu_calls_sum(), (long)finished_on_cpu, (long)busy_calls,
            (long)job_pooled_calls(), (long)most_solves, (long)shared_solves);
     return EXIT_SUCCESS;
 }

@@ -14,7 +14,7 @@ typedef void *p;
 void zgeev_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 
 /* Every server fails in its first LAPACK step, which follows this many uploads. */
-static void servers_doom(const char *fault, int uploads)
+static void servers_fault_set(const char *fault, int uploads)
 {
     char property[32];
     snprintf(property, sizeof property, "fault=%s@%d", fault, uploads + 1);
@@ -22,23 +22,23 @@ static void servers_doom(const char *fault, int uploads)
                   "MODE=auto MIN_SIZE=100000,geev=0,sygvd=0,syevd=0,gemm=2000 TIMEOUT=300ms");
 }
 
-static void servers_heal(void)
+static void servers_fault_clear(void)
 {
     setenv("BLASMUX_SIM", shell("printf machine=m%d", getpid()), true);
 }
 
 static bool is_offloaded(const char *routine)
 {
-    static unsigned seed; /* a call that has run on the CPU would be followed there */
+    static unsigned seed; /* an equal call would follow an earlier one to the CPU */
     cr_assert_null(solve_run((struct solve_spec){routine, 30, .seed = ++seed}));
     return strcmp(blasmux_last_route(), "gpu") == 0;
 }
 
 static void routine_must_leave(const char *fault)
 {
-    servers_doom(fault, 1);
+    servers_fault_set(fault, 1);
     expect_route(solve_run((struct solve_spec){"zgeev", 30}), "device_error");
-    servers_heal();
+    servers_fault_clear();
     EVENTUALLY(is_offloaded("dgeev"));
     double flops = server_number("flops");
     expect_route(solve_run((struct solve_spec){"zgeev", 30}), "solver_error");
@@ -63,18 +63,18 @@ Test(crashes, a_routine_that_crashes_the_server_is_left_to_the_cpu)
 
 Test(crashes, a_server_that_is_killed_is_no_fault_of_the_routine)
 {
-    servers_doom("kill", 1);
+    servers_fault_set("kill", 1);
     expect_route(solve_run((struct solve_spec){"zgeev", 30}), "server_died");
-    servers_heal();
+    servers_fault_clear();
     EVENTUALLY(is_offloaded("zgeev"));
 }
 
 /* LAPACK's dsygvd calls its dsyevd on much the same matrix. */
 Test(crashes, nor_do_the_cpus_inner_calls_bring_the_input_back)
 {
-    servers_doom("poison", 2);
+    servers_fault_set("poison", 2);
     expect_route(solve_run((struct solve_spec){"dsygvd", 30}), "device_error");
-    servers_heal();
+    servers_fault_clear();
     EVENTUALLY(is_offloaded("dgeev"));
     expect_route(solve_run((struct solve_spec){"dsygvd", 30}), "solver_error");
     cr_assert_eq(blasmux_counter("gpu_calls"), 1);
@@ -82,19 +82,19 @@ Test(crashes, nor_do_the_cpus_inner_calls_bring_the_input_back)
 
 Test(crashes, a_parent_hears_of_its_childs_crash)
 {
-    servers_doom("poison", 1);
+    servers_fault_set("poison", 1);
     pid_t child = fork();
     if (!child)
         _exit(solve_run((struct solve_spec){"zgeev", 30}) ||
               strcmp(blasmux_last_route(), "device_error") != 0);
     spawned_must_succeed(child);
-    servers_heal();
+    servers_fault_clear();
     expect_route(solve_run((struct solve_spec){"zgeev", 30}), "solver_error");
 }
 
 static const char *job_run(const char *script)
 {
-    servers_doom("poison", 1);
+    servers_fault_set("poison", 1);
     return shell("export BLASMUX_LOG=off; %s", script);
 }
 

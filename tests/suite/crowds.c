@@ -1,4 +1,4 @@
-/* In a crowd nobody is stalled or passed over, and those who are turned away are told why. */
+/* Among many clients, none is stalled or starved, and those that are refused are told why. */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -39,7 +39,8 @@ static void full_server_try(const char *limit, int peers)
                  20);
     EXPECT_TEXT(shell("blasmux status --json; true"), "\"limit\"");
 
-    /* The server learns in one turn that one has left and another has come, who gets the place. */
+    /* In one turn of its loop the server sees one peer leave and another arrive. The new peer must
+     * get the freed slot. */
     cr_assert(peer_is_answered(first));
     kill(server, SIGSTOP);
     cr_assert_eq(waitpid(server, NULL, WUNTRACED), server);
@@ -76,7 +77,7 @@ Test(crowds, a_suspended_job_gets_no_more_of_the_device)
         kill(ranks[i], SIGSTOP);
     double uploaded = server_number("upload_bytes");
     cr_expect_str_eq(shell("calls dgetrf 400"), "gpu\n");
-    /* Ours, and the call under way with perhaps its successor. */
+    /* Three matrices at most: ours, that of the call under way, and perhaps the next call's. */
     cr_expect_leq(server_number("upload_bytes") - uploaded, 3.1 * 400 * 400 * 8);
     EVENTUALLY(server_number("active") == 0);
     for (int i = 0; i < RANKS; i++) {
@@ -88,9 +89,9 @@ Test(crowds, a_suspended_job_gets_no_more_of_the_device)
 
 enum { THREADS = 12, CALLS = 15 };
 
-static _Atomic int finished_calls, most_passed;
+static _Atomic int finished_calls, most_overtakes;
 
-/* Notes how many of the others' calls end during one of its own. */
+/* Records the most calls of other threads that end during one call of this thread. */
 static void *calls_make(void *unused)
 {
     struct problem problem;
@@ -98,15 +99,16 @@ static void *calls_make(void *unused)
     for (int i = 0; i < CALLS; i++) {
         int before = finished_calls;
         problem_call(&problem);
-        int passed = finished_calls++ - before;
-        most_passed = passed > most_passed ? passed : most_passed;
+        int overtakes = finished_calls++ - before;
+        most_overtakes = overtakes > most_overtakes ? overtakes : most_overtakes;
     }
     expect_route(problem_check(&problem), "gpu");
     problem_free(&problem);
     return unused;
 }
 
-/* There is staging for two channels. A thread that tries to open another joins the line twice. */
+/* There is staging for two channels. A thread that tries to open a third is refused, and so queues
+ * twice. */
 Test(crowds, threads_get_a_channel_in_turn)
 {
     use_simulator("f64=100", "PINNED_MEMORY=4M");
@@ -116,7 +118,7 @@ Test(crowds, threads_get_a_channel_in_turn)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     cr_assert_eq(blasmux_counter("gpu_calls"), THREADS * CALLS);
-    cr_assert_leq(most_passed, 4 * THREADS);
+    cr_assert_leq(most_overtakes, 4 * THREADS);
 }
 
 static void thread_hold(int signal_number)
@@ -153,8 +155,8 @@ Test(crowds, a_thread_that_never_takes_its_turn_is_passed)
     spawned_kill(other);
 }
 
-/* The LU takes four timeouts. The second product does not fit beside it and the first one's block.
- */
+/* The LU lasts four timeouts. The second product does not fit beside the LU and the first product's
+ * cached device memory, so the server has to free that. */
 Test(crowds, freeing_device_memory_does_not_stop_the_heartbeat)
 {
     use_simulator("f64=10", "GPU_MEMORY=4M TIMEOUT=1s");
@@ -173,7 +175,8 @@ Test(crowds, a_client_that_leaves_beside_a_long_kernel_delays_no_newcomer)
     EVENTUALLY(server_number("pid") == server);
     pid_t solver = spawn("calls dgetrf 600 >/dev/null");
     EVENTUALLY(server_number("flops") > 0);
-    /* Only double precision is slow. By the second, the first has long waited to be unpinned. */
+    /* Only double precision is slow. When the second client comes, the first one's channel has
+     * waited over a second to be unpinned. */
     cr_assert_str_eq(shell("calls sgetrf 9; sleep 1.2; calls sgetrf 9"), "gpu\ngpu\n");
     cr_expect_eq(server_number("calls"), 2, "the long call should not have ended");
     spawned_kill(solver);

@@ -19,8 +19,8 @@ struct text {
     char chars[8192];
 };
 
-/* A copy, which outlasts the next command. */
-static struct text kept(const char *output)
+/* Copies shell()'s output, which the next command overwrites. */
+static struct text text_copy(const char *output)
 {
     struct text text;
     cr_assert_lt(strlen(output), sizeof text.chars);
@@ -47,9 +47,8 @@ Test(equal_bits, a_digest_shows_a_change_of_side_or_of_tiles)
                          "3\n", "%s", families[i]);
 }
 
-/* Ten callers shrink the share of memory, and a result of order 300 then comes back by another
- * path.
- */
+/* Ten other clients shrink this one's share of device memory. A result of order 300 is then
+ * downloaded, not written to staging by the kernel. */
 Test(equal_bits, a_crowd_changes_nothing)
 {
     use_settings("MODE=auto MIN_SIZE=0 MAX_WAIT=never GPU_MEMORY=%s", gpu_is_real() ? "1G" : "96M");
@@ -58,7 +57,7 @@ Test(equal_bits, a_crowd_changes_nothing)
              "for call in 'dgemm 300' 'sgemm 400' 'cgemm 300' 'dgemm %d' 'dtrsm %d'; do "
              "calls --hash $call; done",
              gpu_is_real() ? 2500 : 800, gpu_is_real() ? 3500 : 1000);
-    struct text alone = kept(shell("%s", script));
+    struct text alone = text_copy(shell("%s", script));
     cr_assert_eq(occurrences(alone.chars, "gpu "), 5);
     pid_t crowd[10];
     for (int i = 0; i < LENGTH(crowd); i++)
@@ -75,7 +74,7 @@ Test(equal_bits, nor_do_the_memory_that_is_left_or_the_staging)
     const char *script =
         "for routine in dgemm ssymm dsyr2k dtrmm dtrsm; do calls --hash $routine 520; "
         "done; blasmux stop >/dev/null";
-    struct text roomy = kept(shell("%s", script));
+    struct text roomy = text_copy(shell("%s", script));
     cr_assert_eq(occurrences(roomy.chars, "gpu "), 5);
     cr_assert_str_eq(
         shell("export BLASMUX_SIM=$BLASMUX_SIM,free=1100K BLASMUX_PINNED_MEMORY=4M; %s", script),
@@ -86,7 +85,7 @@ Test(equal_bits, nor_does_the_number_of_gpus)
 {
     use_simulator("f32=2000,f64=2000", "MODE=auto MIN_SIZE=0 MAX_WAIT=never GPU_MEMORY=16M");
     for (int i = 0; i < LENGTH(families); i++) {
-        struct text alone = kept(shell("calls --hash %s 450", families[i]));
+        struct text alone = text_copy(shell("calls --hash %s 450", families[i]));
         EXPECT_TEXT(alone.chars, "gpu ");
         cr_assert_str_eq(
             shell("rm -r reports; BLASMUX_DEVICE=sim:3 calls --hash %s 450", families[i]),
@@ -95,7 +94,8 @@ Test(equal_bits, nor_does_the_number_of_gpus)
     }
 }
 
-/* Only the first server has the fault. But for the first case, some of C is committed by then. */
+/* Only the first server has the fault. In all cases but the first, part of C is committed before
+ * the fault. */
 Test(equal_bits, nor_does_a_server_that_fails_in_mid_call)
 {
     static const char *const cases[][2] = {
@@ -108,13 +108,13 @@ Test(equal_bits, nor_does_a_server_that_fails_in_mid_call)
         shell("rm -f log; BLASMUX_SIM=$BLASMUX_SIM,fault=%s blasmux explain dgemm 999",
               cases[i][0]);
         pid_t first = (pid_t)server_number("pid");
-        struct text struck = kept(shell("calls --hash %s", cases[i][1]));
+        struct text faulted = text_copy(shell("calls --hash %s", cases[i][1]));
         if (strstr(cases[i][0], "stop"))
             cr_assert(first > 0 && kill(first, SIGKILL) == 0);
         cr_assert_eq(occurrences(shell("cat log"), "tries the GPU again"), 1, "case %d", i);
-        EXPECT_TEXT(struck.chars, "gpu ");
+        EXPECT_TEXT(faulted.chars, "gpu ");
         cr_assert_str_eq(shell("calls --hash %s; blasmux stop >/dev/null", cases[i][1]),
-                         struck.chars, "case %d", i);
+                         faulted.chars, "case %d", i);
     }
 }
 
@@ -122,10 +122,10 @@ Test(equal_bits, an_eigenproblem_too_goes_on_to_the_next_server)
 {
     use_simulator("", "MODE=auto LOG=info,log");
     shell("BLASMUX_SIM=$BLASMUX_SIM,fault=kill@4 blasmux explain dgemm 999");
-    struct text struck = kept(shell("eigen 400"));
-    EXPECT_TEXT(struck.chars, "gpu ");
+    struct text faulted = text_copy(shell("eigen 400"));
+    EXPECT_TEXT(faulted.chars, "gpu ");
     EXPECT_TEXT(shell("cat log"), "again after server_died");
-    cr_assert_str_eq(shell("eigen 400"), struck.chars);
+    cr_assert_str_eq(shell("eigen 400"), faulted.chars);
 }
 
 static unsigned long infinite_product_digest(void)
@@ -151,8 +151,8 @@ Test(equal_bits, the_same_columns_go_to_the_cpu_if_a_result_is_not_finite)
     cr_assert_eq(blasmux_counter("gpu_calls"), 2);
 }
 
-/* The first process meets a load that comes. The two that lag make the same calls, one without the
- * load and one under it throughout. */
+/* A foreign load begins while the first process runs. Two later processes make the same calls:
+ * `loaded` under the load throughout, and `free` without it. */
 Test(equal_bits, ranks_that_lag_follow_the_first_through_a_load_that_comes_and_goes)
 {
     use_simulator("", BY_ESTIMATES);
@@ -168,7 +168,7 @@ Test(equal_bits, ranks_that_lag_follow_the_first_through_a_load_that_comes_and_g
           "done\n"
           "END\n"
           "blasmux run -- sh job");
-    struct text first = kept(shell("cat first"));
+    struct text first = text_copy(shell("cat first"));
     cr_assert(occurrences(first.chars, "gpu ") >= 2 && occurrences(first.chars, "busy ") >= 2, "%s",
               first.chars);
     cr_assert_str_eq(shell("cat loaded"), first.chars);
@@ -176,8 +176,9 @@ Test(equal_bits, ranks_that_lag_follow_the_first_through_a_load_that_comes_and_g
     cr_assert_eq(report_number("busy"), 3 * occurrences(first.chars, "busy "));
 }
 
-/* A first call gains too little to wait, and shows how slow the CPU is. An entry made before the
- * server was there would then hold the repeated product on the CPU. */
+/* The first, small call gains too little to wait for a server, and shows the router how slow the
+ * CPU is. The repeated product must then wait: a table entry made before the server was up would
+ * keep it on the CPU. */
 static _Noreturn void product_repeat(unsigned long *digest)
 {
     bool went_wrong = spec_run((struct spec){"dgemm", 170, 170, 170, .seed = (unsigned)getpid()});
@@ -236,7 +237,7 @@ Test(equal_bits, two_nodes_agree_by_the_rule)
     const char *rank =
         "OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_LOCAL_SIZE=1 OMPI_MCA_orte_num_nodes=2 "
         "calls --hash --each --fresh --count 6 zgemm 250";
-    struct text loaded = kept(shell("touch load; %s", rank));
+    struct text loaded = text_copy(shell("touch load; %s", rank));
     cr_assert_eq(occurrences(loaded.chars, "gpu "), 6, "%s", loaded.chars);
     cr_assert_str_eq(shell("BLASMUX_SIM=machine=other%d BLASMUX_IDLE_EXIT=1s %s", getpid(), rank),
                      loaded.chars);
@@ -255,8 +256,8 @@ Test(equal_bits, the_rule_decides_wherever_the_table_may_not_reach_every_rank)
     cr_assert_null(strstr(shell("blasmux explain dgemm 2000"), "by the rule"));
 }
 
-/* The second rank is loaded, but makes no large call until the first has ended. Whatever ends them,
- * their shared memory goes too. */
+/* The second rank has loaded the library, but makes no large call until the first has ended.
+ * However the ranks end, their shared segment is freed. */
 Test(equal_bits, a_launchs_table_outlasts_a_rank_and_leaves_nothing)
 {
     use_simulator("", "MODE=auto MIN_SIZE=100");
@@ -295,12 +296,12 @@ Test(equal_bits, a_parent_and_its_children_share_a_table)
     expect_route(spec_run((struct spec){"dgemm", 90, 90, 90, .seed = 5}), "gpu");
 }
 
-/* The estimates would keep them on the CPU, which is faster than this loaded GPU. */
+/* The estimates would keep those products on the CPU, which is faster than this loaded GPU. */
 Test(equal_bits, the_products_inside_a_cpus_eigenproblem_follow_the_rule)
 {
     use_simulator("", "MODE=auto MAX_WAIT=0");
     load_allow("no_solver");
-    struct text unloaded = kept(shell("eigen 800"));
+    struct text unloaded = text_copy(shell("eigen 800"));
     EXPECT_TEXT(unloaded.chars, "unsupported ");
     double products = report_number("gpu_calls");
     cr_assert_gt(products, 0);
@@ -308,7 +309,7 @@ Test(equal_bits, the_products_inside_a_cpus_eigenproblem_follow_the_rule)
     cr_assert_eq(report_number("gpu_calls"), products);
 }
 
-/* The second server would get it right. */
+/* Only the first server has the fault, so a retry on the second would succeed. */
 Test(equal_bits, a_result_that_has_failed_its_check_is_not_sought_again)
 {
     use_simulator("", "MODE=auto MIN_SIZE=100000,gesv=0");

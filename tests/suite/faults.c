@@ -7,16 +7,16 @@
 
 SUITE(faults);
 
-/* Strikes at one step after another until the call ends before the fault comes. A stride above 1
- * grows as it goes. No second server may be started, so the CPU has to finish. A server starts for
- * each step, and a small device is measured quickly. */
-static void steps_strike(const char *fault, const char *routine, int size, const char *reason,
+/* Injects the fault at one step after another, until the call ends before the fault comes. A stride
+ * above 1 grows as it goes. No second server may be started, so the CPU has to finish the call.
+ * Each step needs a new server, and a small device is quick to calibrate. */
+static void steps_inject(const char *fault, const char *routine, int size, const char *reason,
                          int stride)
 {
     use_simulator("memory=2M", "GPU_MEMORY=1M PINNED_MEMORY=4M TIMEOUT=300ms STREAMS=1");
-    int struck = 0;
-    int rescued = 0;
-    for (int step = 1;; step += stride == 1 ? 1 : stride + step / 2, struck++) {
+    int injected = 0;
+    int finished_on_cpu = 0;
+    for (int step = 1;; step += stride == 1 ? 1 : stride + step / 2, injected++) {
         const char *output = shell("rm -rf reports; export BLASMUX_SCOPE=$BLASMUX_SCOPE-%d; "
                                    "BLASMUX_IDLE_EXIT=1s BLASMUX_SIM=$BLASMUX_SIM,fault=%s@%d "
                                    "blasmux explain dgemm 1 >/dev/null && BLASMUX_AUTOSTART=off "
@@ -27,16 +27,16 @@ static void steps_strike(const char *fault, const char *routine, int size, const
                       "%s at step %d:\n%s", routine, step, output);
             break;
         }
-        rescued += strstr(output, "\"both\"") != NULL;
+        finished_on_cpu += strstr(output, "\"both\"") != NULL;
     }
-    cr_assert_gt(struck, 0, "%s", routine);
-    cr_assert(rescued > 0 || size < 100, "%s was never finished by the CPU", routine);
+    cr_assert_gt(injected, 0, "%s", routine);
+    cr_assert(finished_on_cpu > 0 || size < 100, "%s was never finished by the CPU", routine);
 }
 
 Test(faults, the_server_is_killed_at_every_step_of_gemm_and_trsm)
 {
-    steps_strike("kill", "dgemm", 260, "server_died", 1);
-    steps_strike("kill", "dtrsm", 330, "server_died", 1);
+    steps_inject("kill", "dgemm", 260, "server_died", 1);
+    steps_inject("kill", "dtrsm", 330, "server_died", 1);
 }
 
 Test(faults, the_server_is_killed_within_every_routine)
@@ -44,7 +44,7 @@ Test(faults, the_server_is_killed_within_every_routine)
     static const char *const routines[] = {"zgemmt", "zsymm",  "zhemm",  "zsyrk",
                                            "zherk",  "zsyr2k", "zher2k", "ztrmm"};
     for (size_t i = 0; i < sizeof routines / sizeof *routines; i++)
-        steps_strike("kill", routines[i], 250, "server_died", 7);
+        steps_inject("kill", routines[i], 250, "server_died", 7);
 }
 
 Test(faults, lapack_commits_whole_or_not_at_all)
@@ -53,7 +53,7 @@ Test(faults, lapack_commits_whole_or_not_at_all)
         "dgetrf", "zgetrs", "dgesv",  "cpotrf", "dpotrs", "sposv",  "zheevd", "dgeqrf",
         "dgetri", "dsyevr", "zhegvd", "dorgqr", "dgels",  "dgelsd", "zgesdd", "dgeev"};
     for (size_t i = 0; i < sizeof routines / sizeof *routines; i++)
-        steps_strike("kill", routines[i], 40, "server_died", 2);
+        steps_inject("kill", routines[i], 40, "server_died", 2);
 }
 
 Test(faults, recovery_with_any_flags)
@@ -75,7 +75,7 @@ Test(faults, recovery_with_any_flags)
 
 Test(faults, a_poisoned_context)
 {
-    steps_strike("poison", "dgemm", 260, "device_error", 5);
+    steps_inject("poison", "dgemm", 260, "device_error", 5);
 }
 
 Test(faults, a_refused_step_is_tried_again)

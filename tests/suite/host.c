@@ -1,4 +1,4 @@
-/* We are a host in someone else's process. The scenarios are in tests/programs. */
+/* The library must not disturb the program that loads it. The scenarios are in tests/programs. */
 #include "tests/support/fixture.h"
 
 SUITE(host);
@@ -110,7 +110,8 @@ Test(host, low_limits_that_openblas_alone_survives)
                                             {"-f 8", "no_memory"},
                                             {"-v 900000", "gpu"}};
     use_simulator("", "STREAMS=1 IDLE_EXIT=1s");
-    /* Root is above some limits, and another user may be unable to reach the build. */
+    /* Root is exempt from some limits, so it runs the calls as another user. That user may be
+     * unable to read the build, and gets a copy. */
     shell("mkdir -p copy/tests && cp -a $LIB $LIB/../bin copy && cp $HELP/calls copy/tests && "
           "mkdir -m 777 reports && chmod -R a+rX copy");
     const char *user = geteuid() ? "" : "setpriv --reuid 54321 --regid 54321 --clear-groups";

@@ -1,4 +1,4 @@
-/* A job that fits its memory without us fits with us. */
+/* A job that fits in its host memory without blasmux also fits with it. */
 #include "base/sizes.h"
 #include "client/host/free_memory.h"
 #include "tests/support/fixture.h"
@@ -30,7 +30,8 @@ Test(host_memory, without_overcommit_what_is_mapped_counts_too)
     cr_assert_eq(free_memory_bytes("."), 1000 * KIB);
 }
 
-/* Two steps' worth was free for each core. Then others take it, or they do not. */
+/* was_free makes free_memory_take's step one huge page. The first round finds all of it still free,
+ * and the second only a third. */
 Test(host_memory, taking_pages_stops_when_others_take_them_too)
 {
     const int64_t was_free = 2 * HUGE_PAGE_BYTES * sysconf(_SC_NPROCESSORS_ONLN);

@@ -51,7 +51,7 @@ Test(job_table, a_table_that_has_wrapped_keeps_recent_and_repeated_calls)
     int lost = 0;
     for (uint64_t number = 0; number < UINT64_C(7) * TABLE_KEPT; number++) {
         propose(&table, number, STATE_ON_CPU);
-        /* Looking renews an entry, which counts as making one. */
+        /* A look-up copies the entry to the current generation, which counts as making one. */
         if (number % 1000 == 0 && number > TABLE_KEPT)
             lost += propose(&table, number - TABLE_KEPT + 300, STATE_UNKNOWN).state != STATE_ON_CPU;
         if (number % (TABLE_KEPT - 300) == 0)
@@ -61,7 +61,7 @@ Test(job_table, a_table_that_has_wrapped_keeps_recent_and_repeated_calls)
     cr_assert_eq(propose(&table, 1, STATE_UNKNOWN).state, STATE_UNKNOWN);
 }
 
-/* They meet at a barrier often enough for none to lag by more than the table keeps. */
+/* The processes meet at a barrier every STRIDE calls, so that none lags by TABLE_KEPT entries. */
 Test(job_table, processes_that_race_through_many_generations_agree)
 {
     enum { CALLS = 6 * TABLE_KEPT, STRIDE = TABLE_KEPT / 8 };

@@ -5,7 +5,7 @@ SUITE(routing);
 
 #define SLOW_CPU "MODE=auto CPU_BLAS=%s", netlib_blas()
 
-/* Each call has new elements, or it would follow the one before. */
+/* Each call has new elements, or the job's table would send it the same way as the last. */
 static void call_make(void)
 {
     static unsigned seed;
@@ -64,7 +64,8 @@ Test(routing, it_leaves_a_loaded_gpu_and_comes_back)
     route_await("gpu");
 }
 
-/* The smallest probe, behind a foreign kernel of 50 ms, would give less than 0.1 GF/s. */
+/* If the server's smallest calibration kernel were timed with its wait behind another program's
+ * kernel of 50 ms, it would show less than 0.1 GF/s. */
 Test(routing, a_gpu_that_is_loaded_at_the_start_is_not_taken_for_a_slow_one)
 {
     use_simulator("", "STREAMS=1");
@@ -73,7 +74,7 @@ Test(routing, a_gpu_that_is_loaded_at_the_start_is_not_taken_for_a_slow_one)
     cr_assert_gt(server_number("f64_flops_per_s"), 0.5e9);
 }
 
-/* The model's own tests show what follows from that. */
+/* This checks only the estimate. router.c tests the routes that follow from it. */
 Test(routing, ranks_that_fill_the_cores_pay_for_the_server)
 {
     use_simulator("link=10G", "MODE=auto THREADS=1");
@@ -84,7 +85,7 @@ Test(routing, ranks_that_fill_the_cores_pay_for_the_server)
     cr_assert_gt(json_number(packed, "gpu_ns"), alone_ns);
 }
 
-/* A first call is weighed by arithmetic alone, so the machine's speed plays no part. */
+/* A first call is decided by the cost model alone, so the machine's speed plays no part. */
 Test(routing, only_a_first_call_that_is_worth_it_starts_the_server)
 {
     use_settings("MODE=auto");
@@ -132,7 +133,7 @@ Test(routing, repeatable_gives_the_same_bits_under_load)
     spawned_kill(neighbour);
 }
 
-/* In a crowd, a result of this size comes back by another path. */
+/* Among many clients, a result of this size is downloaded, not written to staging by the kernel. */
 Test(routing, repeatable_gives_the_same_bits_in_a_crowd)
 {
     use_settings("MODE=repeatable MIN_SIZE=64");

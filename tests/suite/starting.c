@@ -1,4 +1,5 @@
-/* A server's start has a deadline, owes nothing to its starter, and replaces one that is silent. */
+/* A server's start has a deadline, does not keep its starter's limits or signals, and replaces a
+ * server that is silent. */
 #include <errno.h>
 #include <signal.h>
 
@@ -51,7 +52,7 @@ Test(starting, a_kernel_that_hangs_in_the_start_is_given_up)
     EVENTUALLY(!server_is_running());
 }
 
-/* Takes a server's place for the test's own simulated GPU. */
+/* Listens, and never answers, at one of the server addresses of the test's own simulated GPU. */
 static int place_take(int place)
 {
     char uuid[UUID_BYTES];
@@ -116,7 +117,7 @@ Test(starting, a_silent_server_costs_one_process_one_timeout)
     EXPECT_TEXT(shell_expecting(1, "blasmuxd"), "already has a server");
 }
 
-/* A client starts at the highest place that is taken, and goes round. */
+/* A client starts at the highest place that is taken, and then wraps around to place 0. */
 Test(starting, a_call_outlasts_silent_servers_in_every_place)
 {
     use_simulator("memory=2M", "TIMEOUT=100ms");
