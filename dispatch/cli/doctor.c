@@ -184,8 +184,10 @@ static void servers_check(struct findings *findings)
 
 /* DT_RPATH is searched before LD_LIBRARY_PATH, also for the libraries that a program loads later.
  */
-static void rpath_check(struct findings *findings, const char *path, char *rpath)
+static void rpath_check(struct findings *findings, const char *path, const char *list)
 {
+    char *copy = list ? text_make("%s", list) : NULL;
+    char *rpath = copy;
     char *real = realpath(path, NULL);
     const char *origin = real ? dirname(real) : ".";
     bool is_hidden = false;
@@ -206,6 +208,7 @@ static void rpath_check(struct findings *findings, const char *path, char *rpath
         free(blas);
     }
     free(real);
+    free(copy);
 }
 
 static void program_check(struct findings *findings, const char *name)

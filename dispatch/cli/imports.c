@@ -148,9 +148,9 @@ static void library_examine(struct findings *findings, struct names *names, cons
     struct dynamic library = dynamic_read(path);
     static_copies_examine(findings, path, &library);
     bool provides = false;
-    for (char **symbol = library.exports; *symbol && !provides; symbol++)
+    for (const char **symbol = library.exports; *symbol && !provides; symbol++)
         provides = parse_choice(symbol_undress(*symbol).text, PROVIDED) >= 0;
-    for (char **symbol = library.imports; *symbol && !provides; symbol++)
+    for (const char **symbol = library.imports; *symbol && !provides; symbol++)
         symbol_sort(names, *symbol);
     dynamic_free(&library);
 }
@@ -194,7 +194,7 @@ static void group_tell(struct findings *findings, const struct names *names, enu
 void imports_examine(struct findings *findings, const char *path, const struct dynamic *program)
 {
     struct names *names = allocated(calloc(1, sizeof *names));
-    for (char **symbol = program->imports; *symbol; symbol++)
+    for (const char **symbol = program->imports; *symbol; symbol++)
         symbol_sort(names, *symbol);
     static_copies_examine(findings, path, program);
     if (*program->imports)

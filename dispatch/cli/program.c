@@ -2,15 +2,15 @@
  * program is not run. */
 #include "cli/program.h"
 
-#include <elf.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/elf_file.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
-#include "cli/image.h"
 #include "cli/tool.h"
 #include "routines/names.h"
 #include "routines/operations.h"
@@ -21,14 +21,6 @@
 struct traits {
     bool is_dynamic, defines, imports;
 };
-
-static bool image_read(struct image image, uint64_t offset, void *into, size_t bytes)
-{
-    if (offset > image.size || bytes > image.size - offset)
-        return false;
-    memcpy(into, image.bytes + offset, bytes);
-    return true;
-}
 
 static bool name_is_level_3(const char *symbol)
 {
@@ -43,40 +35,27 @@ static bool name_is_level_3(const char *symbol)
            operations[routines[routine].op].plan != PLAN_WHOLE;
 }
 
-static void symbols_read(struct image image, const Elf64_Shdr *table, const Elf64_Shdr *names,
-                         struct traits *traits)
+static void symbols_examine(const struct elf_file *file, uint32_t type, struct traits *traits)
 {
-    Elf64_Sym symbol;
-    for (uint64_t at = 0;
-         at < table->sh_size && image_read(image, table->sh_offset + at, &symbol, sizeof symbol);
-         at += sizeof symbol) {
-        char name[32] = "";
-        if (image_read(image, names->sh_offset + symbol.st_name, name, sizeof name - 1) &&
-            strnlen(name, 20) < 20 && name_is_level_3(name))
-            *(symbol.st_shndx == SHN_UNDEF ? &traits->imports : &traits->defines) = true;
+    struct elf_table table = elf_table_read(file, type);
+    for (size_t i = 0; i < table.count; i++) {
+        const Elf64_Sym *symbol = &table.symbols[i];
+        const char *name = elf_table_string(&table, symbol->st_name);
+        if (strnlen(name, 20) < 20 && name_is_level_3(name))
+            *(symbol->st_shndx == SHN_UNDEF ? &traits->imports : &traits->defines) = true;
     }
+    elf_table_free(&table);
 }
 
-static bool traits_read(struct image image, struct traits *traits)
+static struct traits traits_read(const struct elf_file *file)
 {
-    Elf64_Ehdr header;
-    if (!image_read(image, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
+    struct traits traits = {0};
     Elf64_Phdr segment;
-    for (size_t i = 0; i < header.e_phnum && image_read(image, header.e_phoff + i * sizeof segment,
-                                                        &segment, sizeof segment);
-         i++)
-        traits->is_dynamic |= segment.p_type == PT_INTERP;
-    Elf64_Shdr table;
-    Elf64_Shdr names;
-    for (size_t i = 0; i < header.e_shnum &&
-                       image_read(image, header.e_shoff + i * sizeof table, &table, sizeof table);
-         i++)
-        if ((table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM) &&
-            image_read(image, header.e_shoff + table.sh_link * sizeof names, &names, sizeof names))
-            symbols_read(image, &table, &names, traits);
-    return true;
+    for (uint32_t i = 0; elf_read_segment(file, i, &segment); i++)
+        traits.is_dynamic |= segment.p_type == PT_INTERP;
+    symbols_examine(file, SHT_SYMTAB, &traits);
+    symbols_examine(file, SHT_DYNSYM, &traits);
+    return traits;
 }
 
 /* The first BLAS among the program's libraries, as "name => path", or "". */
@@ -134,22 +113,21 @@ static void traits_judge(struct findings *findings, const char *path, struct tra
 void program_examine(struct findings *findings, const char *name)
 {
     char *path = tool_find(name);
-    struct image image;
-    int error = image_open(&image, path);
-    struct traits traits = {0};
-    if (error)
+    struct elf_file file;
+    int error = elf_open(&file, path);
+    if (error && error != -ENOEXEC)
         finding_add(findings, CHECK, VERDICT_PROBLEM, "give the program's path", "%s: %s", name,
                     strerror(-error));
-    else if (image.size > 2 && memcmp(image.bytes, "#!", 2) == 0)
+    else if (file.bytes > 2 && memcmp(file.header.e_ident, "#!", 2) == 0)
         finding_add(findings, CHECK, VERDICT_NOTE, TRY_IT,
                     "%s is a script. A preload reaches the programs that it starts, and the BLAS "
                     "that they load",
                     path);
-    else if (traits_read(image, &traits))
-        traits_judge(findings, path, traits, image.mode);
+    else if (!error)
+        traits_judge(findings, path, traits_read(&file), file.mode);
     else
         finding_add(findings, CHECK, VERDICT_PROBLEM, "name a 64-bit program or a script",
                     "%s is neither", path);
-    image_close(&image);
+    elf_close(&file);
     free(path);
 }

@@ -3,11 +3,14 @@
  * linker, where a preload comes first. */
 #include "cli/static_copies.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
-#include "cli/image.h"
 
 static const struct kind {
     const char *name, *remedy;
@@ -25,10 +28,26 @@ static const struct kind {
               "PB_Cchkmat",
               {"scalapack", "libsci"}}};
 
+static bool file_contains(const char *path, const char *text)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    size_t bytes = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    void *contents = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (contents == MAP_FAILED)
+        return false;
+    bool contains = memmem(contents, bytes, text, strlen(text)) != NULL;
+    munmap(contents, bytes);
+    return contains;
+}
+
 /* Both kinds need MPI. That spares us a search of such large libraries as MKL's and CUDA's. */
 static bool library_may_hold_copy(const struct dynamic *library)
 {
-    for (char **symbol = library->imports; *symbol; symbol++)
+    for (const char **symbol = library->imports; *symbol; symbol++)
         if (strncasecmp(*symbol, "mpi_", strlen("mpi_")) == 0)
             return true;
     return false;
@@ -58,13 +77,10 @@ void static_copies_examine(struct findings *findings, const char *path, const st
     if (!file->is_elf || (file->is_library && !library_may_hold_copy(file)))
         return;
     shared_elpa_examine(findings, path);
-    struct image image;
-    image_open(&image, path);
     for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
-        if (memmem(image.bytes, image.size, kind->message, strlen(kind->message)) &&
+        if (file_contains(path, kind->message) &&
             !(file->is_library && library_shares_copy(path, kind)))
             finding_add(findings, "static_copy", VERDICT_NOTE, kind->remedy,
                         "%s has %s linked into it statically, so those calls cannot be pooled",
                         path, kind->name);
-    image_close(&image);
 }

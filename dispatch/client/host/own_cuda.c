@@ -1,10 +1,9 @@
 /* Goes through the loaded objects for whoever brought CUDA in. */
 #include "client/host/own_cuda.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/elf_file.h"
 #include "cpu/loaded.h"
 
 #define DRIVER "libcuda.so"
@@ -36,20 +35,18 @@ static bool object_needs_cuda(const struct object *object)
 static bool file_has_kernels(const char *path)
 {
     static const char section[] = ".nv_fatbin";
-    int fd = open(*path ? path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    Elf64_Ehdr header;
+    struct elf_file file;
     Elf64_Shdr table;
     char names[4096];
-    ssize_t got = 0;
-    if (pread(fd, &header, sizeof header, 0) == sizeof header &&
-        pread(fd, &table, sizeof table,
-              (off_t)(header.e_shoff + header.e_shstrndx * sizeof table)) == sizeof table)
-        got = pread(fd, names, table.sh_size < sizeof names ? table.sh_size : sizeof names,
-                    (off_t)table.sh_offset);
-    close(fd);
-    return got > 0 && memmem(names, (size_t)got, section, sizeof section);
+    bool has_kernels = false;
+    if (elf_open(&file, *path ? path : "/proc/self/exe") == 0 &&
+        elf_read_section(&file, file.header.e_shstrndx, &table)) {
+        size_t bytes = table.sh_size < sizeof names ? table.sh_size : sizeof names;
+        has_kernels = elf_read(&file, table.sh_offset, names, bytes) &&
+                      memmem(names, bytes, section, sizeof section);
+    }
+    elf_close(&file);
+    return has_kernels;
 }
 
 static void users_find(struct process *process, void *answer)
