@@ -1,5 +1,4 @@
 /* blasmux doctor: each check goes the way that the library goes. */
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
+#include "base/search_path.h"
 #include "blasmux.h"
 #include "cli/commands.h"
 #include "cli/cuda_check.h"
@@ -184,19 +184,13 @@ static void servers_check(struct findings *findings)
 
 /* DT_RPATH is searched before LD_LIBRARY_PATH, also for the libraries that a program loads later.
  */
-static void rpath_check(struct findings *findings, const char *path, const char *list)
+static void rpath_check(struct findings *findings, const char *path, const char *rpath)
 {
-    char *copy = list ? text_make("%s", list) : NULL;
-    char *rpath = copy;
     char *real = realpath(path, NULL);
-    const char *origin = real ? dirname(real) : ".";
+    const char *owner = real ? real : path;
     bool is_hidden = false;
-    for (const char *entry; !is_hidden && (entry = strsep(&rpath, ":"));) {
-        const char *rest = strchrnul(entry, '/');
-        bool is_relative = strncmp(entry, "$ORIGIN", strlen("$ORIGIN")) == 0 ||
-                           strncmp(entry, "${ORIGIN}", strlen("${ORIGIN}")) == 0;
-        char *guess =
-            text_make("%s%s/libblas.so.3", is_relative ? origin : "", is_relative ? rest : entry);
+    for (char folder[2 * PATH_MAX]; !is_hidden && search_path_next_folder(&rpath, owner, folder);) {
+        char *guess = text_make("%s/libblas.so.3", folder);
         char *blas = realpath(guess, NULL);
         is_hidden = blas && !strstr(blas, "/blasmux/libblas.so.3");
         if (is_hidden)
@@ -208,7 +202,6 @@ static void rpath_check(struct findings *findings, const char *path, const char 
         free(blas);
     }
     free(real);
-    free(copy);
 }
 
 static void program_check(struct findings *findings, const char *name)

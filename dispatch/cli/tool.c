@@ -10,18 +10,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/search_path.h"
 #include "cli/commands.h"
 
 char *tool_find(const char *name)
 {
     const char *search = getenv("PATH");
-    for (; search && *search && !strchr(name, '/'); search += strspn(search, ":")) {
-        int length = (int)strcspn(search, ":");
-        char *path = text_make("%.*s/%s", length, search, name);
+    for (char folder[PATH_MAX]; !strchr(name, '/') && search_path_next(&search, folder);) {
+        char *path = text_make("%s/%s", folder, name);
         if (access(path, X_OK) == 0)
             return path;
         free(path);
-        search += length;
     }
     return text_make("%s%s", strchr(name, '/') ? "" : "./", name);
 }

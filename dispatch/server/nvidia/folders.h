@@ -20,7 +20,3 @@ void folders_add_list(struct folders *folders, const char *list, const char *own
 bool folders_find(const struct folders *folders, const char *name, char path[PATH_MAX]);
 
 void folders_free(struct folders *folders);
-
-/* Copies the next entry of a list with colons, and moves `list` past it. Empty entries are skipped,
- * and a NULL list has none. */
-bool list_next(const char **list, char entry[PATH_MAX]);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
+#include "base/search_path.h"
 #include "base/sizes.h"
 #include "settings/environment.h"
 
@@ -107,7 +108,7 @@ static bool library_path_visit(struct walk *walk)
 {
     const char *list = variable("LD_LIBRARY_PATH");
     bool ends = false;
-    for (char entry[PATH_MAX], path[PATH_MAX]; !ends && list_next(&list, entry);) {
+    for (char entry[PATH_MAX], path[PATH_MAX]; !ends && search_path_next(&list, entry);) {
         struct place place = {0};
         if (!path_make(path, entry, ""))
             continue;
@@ -193,7 +194,7 @@ static bool python_path_visit(struct walk *walk)
 {
     const char *list = variable("PYTHONPATH");
     bool ends = false;
-    for (char entry[PATH_MAX]; !ends && list_next(&list, entry);)
+    for (char entry[PATH_MAX]; !ends && search_path_next(&list, entry);)
         ends = wheels_visit(walk, entry, "/nvidia", "PYTHONPATH");
     return ends;
 }
@@ -202,7 +203,7 @@ static bool python_path_visit(struct walk *walk)
 static bool python_visit(struct walk *walk)
 {
     const char *list = variable("PATH");
-    for (char entry[PATH_MAX], path[PATH_MAX]; list_next(&list, entry);) {
+    for (char entry[PATH_MAX], path[PATH_MAX]; search_path_next(&list, entry);) {
         char real[PATH_MAX];
         if (!path_make(path, entry, "/python3") || access(path, X_OK) != 0 || !realpath(path, real))
             continue;
