@@ -11,8 +11,8 @@
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/ldd.h"
 #include "cli/static_copies.h"
-#include "cli/tool.h"
 #include "client/scalapack/names.h"
 
 /* Dense routines of cubic cost that have no row, without the type's letter. */
@@ -155,17 +155,14 @@ static void library_examine(struct findings *findings, struct names *names, cons
     dynamic_free(&library);
 }
 
-/* ldd's lines are "name => path (address)". */
 static void libraries_examine(struct findings *findings, struct names *names, const char *path)
 {
-    char *listing = tool_read((const char *[]){"ldd", path, NULL});
-    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
-        char *found = strstr(line, " => ");
-        char *address = strrchr(line, ' ');
-        if (!found || address < found + strlen(" => "))
-            continue;
-        *address = '\0';
-        library_examine(findings, names, found + strlen(" => "));
+    char *listing = ldd_read(path);
+    char *unread = listing;
+    for (const char *line; (line = ldd_next(&unread));) {
+        const char *arrow = strstr(line, " => ");
+        if (arrow)
+            library_examine(findings, names, arrow + strlen(" => "));
     }
     free(listing);
 }

@@ -11,6 +11,7 @@
 #include "base/elf_file.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/ldd.h"
 #include "cli/tool.h"
 #include "routines/names.h"
 #include "routines/operations.h"
@@ -64,14 +65,12 @@ static void blas_find(const char *path, char *found, size_t bytes)
     static const char *const marks[] = {"libblas",  "libopenblas",  "libcblas", "libmkl_",
                                         "libblis",  "libflexiblas", "libsci",   "libarmpl",
                                         "libRblas", "libnvpl_blas"};
-    char *listing = tool_read((const char *[]){"ldd", path, NULL});
-    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
-        const char *name = line + strspn(line, " \t");
+    char *listing = ldd_read(path);
+    char *unread = listing;
+    for (const char *line; (line = ldd_next(&unread));)
         for (int i = 0; i < LENGTH(marks) && !*found; i++)
-            if (strncmp(name, marks[i], strlen(marks[i])) == 0)
-                snprintf(found, bytes, "%.*s",
-                         (int)strcspn(name, "(") - (strchr(name, '(') != NULL), name);
-    }
+            if (strncmp(line, marks[i], strlen(marks[i])) == 0)
+                snprintf(found, bytes, "%s", line);
     free(listing);
 }
 
