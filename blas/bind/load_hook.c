@@ -50,7 +50,6 @@ struct redirection {
     _Atomic cpu_function *slot;
     bool is_unbound;      /* the loader binds it lazily, and has not yet */
     union pointer target; /* what it is bound to, or would be */
-    struct question question;
 };
 
 /* For a slot that the loader gives to another library. The choice is empty unless the target is
@@ -69,16 +68,16 @@ static struct choice choice_of_loader(struct process *process, const struct redi
 /* An object that was opened with RTLD_DEEPBIND takes its own library's routine before a global
  * one's. The loader does not say which were, so an unbound slot is left to it where that matters.
  */
-static void redirection_make(struct process *process, void *argument)
+static void redirection_make(struct process *process, struct question *question, void *argument)
 {
-    struct redirection *it = argument;
+    const struct redirection *it = argument;
     int importer = process_locate(process, it->importer->dynamic);
     if (importer == NO_OBJECT)
         return;
     struct choice choice = it->target.function == it->entry->stub
-                               ? choice_make(process, importer, it->entry, &it->question)
+                               ? choice_make(process, importer, it->entry, question)
                                : choice_of_loader(process, it);
-    if (question_is_open(&it->question))
+    if (question_is_open(question))
         return;
     cpu_function own =
         it->is_unbound
@@ -100,12 +99,7 @@ static void import_take(void *importer, struct slot_import import)
     if (target.function != entry->stub && !(takes_all && entry->kind))
         return;
     struct redirection redirection = {importer, entry, import.slot, is_unbound, target};
-    for (;; scope_ask(&redirection.question)) {
-        redirection.question.object = NO_OBJECT;
-        process_visit(redirection_make, &redirection);
-        if (!question_is_open(&redirection.question))
-            break;
-    }
+    scope_visit(redirection_make, &redirection, true);
 }
 
 __attribute__((noinline)) void load_hook_take(const void *address)

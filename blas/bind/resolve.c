@@ -110,7 +110,6 @@ static void imports_redirect(struct process *process, const struct entry *entry,
 struct resolution {
     struct entry *entry;
     const void *return_address;
-    struct question *question;
     bool is_identified;
     struct choice choice;
     struct binding *binding;
@@ -146,42 +145,32 @@ static bool name_is_contested(struct process *process, const struct entry *entry
     return false;
 }
 
-static void resolution_make(struct process *process, void *argument)
+static void resolution_make(struct process *process, struct question *question, void *argument)
 {
     struct resolution *it = argument;
     if (!it->is_identified) {
         int object = importer_locate(process, it);
-        it->choice = choice_make(process, object, it->entry, it->question);
+        it->choice = choice_make(process, object, it->entry, question);
         if (it->choice.is_final && !name_is_contested(process, it->entry)) {
             it->binding = &it->entry->binding;
             return;
         }
         imports_list(process);
-        it->choice = caller_identify(process, it->entry, object, it->choice, it->question);
-        if (question_is_open(it->question))
+        it->choice = caller_identify(process, it->entry, object, it->choice, question);
+        if (question_is_open(question))
             return;
         it->is_identified = true;
         it->binding = thunk_find(it->entry, it->choice.origin);
     }
     imports_list(process);
-    imports_redirect(process, it->entry, it->question);
+    imports_redirect(process, it->entry, question);
 }
 
 struct binding *binding_resolve(struct entry *entry, const void *return_address,
                                 struct origin *origin)
 {
-    struct question question;
-    struct resolution resolution = {entry, return_address, &question};
-    for (;;) {
-        question.object = NO_OBJECT;
-        process_visit(resolution_make, &resolution);
-        if (question.object == NO_OBJECT)
-            break;
-        if (scope_may_ask())
-            scope_ask(&question);
-        else
-            resolution.question = NULL;
-    }
+    struct resolution resolution = {entry, return_address};
+    scope_visit(resolution_make, &resolution, false);
     *origin = resolution.choice.origin;
     return resolution.binding;
 }

@@ -225,7 +225,9 @@ struct definition scope_find(struct process *process, int importer, enum abi abi
     return found;
 }
 
-bool scope_may_ask(void)
+/* Whether this thread may wait for the loader's lock. A constructor holds that lock, and may itself
+ * be waiting for any thread but the main one. */
+static bool thread_is_main(void)
 {
     return syscall(SYS_gettid) == getpid();
 }
@@ -242,7 +244,7 @@ static void answer_note(struct process *process, void *argument)
         process->objects[answer->question->object].reach = answer->reach;
 }
 
-void scope_ask(const struct question *question)
+static void scope_ask(const struct question *question)
 {
     union pointer next = {.data = dlsym(RTLD_NEXT, question->name)};
     /* The loader would keep a global library for as long as another object is bound to it. */
@@ -250,4 +252,32 @@ void scope_ask(const struct question *question)
         next.function == question->function && dlopen(question->path, RTLD_LAZY | RTLD_NOLOAD);
     dlerror();
     process_visit(answer_note, &(struct answer){question, global ? REACH_GLOBAL : REACH_LOCAL});
+}
+
+struct scope_call {
+    scope_visitor *visit;
+    struct question *question;
+    void *argument;
+};
+
+static void scope_call_run(struct process *process, void *argument)
+{
+    const struct scope_call *call = argument;
+    call->visit(process, call->question, call->argument);
+}
+
+void scope_visit(scope_visitor *visit, void *argument, bool may_wait)
+{
+    struct question question;
+    struct scope_call call = {visit, &question, argument};
+    for (;;) {
+        question.object = NO_OBJECT;
+        process_visit(scope_call_run, &call);
+        if (!question_is_open(&question))
+            return;
+        if (may_wait || thread_is_main())
+            scope_ask(&question);
+        else
+            call.question = NULL;
+    }
 }

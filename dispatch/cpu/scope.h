@@ -45,12 +45,14 @@ struct definition scope_find_below(const struct process *process, int object, co
 struct definition scope_find_anywhere(const struct process *process, int excluded_root,
                                       const char *name);
 
-/* Whether this thread may wait for the loader's lock. A constructor, which holds it, may be waiting
- * for any thread but the first. */
-bool scope_may_ask(void);
+typedef void scope_visitor(struct process *process, struct question *question, void *argument);
 
-/* Not for a visitor. Asks the loader, and notes its answer for later searches. */
-void scope_ask(const struct question *question);
+/* Like process_visit, for a visitor that passes `question` to scope_find. While the visitor leaves
+ * a question pending, this asks the loader, records the answer and runs the visitor again. A thread
+ * that must not wait for the loader's lock asks nothing, and the visitor's second run gets NULL.
+ * `may_wait` says that waiting is safe on this thread, as when it holds that lock already.
+ * Otherwise only the main thread waits. */
+void scope_visit(scope_visitor *visit, void *argument, bool may_wait);
 
 /* Not for a visitor. Opens the family's default library for good. Returns an address in it, or NULL
  * if it cannot be opened now. */
