@@ -26,23 +26,23 @@ static bool hook_load(void)
     return listener != NULL;
 }
 
-struct listing {
+struct path_list {
     char **paths; /* of the objects that are not ours; NULL, as an element is, without memory */
     int count;
 };
 
 static void paths_list(struct process *process, void *argument)
 {
-    struct listing *listing = argument;
-    listing->paths = calloc((size_t)process->count, sizeof *listing->paths);
-    for (int i = 0; listing->paths && i < process->count; i++)
+    struct path_list *list = argument;
+    list->paths = calloc((size_t)process->count, sizeof *list->paths);
+    for (int i = 0; list->paths && i < process->count; i++)
         if (!process->objects[i].is_ours)
-            listing->paths[listing->count++] = strdup(process->objects[i].object.path);
+            list->paths[list->count++] = strdup(process->objects[i].object.path);
 }
 
 /* dlopen waits for a thread that is still loading the object, and keeps others from unloading it.
  */
-static void path_take(const char *path)
+static void object_hook_run(const char *path)
 {
     void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     struct link_map *map = NULL;
@@ -53,27 +53,27 @@ static void path_take(const char *path)
 }
 
 /* Returns false for want of memory. */
-static bool objects_take(void)
+static bool objects_hook_run(void)
 {
-    struct listing listing = {0};
-    process_visit(paths_list, &listing);
-    if (!listing.paths)
+    struct path_list list = {0};
+    process_visit(paths_list, &list);
+    if (!list.paths)
         return false;
     bool is_whole = true;
-    for (int i = 0; i < listing.count; i++) {
-        is_whole &= listing.paths[i] != NULL;
-        if (listing.paths[i])
-            path_take(listing.paths[i]);
-        free(listing.paths[i]);
+    for (int i = 0; i < list.count; i++) {
+        is_whole &= list.paths[i] != NULL;
+        if (list.paths[i])
+            object_hook_run(list.paths[i]);
+        free(list.paths[i]);
     }
-    free(listing.paths);
+    free(list.paths);
     return is_whole;
 }
 
 int blasmux_install(void)
 {
     load_hook_take_all();
-    int error = !hook_load() ? ENOENT : !objects_take() ? ENOMEM : 0;
+    int error = !hook_load() ? ENOENT : !objects_hook_run() ? ENOMEM : 0;
     dlerror(); /* our failures are not the program's */
     if (error)
         errno = error;

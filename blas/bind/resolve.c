@@ -23,20 +23,20 @@ static int16_t import_count;
 static uint64_t rewrites;
 static _Thread_local uint64_t own_rewrites;
 
-struct listing {
+struct import_scan {
     const struct process *process;
     int16_t object;
 };
 
 static void import_list(void *argument, struct slot_import found)
 {
-    const struct listing *listing = argument;
+    const struct import_scan *scan = argument;
     struct entry *entry =
-        entry_named(&listing->process->objects[listing->process->self].object, found.name);
+        entry_named(&scan->process->objects[scan->process->self].object, found.name);
     if (!entry || import_count == MAX_IMPORTS)
         return;
     imports[import_count] =
-        (struct import){found.slot, entry, listing->object, entry->first_import, found.is_call};
+        (struct import){found.slot, entry, scan->object, entry->first_import, found.is_call};
     entry->first_import = ++import_count;
 }
 
@@ -48,8 +48,8 @@ static void imports_list(const struct process *process)
     version = process->version;
     while (import_count)
         imports[--import_count].entry->first_import = 0;
-    for (struct listing listing = {process, 0}; listing.object < process->count; listing.object++)
-        object_visit_imports(&process->objects[listing.object].object, import_list, &listing);
+    for (struct import_scan scan = {process, 0}; scan.object < process->count; scan.object++)
+        object_visit_imports(&process->objects[scan.object].object, import_list, &scan);
 }
 
 static bool import_leads_to_name(const struct import *import)

@@ -21,7 +21,7 @@
 enum { MAX_NAMES = SETTING_COUNT + 3 };
 
 /* The variables that a rank needs. */
-struct names {
+struct variable_names {
     int count;
     char text[MAX_NAMES][32];
 };
@@ -32,15 +32,15 @@ bool is_launcher(const char *command)
                         MAYBE_OPEN_MPI "|mpirun.mpich|mpiexec.mpich|mpiexec.hydra|srun") >= 0;
 }
 
-static void name_add(struct names *names, const char *prefix, const char *name)
+static void name_add(struct variable_names *names, const char *prefix, const char *name)
 {
     snprintf(names->text[names->count], sizeof *names->text, "%s%s", prefix, name);
     names->count += getenv(names->text[names->count]) != NULL;
 }
 
-static struct names names_gather(void)
+static struct variable_names names_gather(void)
 {
-    struct names names = {0};
+    struct variable_names names = {0};
     name_add(&names, "", "LD_PRELOAD");
     name_add(&names, "", "ASAN_OPTIONS");
     /* Then the preload is named without its directory. */
@@ -52,7 +52,7 @@ static struct names names_gather(void)
 }
 
 /* Replaces the text, which may be empty. */
-static void list_extend(char **list, const char *delimiter, const struct names *names)
+static void list_extend(char **list, const char *delimiter, const struct variable_names *names)
 {
     /* LD_PRELOAD comes first among the names. */
     for (int i = preload_extend_list(list, 0, delimiter); i < names->count; i++) {
@@ -133,7 +133,7 @@ static bool line_may_export(char *const *line)
 }
 
 /* Each program of a line has options of its own, after a colon. */
-static void options_insert(char **line, const struct names *names)
+static void options_insert(char **line, const struct variable_names *names)
 {
     int count = 0;
     while (line[count])
@@ -150,7 +150,7 @@ static void options_insert(char **line, const struct names *names)
     }
 }
 
-static void open_mpi_instruct(char **line, const struct names *names)
+static void open_mpi_instruct(char **line, const struct variable_names *names)
 {
     char *parameters = parameters_read(line[0]);
     char *list = parameter_find(line, parameters, LIST);
@@ -170,7 +170,7 @@ static void open_mpi_instruct(char **line, const struct names *names)
 }
 
 /* Slurm takes NONE in any case, and ALL anywhere in a list. */
-static void slurm_list_extend(char **list, size_t start, const struct names *names)
+static void slurm_list_extend(char **list, size_t start, const struct variable_names *names)
 {
     char *items = text_lower(text_make(",%s,", *list + start));
     if (strcmp(items, ",none,") == 0)
@@ -196,7 +196,7 @@ static bool word_ends_options(const char *before, const char *word)
     return tool_exists(word) || *before != '-' || strchr(before, '=');
 }
 
-static void srun_instruct(char **line, const struct names *names)
+static void srun_instruct(char **line, const struct variable_names *names)
 {
     static const char joined[] = "--export=";
     for (int i = 1; line[i] && !word_ends_options(line[i - 1], line[i]); i++) {
@@ -208,7 +208,7 @@ static void srun_instruct(char **line, const struct names *names)
 }
 
 /* sbatch --export leaves its list here, for every srun that the command may come to start. */
-static void slurm_variable_extend(const char *name, const struct names *names)
+static void slurm_variable_extend(const char *name, const struct variable_names *names)
 {
     const char *value = getenv(name);
     if (!value)
@@ -240,7 +240,7 @@ static void preloads_extend(char **line)
 
 char **exports_arrange(char *const *arguments, int count)
 {
-    struct names names = names_gather();
+    struct variable_names names = names_gather();
     char **line = allocated(calloc((size_t)count * (2 * MAX_NAMES + 1) + 1, sizeof *line));
     for (int i = 0; i < count; i++)
         line[i] = text_make("%s", arguments[i]);

@@ -30,14 +30,14 @@
 /* Each kind of library that is left out defines one of these. */
 #define PROVIDED "dgemm|dgetrf|pdgetrf|elpa_init|cosma_pdgemm"
 
-enum group { GROUP_TAKEN, GROUP_NOT_TAKEN, GROUP_LAPACKE, GROUP_COUNT };
+enum import_group { GROUP_TAKEN, GROUP_NOT_TAKEN, GROUP_LAPACKE, GROUP_COUNT };
 
 /* The ways into ELPA and COSMA. ELPA's solvers are called through the object that elpa_allocate
  * returns, so imports do not tell them apart. Intel's Fortran names and ELPA's old interface are
  * not pooled. */
 static const struct {
     const char *pattern;
-    enum group group;
+    enum import_group group;
     const char *text; /* NULL for the routine's own name */
 } other_entries[] = {{"elpa_allocate", GROUP_TAKEN, "elpa"},
                      {"__elpa_MOD_elpa_allocate", GROUP_TAKEN, "elpa"},
@@ -49,13 +49,13 @@ static const struct {
 
 enum { NAME_BYTES = 40, MOST_NAMES = 2048 };
 
-struct name {
-    enum group group;
+struct import_name {
+    enum import_group group;
     char text[NAME_BYTES];
 };
 
-struct names {
-    struct name list[MOST_NAMES];
+struct import_names {
+    struct import_name list[MOST_NAMES];
     size_t count;
 };
 
@@ -77,9 +77,9 @@ static bool suffix_drop(char *text, const char *suffix)
 
 /* The routine that a symbol stands for. Its group says only whether blasmux exports that spelling.
  */
-static struct name symbol_undress(const char *symbol)
+static struct import_name symbol_undress(const char *symbol)
 {
-    struct name name;
+    struct import_name name;
     prefix_drop(&symbol, "scipy_");
     bool is_cblas = prefix_drop(&symbol, "cblas_");
     bool is_lapacke = prefix_drop(&symbol, "LAPACKE_");
@@ -110,20 +110,20 @@ static bool is_heavy(const char *name)
 
 static int name_compare(const void *one, const void *other)
 {
-    const struct name *a = one;
-    const struct name *b = other;
+    const struct import_name *a = one;
+    const struct import_name *b = other;
     return a->group != b->group ? (int)a->group - (int)b->group : strcmp(a->text, b->text);
 }
 
-static void name_add(struct names *names, struct name name)
+static void name_add(struct import_names *names, struct import_name name)
 {
     if (names->count < MOST_NAMES)
         lsearch(&name, names->list, &names->count, sizeof name, name_compare);
 }
 
-static void symbol_sort(struct names *names, const char *symbol)
+static void symbol_sort(struct import_names *names, const char *symbol)
 {
-    struct name name = symbol_undress(symbol);
+    struct import_name name = symbol_undress(symbol);
     for (int i = 0; i < LENGTH(other_entries); i++) {
         if (fnmatch(other_entries[i].pattern, symbol, 0) != 0)
             continue;
@@ -143,7 +143,7 @@ static void symbol_sort(struct names *names, const char *symbol)
     name_add(names, name);
 }
 
-static void library_examine(struct findings *findings, struct names *names, const char *path)
+static void library_examine(struct findings *findings, struct import_names *names, const char *path)
 {
     struct dynamic library = dynamic_read(path);
     static_copies_examine(findings, path, &library);
@@ -155,7 +155,8 @@ static void library_examine(struct findings *findings, struct names *names, cons
     dynamic_free(&library);
 }
 
-static void libraries_examine(struct findings *findings, struct names *names, const char *path)
+static void libraries_examine(struct findings *findings, struct import_names *names,
+                              const char *path)
 {
     char *listing = ldd_read(path);
     char *unread = listing;
@@ -167,7 +168,8 @@ static void libraries_examine(struct findings *findings, struct names *names, co
     free(listing);
 }
 
-static void group_tell(struct findings *findings, const struct names *names, enum group group)
+static void group_tell(struct findings *findings, const struct import_names *names,
+                       enum import_group group)
 {
     static const char *const checks[GROUP_COUNT] = {"taken", "not_taken", "lapacke"};
     static const char *const remedies[GROUP_COUNT] = {
@@ -190,14 +192,14 @@ static void group_tell(struct findings *findings, const struct names *names, enu
 
 void imports_examine(struct findings *findings, const char *path, const struct dynamic *program)
 {
-    struct names *names = allocated(calloc(1, sizeof *names));
+    struct import_names *names = allocated(calloc(1, sizeof *names));
     for (const char **symbol = program->imports; *symbol; symbol++)
         symbol_sort(names, *symbol);
     static_copies_examine(findings, path, program);
     if (*program->imports)
         libraries_examine(findings, names, path);
     qsort(names->list, names->count, sizeof *names->list, name_compare);
-    for (enum group group = 0; group < GROUP_COUNT; group++)
+    for (enum import_group group = 0; group < GROUP_COUNT; group++)
         group_tell(findings, names, group);
     if (program->is_library && !names->count)
         finding_add(findings, "taken", VERDICT_NOTE, "",

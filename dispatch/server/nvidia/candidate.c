@@ -63,7 +63,7 @@ static int companion_find(struct candidate *candidate, const char *soname, char 
     return error;
 }
 
-int candidate_open(struct candidate *candidate, const struct place *place, const char *soname,
+int candidate_open(struct candidate *candidate, const struct cuda_place *place, const char *soname,
                    const char *blas_soname)
 {
     *candidate = (struct candidate){place};

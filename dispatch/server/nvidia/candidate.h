@@ -8,7 +8,7 @@
 enum { MAX_COMPANIONS = 3 };
 
 struct candidate {
-    const struct place *place;
+    const struct cuda_place *place;
     /* A path is empty where only the loader knows it. */
     char path[PATH_MAX];
     char companions[MAX_COMPANIONS][PATH_MAX]; /* the other libraries that it needs */
@@ -19,7 +19,7 @@ struct candidate {
 /* Reads files, and loads none. Gives -ENOENT if the place lacks the library, and -ENOEXEC if that
  * is damaged, lacks a companion, or needs another cuBLAS than `blas_soname`. Close it either way.
  */
-int candidate_open(struct candidate *candidate, const struct place *place, const char *soname,
+int candidate_open(struct candidate *candidate, const struct cuda_place *place, const char *soname,
                    const char *blas_soname);
 void candidate_close(struct candidate *candidate);
 

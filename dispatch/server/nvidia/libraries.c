@@ -80,7 +80,7 @@ static void module_unload(struct library *library)
 }
 
 /* Takes the path and the version from the library that the module is really bound to. */
-static void module_accept(struct library *library, const struct place *place)
+static void module_accept(struct library *library, const struct cuda_place *place)
 {
     int (*property)(int which, int *value);
     void *address = *(void **)&property = dlsym(library->module, library->property_name);
@@ -123,7 +123,7 @@ static bool pair_suits(const struct candidate *own, struct candidate *partner)
 }
 
 /* `wants_pair` is NULL if a cuBLAS without a cuSOLVER will do. */
-static bool blas_visit(const struct place *place, void *wants_pair)
+static bool blas_visit(const struct cuda_place *place, void *wants_pair)
 {
     struct candidate own;
     struct candidate partner = {0};
@@ -147,7 +147,7 @@ static bool blas_visit(const struct place *place, void *wants_pair)
 }
 
 /* `only_name` is that of the one place to try, or NULL for any. */
-static bool solver_visit(const struct place *place, void *only_name)
+static bool solver_visit(const struct cuda_place *place, void *only_name)
 {
     if (only_name && strcmp(place->name, only_name) != 0)
         return false;
@@ -163,8 +163,8 @@ static bool solver_visit(const struct place *place, void *only_name)
     return solver->module != NULL;
 }
 
-static bool library_search(struct library *library, bool (*visit)(const struct place *, void *),
-                           void *argument)
+static bool library_search(struct library *library,
+                           bool (*visit)(const struct cuda_place *, void *), void *argument)
 {
     library->record.miss_count = 0;
     return library->soname && places_walk(library->module_path,

@@ -26,8 +26,8 @@ enum { REMEMBERED_PLACES = 256 };
 
 static char prefix[PATH_MAX], start_directory[PATH_MAX];
 
-struct walk {
-    bool (*visit)(const struct place *place, void *argument);
+struct place_walk {
+    bool (*visit)(const struct cuda_place *place, void *argument);
     void *argument;
     uint64_t seen[REMEMBERED_PLACES]; /* hashes, since several variables often name one place */
     int seen_count;
@@ -76,8 +76,8 @@ static bool path_make(char path[PATH_MAX], const char *root, const char *rest)
 }
 
 /* Names the place, visits it unless that has been done, and frees it. */
-static bool place_visit(struct walk *walk, struct place *place, const char *kind, const char *path,
-                        const char *source)
+static bool place_visit(struct place_walk *walk, struct cuda_place *place, const char *kind,
+                        const char *path, const char *source)
 {
     uint64_t hash = text_hash(text_hash(1, kind), path);
     for (size_t i = 0; i < place->folders.matches.gl_pathc; i++)
@@ -93,9 +93,9 @@ static bool place_visit(struct walk *walk, struct place *place, const char *kind
     return ends;
 }
 
-static bool loader_visit(struct walk *walk, const char *module, const char *search_path)
+static bool loader_visit(struct place_walk *walk, const char *module, const char *search_path)
 {
-    struct place place = {.is_loader = true};
+    struct cuda_place place = {.is_loader = true};
     folders_add_list(&place.folders, variable("LD_LIBRARY_PATH"), module);
     folders_add_list(&place.folders, search_path, module);
     return place_visit(walk, &place, "the loader's path", "",
@@ -104,12 +104,12 @@ static bool loader_visit(struct walk *walk, const char *module, const char *sear
 
 /* The loader takes each library from the first folder that has it, which may give a broken one or a
  * pair that does not match. So each folder is also a place of its own. */
-static bool library_path_visit(struct walk *walk)
+static bool library_path_visit(struct place_walk *walk)
 {
     const char *list = variable("LD_LIBRARY_PATH");
     bool ends = false;
     for (char entry[PATH_MAX], path[PATH_MAX]; !ends && search_path_next(&list, entry);) {
-        struct place place = {0};
+        struct cuda_place place = {0};
         if (!path_make(path, entry, ""))
             continue;
         folders_add(&place.folders, path, "");
@@ -125,30 +125,30 @@ static const char *build_toolkit(const char *search_path)
     return *search_path == '/' ? search_path : later ? later + 1 : NULL;
 }
 
-static bool build_toolkit_visit(struct walk *walk, const char *module, const char *list)
+static bool build_toolkit_visit(struct place_walk *walk, const char *module, const char *list)
 {
-    struct place place = {0};
+    struct cuda_place place = {0};
     folders_add_list(&place.folders, list, module);
     return list && place_visit(walk, &place, "", list, "the build's toolkit");
 }
 
-static bool toolkit_visit(struct walk *walk, const char *root, const char *source)
+static bool toolkit_visit(struct place_walk *walk, const char *root, const char *source)
 {
     char path[PATH_MAX];
     if (!path_make(path, root, ""))
         return false;
-    struct place place = {0};
+    struct cuda_place place = {0};
     folders_add(&place.folders, path, TOOLKIT_FOLDERS);
     return place_visit(walk, &place, "", path, source);
 }
 
 /* A variable may also name the HPC SDK, its compilers, its cuda, or a version in that. */
-static bool named_toolkit_visit(struct walk *walk, const char *name)
+static bool named_toolkit_visit(struct place_walk *walk, const char *name)
 {
     char path[PATH_MAX];
     if (!path_make(path, variable(name), ""))
         return false;
-    struct place place = {0};
+    struct cuda_place place = {0};
     char same_version[2 * PATH_MAX];
     snprintf(same_version, sizeof same_version, "%s/../../math_libs%s", path, strrchr(path, '/'));
     folders_add(&place.folders, path, TOOLKIT_FOLDERS);
@@ -157,7 +157,7 @@ static bool named_toolkit_visit(struct walk *walk, const char *name)
     return place_visit(walk, &place, "", path, name);
 }
 
-static bool default_toolkits_visit(struct walk *walk)
+static bool default_toolkits_visit(struct place_walk *walk)
 {
     struct folders versioned = {0};
     bool ends = toolkit_visit(walk, "/usr/local/cuda", "NVIDIA's default");
@@ -171,7 +171,7 @@ static bool default_toolkits_visit(struct walk *walk)
 
 /* Each `nvidia` folder is a place, so that the wheels of two Pythons are not mixed. A root without
  * any is visited as an empty place, for the doctor to name. */
-static bool wheels_visit(struct walk *walk, const char *root, const char *pattern,
+static bool wheels_visit(struct place_walk *walk, const char *root, const char *pattern,
                          const char *source)
 {
     char path[PATH_MAX];
@@ -180,9 +180,9 @@ static bool wheels_visit(struct walk *walk, const char *root, const char *patter
     struct folders found = {0};
     folders_add(&found, path, pattern);
     bool ends = !found.matches.gl_pathc &&
-                place_visit(walk, &(struct place){0}, "pip's packages in ", path, source);
+                place_visit(walk, &(struct cuda_place){0}, "pip's packages in ", path, source);
     for (size_t i = 0; !ends && i < found.matches.gl_pathc; i++) {
-        struct place place = {0};
+        struct cuda_place place = {0};
         folders_add(&place.folders, found.matches.gl_pathv[i], WHEEL_FOLDERS);
         ends = place_visit(walk, &place, "", found.matches.gl_pathv[i], source);
     }
@@ -190,7 +190,7 @@ static bool wheels_visit(struct walk *walk, const char *root, const char *patter
     return ends;
 }
 
-static bool python_path_visit(struct walk *walk)
+static bool python_path_visit(struct place_walk *walk)
 {
     const char *list = variable("PYTHONPATH");
     bool ends = false;
@@ -200,7 +200,7 @@ static bool python_path_visit(struct walk *walk)
 }
 
 /* A virtual environment's python3 is a link to its base's, and both prefixes may have wheels. */
-static bool python_visit(struct walk *walk)
+static bool python_visit(struct place_walk *walk)
 {
     const char *list = variable("PATH");
     for (char entry[PATH_MAX], path[PATH_MAX]; search_path_next(&list, entry);) {
@@ -213,7 +213,7 @@ static bool python_visit(struct walk *walk)
     return false;
 }
 
-static bool user_wheels_visit(struct walk *walk)
+static bool user_wheels_visit(struct place_walk *walk)
 {
     char local[PATH_MAX];
     const char *base = variable("PYTHONUSERBASE");
@@ -225,10 +225,10 @@ static bool user_wheels_visit(struct walk *walk)
 /* A build that names its toolkit was made for that one, and starts with the loader. One that names
  * none is a wheel, which was installed together with the wheels beside it. */
 bool places_walk(const char *module, const char *search_path,
-                 bool (*visit)(const struct place *place, void *argument), void *argument)
+                 bool (*visit)(const struct cuda_place *place, void *argument), void *argument)
 {
     static const char own[] = "blasmux's prefix";
-    struct walk walk = {visit, argument};
+    struct place_walk walk = {visit, argument};
     const char *toolkit = build_toolkit(search_path);
     return (!toolkit && wheels_visit(&walk, prefix, PREFIX_WHEELS, own)) ||
            loader_visit(&walk, module, search_path) || library_path_visit(&walk) ||

@@ -4,7 +4,7 @@
 
 #include "server/nvidia/folders.h"
 
-struct place {
+struct cuda_place {
     char name[PATH_MAX]; /* for people */
     struct folders folders;
     /* The dynamic loader's own search. The folders are then those that it tries before its cache.
@@ -21,4 +21,4 @@ const char *places_prefix(void);
 /* Visits places until `visit` returns true, and returns whether it did. The file system is read
  * only for those that are reached. `search_path` is that of the module at the path `module`. */
 bool places_walk(const char *module, const char *search_path,
-                 bool (*visit)(const struct place *place, void *argument), void *argument);
+                 bool (*visit)(const struct cuda_place *place, void *argument), void *argument);
