@@ -31,10 +31,10 @@ cpu_function (*blasmux_private_thunk)(const char *, cpu_function, const void *) 
 __attribute__((constructor)) static void libraries_open(void)
 {
     int saved_errno = errno;
-    unsigned families = defaults_wanted();
+    unsigned families = default_libraries_wanted();
     for (enum abi abi = 0; abi < ABI_COUNT; abi++)
         if (families >> abi & 1)
-            handler_pass_on(scope_open_default(abi));
+            handler_redirect(scope_open_default(abi));
     chosen_open_early();
     load_hook_start();
     errno = saved_errno;
@@ -48,12 +48,12 @@ static struct origin origin_in(struct provider *library, const struct entry *ent
 }
 
 /* Applies BLASMUX_CPU_BLAS. The program's own handlers and helpers are not its to replace. */
-static struct origin origin_settle(struct origin own, const struct entry *entry)
+static struct origin origin_override(struct origin own, const struct entry *entry)
 {
     bool optional = entry_is_optional(entry);
     if (own.provider && !own.provider->is_numerical)
         return own;
-    struct origin chosen = origin_in(chosen_instead_of(own.provider, entry->abi), entry);
+    struct origin chosen = origin_in(chosen_replacement(own.provider, entry->abi), entry);
     if (chosen.function || (chosen.provider && optional))
         return chosen;
     if (own.function || (own.provider && optional))
@@ -72,12 +72,12 @@ static cpu_function binding_draft(struct binding *draft, struct origin own)
         if (draft->target)
             return draft->target;
     }
-    struct origin origin = origin_settle(own, entry);
+    struct origin origin = origin_override(own, entry);
     /* The library's own comes first, because netlib's CBLAS is built on these and ours on CBLAS. */
     draft->target = origin.function || entry->kind ? origin.function : supplied_find(entry->name);
     draft->provider = origin.provider;
     if (!draft->target && !(entry->kind && entry->kind->computes))
-        cpu_lack(entry->name);
+        cpu_exit_missing(entry->name);
     cpu_library_note(origin.provider);
     if (!entry->kind)
         return draft->target;
@@ -116,15 +116,15 @@ static void draft_publish(struct process *process, void *argument)
 }
 
 /* For what a library calls while we probe it. */
-static cpu_function probe_serve(const struct entry *entry, struct origin own)
+static cpu_function probe_forward(const struct entry *entry, struct origin own)
 {
-    if (entry->kind && probe_returned())
+    if (entry->kind && probe_note_reentry())
         return NULL;
     cpu_function function =
-        own.function ? own.function : provider_find(probe_under_way(), entry->name);
+        own.function ? own.function : provider_find(probe_in_progress(), entry->name);
     function = function ? function : supplied_find(entry->name);
     if (!function)
-        cpu_lack(entry->name);
+        cpu_exit_missing(entry->name);
     return function;
 }
 
@@ -144,8 +144,8 @@ __attribute__((noinline)) static cpu_function binding_complete(struct binding *b
         binding = binding_resolve(entry, frame->return_address, &own);
     else
         own = thunk_origin(binding);
-    if (probe_under_way()) {
-        cpu_function function = probe_serve(entry, own);
+    if (probe_in_progress()) {
+        cpu_function function = probe_forward(entry, own);
         host_state_restore(saved);
         return function;
     }

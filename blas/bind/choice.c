@@ -12,14 +12,14 @@ bool entry_is_optional(const struct entry *entry)
 }
 
 struct choice choice_make(struct process *process, int importer, const struct entry *entry,
-                          struct question *question)
+                          struct scope_query *query)
 {
     char gemm[SYMBOL_NAME_BYTES];
-    struct definition found = scope_find(process, importer, entry->abi, entry->name, question);
+    struct definition found = scope_find(process, importer, entry->abi, entry->name, query);
     bool optional = !found.function && entry_is_optional(entry);
     const char *sought = optional ? abi_spell(entry->abi, "dgemm_", gemm) : entry->name;
     if (optional)
-        found = scope_find(process, importer, entry->abi, sought, question);
+        found = scope_find(process, importer, entry->abi, sought, query);
     struct choice choice = {.is_in_scope = found.function != NULL, .is_final = found.is_final};
     if (!found.function) {
         found = scope_find_anywhere(process, chosen_object(process), sought);

@@ -15,7 +15,7 @@ bool entry_is_optional(const struct entry *entry);
 
 /* For a visitor. `question` is as for scope_find. */
 struct choice choice_make(struct process *process, int importer, const struct entry *entry,
-                          struct question *question);
+                          struct scope_query *query);
 
 /* For a visitor. Points the importer's slot at a thunk for the choice, unless the name itself
  * serves as well. Returns whether it did. */

@@ -24,26 +24,27 @@ cpu_function handler_resolve(const void *return_address)
     return address.function;
 }
 
-struct passing {
+struct handler_redirection {
     const void *library;
     union pointer handler;
 };
 
 /* A library that we open has a scope of its own, without the plugin that brought us. */
-static void passing_make(struct process *process, void *argument)
+static void redirection_make(struct process *process, void *argument)
 {
-    const struct passing *passing = argument;
-    int library = process_locate(process, passing->library);
-    int holder = process_locate(process, passing->handler.data);
+    const struct handler_redirection *redirection = argument;
+    int library = process_locate(process, redirection->library);
+    int holder = process_locate(process, redirection->handler.data);
     if (library <= process->self || holder < process->initial || process->objects[holder].is_ours)
         return;
-    object_redirect_name(&process->objects[library].object, "xerbla_", passing->handler.function);
+    object_redirect_name(&process->objects[library].object, "xerbla_",
+                         redirection->handler.function);
 }
 
 /* The loader keeps the object in which dlsym finds it for as long as we stay, which is for good. */
-void handler_pass_on(const void *library)
+void handler_redirect(const void *library)
 {
     if (library)
-        process_visit(passing_make,
-                      &(struct passing){library, {.data = dlsym(RTLD_DEFAULT, "xerbla_")}});
+        process_visit(redirection_make, &(struct handler_redirection){
+                                            library, {.data = dlsym(RTLD_DEFAULT, "xerbla_")}});
 }

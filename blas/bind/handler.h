@@ -8,4 +8,4 @@ cpu_function handler_resolve(const void *return_address);
 
 /* For our constructor. Gives the library at this address the xerbla_ that it would have had in our
  * place. The address may be NULL. */
-void handler_pass_on(const void *library);
+void handler_redirect(const void *library);

@@ -22,7 +22,7 @@ static bool hook_load(void)
     void *module = *server ? dlopen(path, RTLD_NOW | RTLD_GLOBAL) : NULL;
     _Atomic hook_listener *listener = module ? dlsym(module, "blasmux_private_listener") : NULL;
     if (listener)
-        *listener = load_hook_take;
+        *listener = load_hook_run;
     return listener != NULL;
 }
 
@@ -47,7 +47,7 @@ static void object_hook_run(const char *path)
     void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     struct link_map *map = NULL;
     if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0)
-        load_hook_take(map->l_ld);
+        load_hook_run(map->l_ld);
     if (handle)
         dlclose(handle);
 }
@@ -72,7 +72,7 @@ static bool objects_hook_run(void)
 
 int blasmux_install(void)
 {
-    load_hook_take_all();
+    load_hook_wrap_all();
     int error = !hook_load() ? ENOENT : !objects_hook_run() ? ENOMEM : 0;
     dlerror(); /* our failures are not the program's */
     if (error)

@@ -18,9 +18,9 @@
 EXPORT void load_hook(void) __asm__("__gmon_start__");
 
 static struct object self;
-static atomic_bool is_started, takes_all;
+static atomic_bool is_started, wraps_all;
 
-struct location {
+struct object_search {
     const void *address;
     struct object object;
 };
@@ -28,20 +28,20 @@ struct location {
 static int object_locate(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    struct location *location = argument;
+    struct object_search *search = argument;
     struct object object = {.base = info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
-    if (!object_holds(&object, location->address))
+    if (!object_holds(&object, search->address))
         return 0;
-    location->object = object_read(info);
+    search->object = object_read(info);
     return 1;
 }
 
 /* Without a visit, which lists every object and waits for a fork: most objects import no BLAS. */
 static struct object object_at(const void *address)
 {
-    struct location location = {address};
-    dl_iterate_phdr(object_locate, &location);
-    return location.object;
+    struct object_search search = {address};
+    dl_iterate_phdr(object_locate, &search);
+    return search.object;
 }
 
 struct redirection {
@@ -55,62 +55,66 @@ struct redirection {
 /* For a slot that the loader gives to another library. The choice is empty unless the target is
  * that library's routine of this name: it may be a thunk by now, or data that the program has set.
  */
-static struct choice choice_of_loader(struct process *process, const struct redirection *it)
+static struct choice choice_of_loader(struct process *process,
+                                      const struct redirection *redirection)
 {
-    int object = process_locate(process, it->target.data);
+    int object = process_locate(process, redirection->target.data);
     if (object == NO_OBJECT || process->objects[object].is_ours ||
-        object_find(&process->objects[object].object, it->entry->name) != it->target.function)
+        object_find(&process->objects[object].object, redirection->entry->name) !=
+            redirection->target.function)
         return (struct choice){0};
-    return (struct choice){{it->target.function, provider_of(process, object, it->entry->abi)},
-                           .is_in_scope = true};
+    return (struct choice){
+        {redirection->target.function, provider_of(process, object, redirection->entry->abi)},
+        .is_in_scope = true};
 }
 
 /* An object that was opened with RTLD_DEEPBIND takes its own library's routine before a global
  * one's. The loader does not say which were, so an unbound slot is left to it where that matters.
  */
-static void redirection_make(struct process *process, struct question *question, void *argument)
+static void redirection_make(struct process *process, struct scope_query *query, void *argument)
 {
-    const struct redirection *it = argument;
-    int importer = process_locate(process, it->importer->dynamic);
+    const struct redirection *redirection = argument;
+    int importer = process_locate(process, redirection->importer->dynamic);
     if (importer == NO_OBJECT)
         return;
-    struct choice choice = it->target.function == it->entry->stub
-                               ? choice_make(process, importer, it->entry, question)
-                               : choice_of_loader(process, it);
-    if (question_is_open(question))
+    struct choice choice = redirection->target.function == redirection->entry->stub
+                               ? choice_make(process, importer, redirection->entry, query)
+                               : choice_of_loader(process, redirection);
+    if (scope_query_is_pending(query))
         return;
     cpu_function own =
-        it->is_unbound
-            ? scope_find_below(process, process->objects[importer].root, it->entry->name).function
+        redirection->is_unbound
+            ? scope_find_below(process, process->objects[importer].root, redirection->entry->name)
+                  .function
             : NULL;
     if (!own || own == choice.origin.function)
-        choice_store(choice, it->entry, it->importer, it->slot);
+        choice_store(choice, redirection->entry, redirection->importer, redirection->slot);
 }
 
-static void import_take(void *importer, struct slot_import import)
+static void import_redirect(void *importer, struct slot_import import)
 {
     struct entry *entry = entry_named(&self, import.name);
     if (!entry)
         return;
-    bool is_unbound = object_has_yet_to_bind(importer, import);
+    bool is_unbound = object_slot_is_unbound(importer, import);
     union pointer target = {.function = *import.slot};
     if (is_unbound)
         target.data = dlsym(RTLD_DEFAULT, import.name);
-    if (target.function != entry->stub && !(takes_all && entry->kind))
+    if (target.function != entry->stub && !(wraps_all && entry->kind))
         return;
     struct redirection redirection = {importer, entry, import.slot, is_unbound, target};
     scope_visit(redirection_make, &redirection, true);
 }
 
-__attribute__((noinline)) void load_hook_take(const void *address)
+__attribute__((noinline)) void load_hook_run(const void *address)
 {
     int saved_errno = errno;
     struct object object = object_at(address);
-    object_visit_imports(&object, import_take, &object);
+    object_visit_imports(&object, import_redirect, &object);
     if (object_find(&object, "MPI_Init"))
         rank_registry_note_mpi();
-    if (julia_take)
-        julia_take(&object);
+    if (julia_redirect)
+        julia_redirect(&object);
     errno = saved_errno;
 }
 
@@ -118,7 +122,7 @@ __attribute__((noinline)) void load_hook_take(const void *address)
 __attribute__((no_sanitize("address", "thread", "undefined"))) void load_hook(void)
 {
     if (is_started)
-        load_hook_take(__builtin_return_address(0));
+        load_hook_run(__builtin_return_address(0));
 }
 
 void load_hook_start(void)
@@ -127,7 +131,7 @@ void load_hook_start(void)
     is_started = true;
 }
 
-void load_hook_take_all(void)
+void load_hook_wrap_all(void)
 {
-    takes_all = true;
+    wraps_all = true;
 }

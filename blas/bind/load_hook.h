@@ -7,8 +7,8 @@ void load_hook_start(void);
 
 /* From now on the hook also rewrites import slots that lead to another library, and not only those
  * that lead to our names. A process that has opened us late has only the first kind. */
-void load_hook_take_all(void);
+void load_hook_wrap_all(void);
 
 /* Runs the hook on the object at this address, which the caller keeps loaded. It calls dlsym, so it
  * is not for a visitor. */
-void load_hook_take(const void *address);
+void load_hook_run(const void *address);

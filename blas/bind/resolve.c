@@ -61,7 +61,7 @@ static bool import_leads_to_name(const struct import *import)
  * from a slot that is not yet rewritten: one that shares its library, or else the newest. But
  * another thread may have rewritten that object's own slot after this call had read it. */
 static struct choice caller_identify(struct process *process, const struct entry *entry, int object,
-                                     struct choice own, struct question *question)
+                                     struct choice own, struct scope_query *query)
 {
     struct choice newest = {0};
     for (int16_t at = entry->first_import; at; at = imports[at - 1].next) {
@@ -71,7 +71,7 @@ static struct choice caller_identify(struct process *process, const struct entry
             return own;
         if (!leads)
             continue;
-        struct choice other = choice_make(process, import->object, entry, question);
+        struct choice other = choice_make(process, import->object, entry, query);
         if (own.is_in_scope && other.origin.provider == own.origin.provider)
             return own;
         newest = newest.is_in_scope ? newest : other;
@@ -80,12 +80,12 @@ static struct choice caller_identify(struct process *process, const struct entry
 }
 
 static void import_redirect(struct process *process, const struct import *import,
-                            struct question *question)
+                            struct scope_query *query)
 {
-    if (!import_leads_to_name(import) || question_is_open(question))
+    if (!import_leads_to_name(import) || scope_query_is_pending(query))
         return;
-    struct choice choice = choice_make(process, import->object, import->entry, question);
-    if (!question_is_open(question) &&
+    struct choice choice = choice_make(process, import->object, import->entry, query);
+    if (!scope_query_is_pending(query) &&
         choice_store(choice, import->entry, &process->objects[import->object].object,
                      import->slot)) {
         rewrites++;
@@ -96,14 +96,14 @@ static void import_redirect(struct process *process, const struct import *import
 /* All of them once objects have come. After that, a slot that the loader binds lazily is found when
  * it is used. */
 static void imports_redirect(struct process *process, const struct entry *entry,
-                             struct question *question)
+                             struct scope_query *query)
 {
     static uint64_t version;
     for (int i = 0; version != process->version && i < import_count; i++)
-        import_redirect(process, &imports[i], question);
+        import_redirect(process, &imports[i], query);
     for (int16_t at = entry->first_import; at; at = imports[at - 1].next)
-        import_redirect(process, &imports[at - 1], question);
-    if (!question_is_open(question))
+        import_redirect(process, &imports[at - 1], query);
+    if (!scope_query_is_pending(query))
         version = process->version;
 }
 
@@ -116,20 +116,20 @@ struct resolution {
 };
 
 /* An object outside our scope that does not import the name has asked our handle for it. */
-static int importer_locate(const struct process *process, const struct resolution *it)
+static int importer_locate(const struct process *process, const struct resolution *resolution)
 {
-    int object = process_locate_caller(process, it->return_address);
+    int object = process_locate_caller(process, resolution->return_address);
     if (!scope_is_outside(process, object))
         return object;
     imports_list(process);
-    for (int16_t at = it->entry->first_import; at; at = imports[at - 1].next)
+    for (int16_t at = resolution->entry->first_import; at; at = imports[at - 1].next)
         if (imports[at - 1].object == object)
             return object;
     return process->self;
 }
 
 /* Whether an object outside our scope has another library, and may yet come to the name. */
-static bool name_is_contested(struct process *process, const struct entry *entry)
+static bool name_has_other_provider(struct process *process, const struct entry *entry)
 {
     if (process->self < process->initial)
         return false;
@@ -138,32 +138,33 @@ static bool name_is_contested(struct process *process, const struct entry *entry
         const struct import *import = &imports[at - 1];
         struct slot_import slot = {entry->name, import->slot, import->is_call};
         if ((import_leads_to_name(import) ||
-             object_has_yet_to_bind(&process->objects[import->object].object, slot)) &&
+             object_slot_is_unbound(&process->objects[import->object].object, slot)) &&
             !choice_make(process, import->object, entry, NULL).is_final)
             return true;
     }
     return false;
 }
 
-static void resolution_make(struct process *process, struct question *question, void *argument)
+static void resolution_make(struct process *process, struct scope_query *query, void *argument)
 {
-    struct resolution *it = argument;
-    if (!it->is_identified) {
-        int object = importer_locate(process, it);
-        it->choice = choice_make(process, object, it->entry, question);
-        if (it->choice.is_final && !name_is_contested(process, it->entry)) {
-            it->binding = &it->entry->binding;
+    struct resolution *resolution = argument;
+    if (!resolution->is_identified) {
+        int object = importer_locate(process, resolution);
+        resolution->choice = choice_make(process, object, resolution->entry, query);
+        if (resolution->choice.is_final && !name_has_other_provider(process, resolution->entry)) {
+            resolution->binding = &resolution->entry->binding;
             return;
         }
         imports_list(process);
-        it->choice = caller_identify(process, it->entry, object, it->choice, question);
-        if (question_is_open(question))
+        resolution->choice =
+            caller_identify(process, resolution->entry, object, resolution->choice, query);
+        if (scope_query_is_pending(query))
             return;
-        it->is_identified = true;
-        it->binding = thunk_find(it->entry, it->choice.origin);
+        resolution->is_identified = true;
+        resolution->binding = thunk_find(resolution->entry, resolution->choice.origin);
     }
     imports_list(process);
-    imports_redirect(process, it->entry, question);
+    imports_redirect(process, resolution->entry, query);
 }
 
 struct binding *binding_resolve(struct entry *entry, const void *return_address,
@@ -175,7 +176,7 @@ struct binding *binding_resolve(struct entry *entry, const void *return_address,
     return resolution.binding;
 }
 
-static void wants_gather(struct process *process, void *argument)
+static void wanted_families_find(struct process *process, void *argument)
 {
     unsigned *families = argument;
     *families = scope_find(process, process->self, ABI_LP64, "dgemm_", NULL).wants_default;
@@ -193,9 +194,9 @@ static void wants_gather(struct process *process, void *argument)
     }
 }
 
-unsigned defaults_wanted(void)
+unsigned default_libraries_wanted(void)
 {
     unsigned families = 0;
-    process_visit(wants_gather, &families);
+    process_visit(wanted_families_find, &families);
     return families;
 }

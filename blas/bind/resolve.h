@@ -10,4 +10,4 @@ struct binding *binding_resolve(struct entry *entry, const void *return_address,
                                 struct origin *origin);
 
 /* The families in which an object has linked with us in the place of a library, as a mask. */
-unsigned defaults_wanted(void);
+unsigned default_libraries_wanted(void);

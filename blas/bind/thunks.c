@@ -57,29 +57,29 @@ struct origin thunk_origin(const struct binding *binding)
     return thunks[binding - thunk_bindings].origin;
 }
 
-struct order {
+struct thunk_request {
     const char *name;
     cpu_function function;
     const void *library;
     cpu_function thunk;
 };
 
-static void order_fill(struct process *process, void *argument)
+static void request_serve(struct process *process, void *argument)
 {
-    struct order *order = argument;
-    struct entry *entry = entry_named(&process->objects[process->self].object, order->name);
-    int object = process_locate(process, order->library);
+    struct thunk_request *request = argument;
+    struct entry *entry = entry_named(&process->objects[process->self].object, request->name);
+    int object = process_locate(process, request->library);
     if (!entry)
         return;
     struct provider *provider =
         object == NO_OBJECT ? NULL : provider_of(process, object, entry->abi);
-    struct binding *binding = thunk_find(entry, (struct origin){order->function, provider});
-    order->thunk = binding ? thunk_address(binding) : NULL;
+    struct binding *binding = thunk_find(entry, (struct origin){request->function, provider});
+    request->thunk = binding ? thunk_address(binding) : NULL;
 }
 
 cpu_function thunk_make(const char *name, cpu_function function, const void *library)
 {
-    struct order order = {name, function, library};
-    process_visit(order_fill, &order);
-    return order.thunk;
+    struct thunk_request request = {name, function, library};
+    process_visit(request_serve, &request);
+    return request.thunk;
 }

@@ -48,37 +48,37 @@ static void count_ignore(void)
 {
 }
 
-static int one_give(void)
+static int always_one(void)
 {
     return 1;
 }
 
-static int zero_give(void)
+static int always_zero(void)
 {
     return 0;
 }
 
-static const char *text_give(void)
+static const char *always_empty(void)
 {
     return "";
 }
 
-#define EXTENSIONS(row)                                                                          \
-    row(sgemm_batch_, sgemm_batch_fortran) row(cblas_sgemm_batch, sgemm_batch_cblas)             \
-        row(dgemm_batch_, dgemm_batch_fortran) row(cblas_dgemm_batch, dgemm_batch_cblas)         \
-            row(cgemm_batch_, cgemm_batch_fortran) row(cblas_cgemm_batch, cgemm_batch_cblas)     \
-                row(zgemm_batch_, zgemm_batch_fortran) row(cblas_zgemm_batch, zgemm_batch_cblas) \
-                    row(openblas_set_num_threads, count_ignore)                                  \
-                        row(openblas_set_num_threads_, count_ignore)                             \
-                            row(goto_set_num_threads, count_ignore)                              \
-                                row(openblas_get_num_threads, one_give)                          \
-                                    row(openblas_get_num_threads_, one_give)                     \
-                                        row(openblas_get_num_procs, one_give)                    \
-                                            row(openblas_get_num_procs_, one_give)               \
-                                                row(openblas_get_parallel, zero_give)            \
-                                                    row(openblas_get_parallel_, zero_give)       \
-                                                        row(openblas_get_config, text_give)      \
-                                                            row(openblas_get_corename, text_give)
+#define EXTENSIONS(row)                                                                           \
+    row(sgemm_batch_, sgemm_batch_fortran) row(cblas_sgemm_batch, sgemm_batch_cblas)              \
+        row(dgemm_batch_, dgemm_batch_fortran) row(cblas_dgemm_batch, dgemm_batch_cblas)          \
+            row(cgemm_batch_, cgemm_batch_fortran) row(cblas_cgemm_batch, cgemm_batch_cblas)      \
+                row(zgemm_batch_, zgemm_batch_fortran) row(cblas_zgemm_batch, zgemm_batch_cblas)  \
+                    row(openblas_set_num_threads, count_ignore)                                   \
+                        row(openblas_set_num_threads_, count_ignore)                              \
+                            row(goto_set_num_threads, count_ignore) row(openblas_get_num_threads, \
+                                                                        always_one)               \
+                                row(openblas_get_num_threads_, always_one)                        \
+                                    row(openblas_get_num_procs, always_one)                       \
+                                        row(openblas_get_num_procs_, always_one)                  \
+                                            row(openblas_get_parallel, always_zero)               \
+                                                row(openblas_get_parallel_, always_zero)          \
+                                                    row(openblas_get_config, always_empty)        \
+                                                        row(openblas_get_corename, always_empty)
 
 #define AS_ENTRY(symbol, own) ENTRY(symbol, NULL)
 #define AS_ROW(symbol, own) {#symbol, (cpu_function)(own)},

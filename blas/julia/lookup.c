@@ -42,7 +42,7 @@ __attribute__((used)) struct entry julia_lookup_entry = {
 __asm__(".pushsection .text; .balign 16; .globl julia_lookup; .hidden julia_lookup; "
         "julia_lookup: " STUB_CODE("julia_lookup_entry") "; .popsection");
 
-void julia_take(const struct object *object)
+void julia_redirect(const struct object *object)
 {
     static const char runtime[] = "libjulia-internal";
     if (object->soname && strncmp(object->soname, runtime, strlen(runtime)) == 0)
@@ -54,11 +54,11 @@ static void runtime_find(struct process *process, void *unused)
     (void)unused;
     self = process->objects[process->self].object;
     for (int i = 0; i < process->count; i++)
-        julia_take(&process->objects[i].object);
+        julia_redirect(&process->objects[i].object);
 }
 
 /* For a runtime that was there first: libjulia's constructor loads it before a preload's runs. */
-__attribute__((constructor)) static void julia_join(void)
+__attribute__((constructor)) static void julia_start(void)
 {
     int saved_errno = errno;
     process_visit(runtime_find, NULL);

@@ -80,23 +80,23 @@ static char *parameters_read(const char *launcher)
 }
 
 /* The place of a parameter's value on the command line, or 0. */
-static int parameter_locate(char *const *line, const char *name)
+static int parameter_locate(char *const *argv, const char *name)
 {
-    int place = 0;
-    for (int i = 1; line[i] && line[i + 1] && line[i + 2]; i++)
-        if (parse_choice(line[i], "-mca|--mca|-gmca|--gmca|--omca|--gomca") >= 0 &&
-            strcmp(line[i + 1], name) == 0)
-            place = i + 2;
-    return place;
+    int index = 0;
+    for (int i = 1; argv[i] && argv[i + 1] && argv[i + 2]; i++)
+        if (parse_choice(argv[i], "-mca|--mca|-gmca|--gmca|--omca|--gomca") >= 0 &&
+            strcmp(argv[i + 1], name) == 0)
+            index = i + 2;
+    return index;
 }
 
 /* The value in force, as a new string. */
-static char *parameter_find(char *const *line, const char *parameters, const char *name)
+static char *parameter_find(char *const *argv, const char *parameters, const char *name)
 {
     char key[64];
-    int place = parameter_locate(line, name);
+    int index = parameter_locate(argv, name);
     snprintf(key, sizeof key, "OMPI_MCA_%s", name);
-    const char *value = place ? line[place] : getenv(key);
+    const char *value = index ? argv[index] : getenv(key);
     if (value)
         return text_make("%s", value);
     snprintf(key, sizeof key, ":param:%s:value:", name);
@@ -117,15 +117,15 @@ static bool file_exports(const char *path)
 }
 
 /* The option may be the program's own, which does no harm if the launcher is Open MPI's. */
-static bool line_may_export(char *const *line)
+static bool argv_may_export(char *const *argv)
 {
     bool has_option = false;
-    for (int i = 1; line[i] && line[i + 1]; i++)
-        has_option |= parse_choice(line[i], "-x|--x") >= 0 ||
-                      (parse_choice(line[i], "-app|--app") >= 0 && file_exports(line[i + 1]));
+    for (int i = 1; argv[i] && argv[i + 1]; i++)
+        has_option |= parse_choice(argv[i], "-x|--x") >= 0 ||
+                      (parse_choice(argv[i], "-app|--app") >= 0 && file_exports(argv[i + 1]));
     if (!has_option)
         return false;
-    char *version = tool_read((const char *[]){line[0], "--version", NULL});
+    char *version = tool_read((const char *[]){argv[0], "--version", NULL});
     bool is_open_mpi = strstr(version, "(Open MPI)") || strstr(version, "(OpenRTE)") ||
                        strstr(version, "Spectrum MPI");
     free(version);
@@ -133,33 +133,33 @@ static bool line_may_export(char *const *line)
 }
 
 /* Each program of a line has options of its own, after a colon. */
-static void options_insert(char **line, const struct variable_names *names)
+static void options_insert(char **argv, const struct variable_names *names)
 {
     int count = 0;
-    while (line[count])
+    while (argv[count])
         count++;
     for (int at = count; at > 0; at--) {
-        if (at > 1 && strcmp(line[at - 1], ":") != 0)
+        if (at > 1 && strcmp(argv[at - 1], ":") != 0)
             continue;
-        memmove(line + at + 2 * names->count, line + at, (size_t)(count - at) * sizeof *line);
+        memmove(argv + at + 2 * names->count, argv + at, (size_t)(count - at) * sizeof *argv);
         count += 2 * names->count;
         for (int i = 0; i < names->count; i++) {
-            line[at + 2 * i] = text_make("-x");
-            line[at + 2 * i + 1] = text_make("%s", names->text[i]);
+            argv[at + 2 * i] = text_make("-x");
+            argv[at + 2 * i + 1] = text_make("%s", names->text[i]);
         }
     }
 }
 
-static void open_mpi_instruct(char **line, const struct variable_names *names)
+static void open_mpi_export(char **argv, const struct variable_names *names)
 {
-    char *parameters = parameters_read(line[0]);
-    char *list = parameter_find(line, parameters, LIST);
-    char *delimiter = parameter_find(line, parameters, LIST "_delimiter");
-    int place = parameter_locate(line, LIST);
-    if (place) {
-        list_extend(&line[place], *delimiter ? delimiter : ";", names);
-    } else if (!*list && line_may_export(line)) {
-        options_insert(line, names);
+    char *parameters = parameters_read(argv[0]);
+    char *list = parameter_find(argv, parameters, LIST);
+    char *delimiter = parameter_find(argv, parameters, LIST "_delimiter");
+    int index = parameter_locate(argv, LIST);
+    if (index) {
+        list_extend(&argv[index], *delimiter ? delimiter : ";", names);
+    } else if (!*list && argv_may_export(argv)) {
+        options_insert(argv, names);
     } else {
         list_extend(&list, *delimiter ? delimiter : ";", names);
         setenv("OMPI_MCA_" LIST, list, true);
@@ -196,14 +196,14 @@ static bool word_ends_options(const char *before, const char *word)
     return tool_exists(word) || *before != '-' || strchr(before, '=');
 }
 
-static void srun_instruct(char **line, const struct variable_names *names)
+static void srun_export(char **argv, const struct variable_names *names)
 {
     static const char joined[] = "--export=";
-    for (int i = 1; line[i] && !word_ends_options(line[i - 1], line[i]); i++) {
-        if (strncmp(line[i], joined, strlen(joined)) == 0)
-            slurm_list_extend(&line[i], strlen(joined), names);
-        else if (strcmp(line[i], "--export") == 0 && line[i + 1])
-            slurm_list_extend(&line[++i], 0, names);
+    for (int i = 1; argv[i] && !word_ends_options(argv[i - 1], argv[i]); i++) {
+        if (strncmp(argv[i], joined, strlen(joined)) == 0)
+            slurm_list_extend(&argv[i], strlen(joined), names);
+        else if (strcmp(argv[i], "--export") == 0 && argv[i + 1])
+            slurm_list_extend(&argv[++i], 0, names);
     }
 }
 
@@ -220,43 +220,43 @@ static void slurm_variable_extend(const char *name, const struct variable_names 
 }
 
 /* What env and a launcher's options give LD_PRELOAD would replace ours. */
-static void preloads_extend(char **line)
+static void preloads_extend(char **argv)
 {
     bool has_launcher = false;
     bool is_in_env = false;
-    for (int i = 1; line[i]; i++) {
-        const char *before = line[i - 1];
+    for (int i = 1; argv[i]; i++) {
+        const char *before = argv[i - 1];
         has_launcher |= is_launcher(before);
         is_in_env = strcmp(basename(before), "env") == 0 ||
                     (is_in_env && (*before == '-' || strchr(before, '=')));
         bool follows_option = has_launcher && parse_choice(before, "-x|--x|-env|-genv") >= 0;
-        if (follows_option && strstr(before, "env") && strcmp(line[i], "LD_PRELOAD") == 0 &&
-            line[i + 1])
-            preload_extend_value(&line[i + 1], 0, strlen(line[i + 1]));
+        if (follows_option && strstr(before, "env") && strcmp(argv[i], "LD_PRELOAD") == 0 &&
+            argv[i + 1])
+            preload_extend_value(&argv[i + 1], 0, strlen(argv[i + 1]));
         else if (follows_option || is_in_env)
-            preload_extend_list(&line[i], 0, "");
+            preload_extend_list(&argv[i], 0, "");
     }
 }
 
 char **exports_arrange(char *const *arguments, int count)
 {
     struct variable_names names = names_gather();
-    char **line = allocated(calloc((size_t)count * (2 * MAX_NAMES + 1) + 1, sizeof *line));
+    char **argv = allocated(calloc((size_t)count * (2 * MAX_NAMES + 1) + 1, sizeof *argv));
     for (int i = 0; i < count; i++)
-        line[i] = text_make("%s", arguments[i]);
-    preloads_extend(line);
+        argv[i] = text_make("%s", arguments[i]);
+    preloads_extend(argv);
     if (parse_choice(basename(arguments[0]), MAYBE_OPEN_MPI) >= 0)
-        open_mpi_instruct(line, &names);
+        open_mpi_export(argv, &names);
     if (strcmp(basename(arguments[0]), "srun") == 0)
-        srun_instruct(line, &names);
+        srun_export(argv, &names);
     slurm_variable_extend("SLURM_EXPORT_ENV", &names);
     slurm_variable_extend("SRUN_EXPORT_ENV", &names);
-    return line;
+    return argv;
 }
 
-void exports_free(char **line)
+void exports_free(char **argv)
 {
-    for (char **word = line; *word; word++)
+    for (char **word = argv; *word; word++)
         free(*word);
-    free(line);
+    free(argv);
 }

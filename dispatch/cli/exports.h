@@ -11,4 +11,4 @@ bool is_launcher(const char *command);
  * change the environment. */
 char **exports_arrange(char *const *arguments, int count);
 
-void exports_free(char **line);
+void exports_free(char **argv);

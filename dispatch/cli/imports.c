@@ -77,7 +77,7 @@ static bool suffix_drop(char *text, const char *suffix)
 
 /* The routine that a symbol stands for. Its group says only whether blasmux exports that spelling.
  */
-static struct import_name symbol_undress(const char *symbol)
+static struct import_name symbol_parse(const char *symbol)
 {
     struct import_name name;
     prefix_drop(&symbol, "scipy_");
@@ -86,11 +86,12 @@ static struct import_name symbol_undress(const char *symbol)
     snprintf(name.text, sizeof name.text, "%s", symbol);
     bool is_fortran = suffix_drop(name.text, "_64_") || suffix_drop(name.text, "64_") ||
                       suffix_drop(name.text, "_");
-    bool is_odd = suffix_drop(name.text, "_64") || (*symbol >= 'A' && *symbol <= 'Z');
+    bool is_unexported_spelling =
+        suffix_drop(name.text, "_64") || (*symbol >= 'A' && *symbol <= 'Z');
     suffix_drop(text_lower(name.text), "_work");
-    name.group = is_lapacke                            ? GROUP_LAPACKE
-                 : (is_cblas || is_fortran) && !is_odd ? GROUP_TAKEN
-                                                       : GROUP_NOT_TAKEN;
+    name.group = is_lapacke                                            ? GROUP_LAPACKE
+                 : (is_cblas || is_fortran) && !is_unexported_spelling ? GROUP_TAKEN
+                                                                       : GROUP_NOT_TAKEN;
     return name;
 }
 
@@ -121,9 +122,9 @@ static void name_add(struct import_names *names, struct import_name name)
         lsearch(&name, names->list, &names->count, sizeof name, name_compare);
 }
 
-static void symbol_sort(struct import_names *names, const char *symbol)
+static void symbol_classify(struct import_names *names, const char *symbol)
 {
-    struct import_name name = symbol_undress(symbol);
+    struct import_name name = symbol_parse(symbol);
     for (int i = 0; i < LENGTH(other_entries); i++) {
         if (fnmatch(other_entries[i].pattern, symbol, 0) != 0)
             continue;
@@ -149,9 +150,9 @@ static void library_examine(struct findings *findings, struct import_names *name
     static_copies_examine(findings, path, &library);
     bool provides = false;
     for (const char **symbol = library.exports; *symbol && !provides; symbol++)
-        provides = parse_choice(symbol_undress(*symbol).text, PROVIDED) >= 0;
+        provides = parse_choice(symbol_parse(*symbol).text, PROVIDED) >= 0;
     for (const char **symbol = library.imports; *symbol && !provides; symbol++)
-        symbol_sort(names, *symbol);
+        symbol_classify(names, *symbol);
     dynamic_free(&library);
 }
 
@@ -168,8 +169,8 @@ static void libraries_examine(struct findings *findings, struct import_names *na
     free(listing);
 }
 
-static void group_tell(struct findings *findings, const struct import_names *names,
-                       enum import_group group)
+static void group_report(struct findings *findings, const struct import_names *names,
+                         enum import_group group)
 {
     static const char *const checks[GROUP_COUNT] = {"taken", "not_taken", "lapacke"};
     static const char *const remedies[GROUP_COUNT] = {
@@ -194,13 +195,13 @@ void imports_examine(struct findings *findings, const char *path, const struct d
 {
     struct import_names *names = allocated(calloc(1, sizeof *names));
     for (const char **symbol = program->imports; *symbol; symbol++)
-        symbol_sort(names, *symbol);
+        symbol_classify(names, *symbol);
     static_copies_examine(findings, path, program);
     if (*program->imports)
         libraries_examine(findings, names, path);
     qsort(names->list, names->count, sizeof *names->list, name_compare);
     for (enum import_group group = 0; group < GROUP_COUNT; group++)
-        group_tell(findings, names, group);
+        group_report(findings, names, group);
     if (program->is_library && !names->count)
         finding_add(findings, "taken", VERDICT_NOTE, "",
                     "%s is a library that imports no heavy routine", path);

@@ -19,7 +19,7 @@
 #define CHECK "program"
 #define TRY_IT "run it under blasmux run, which reports every call that it sees"
 
-struct traits {
+struct program_traits {
     bool is_dynamic, defines, imports;
 };
 
@@ -36,7 +36,8 @@ static bool name_is_level_3(const char *symbol)
            operations[routines[routine].op].plan != PLAN_WHOLE;
 }
 
-static void symbols_examine(const struct elf_file *file, uint32_t type, struct traits *traits)
+static void symbols_examine(const struct elf_file *file, uint32_t type,
+                            struct program_traits *traits)
 {
     struct elf_table table = elf_table_read(file, type);
     for (size_t i = 0; i < table.count; i++) {
@@ -48,9 +49,9 @@ static void symbols_examine(const struct elf_file *file, uint32_t type, struct t
     elf_table_free(&table);
 }
 
-static struct traits traits_read(const struct elf_file *file)
+static struct program_traits traits_read(const struct elf_file *file)
 {
-    struct traits traits = {0};
+    struct program_traits traits = {0};
     Elf64_Phdr segment;
     for (uint32_t i = 0; elf_read_segment(file, i, &segment); i++)
         traits.is_dynamic |= segment.p_type == PT_INTERP;
@@ -62,19 +63,19 @@ static struct traits traits_read(const struct elf_file *file)
 /* The first BLAS among the program's libraries, as "name => path", or "". */
 static void blas_find(const char *path, char *found, size_t bytes)
 {
-    static const char *const marks[] = {"libblas",  "libopenblas",  "libcblas", "libmkl_",
-                                        "libblis",  "libflexiblas", "libsci",   "libarmpl",
-                                        "libRblas", "libnvpl_blas"};
+    static const char *const prefixes[] = {"libblas",  "libopenblas",  "libcblas", "libmkl_",
+                                           "libblis",  "libflexiblas", "libsci",   "libarmpl",
+                                           "libRblas", "libnvpl_blas"};
     char *listing = ldd_read(path);
     char *unread = listing;
     for (const char *line; (line = ldd_next(&unread));)
-        for (int i = 0; i < LENGTH(marks) && !*found; i++)
-            if (strncmp(line, marks[i], strlen(marks[i])) == 0)
+        for (int i = 0; i < LENGTH(prefixes) && !*found; i++)
+            if (strncmp(line, prefixes[i], strlen(prefixes[i])) == 0)
                 snprintf(found, bytes, "%s", line);
     free(listing);
 }
 
-static void traits_judge(struct findings *findings, const char *path, struct traits traits,
+static void traits_judge(struct findings *findings, const char *path, struct program_traits traits,
                          mode_t mode)
 {
     char blas[512] = "";

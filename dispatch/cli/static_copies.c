@@ -12,7 +12,7 @@
 
 #include "base/sizes.h"
 
-static const struct kind {
+static const struct pooled_library {
     const char *name, *remedy;
     const char *message;
     const char *inner_symbol;  /* that one part of it calls in another */
@@ -53,7 +53,7 @@ static bool library_may_hold_copy(const struct dynamic *library)
     return false;
 }
 
-static bool library_shares_copy(const char *path, const struct kind *kind)
+static bool library_shares_copy(const char *path, const struct pooled_library *kind)
 {
     for (int i = 0; i < LENGTH(kind->file_names); i++)
         if (kind->file_names[i] && strstr(basename(path), kind->file_names[i]))
@@ -77,7 +77,7 @@ void static_copies_examine(struct findings *findings, const char *path, const st
     if (!file->is_elf || (file->is_library && !library_may_hold_copy(file)))
         return;
     shared_elpa_examine(findings, path);
-    for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
+    for (const struct pooled_library *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
         if (file_contains(path, kind->message) &&
             !(file->is_library && library_shares_copy(path, kind)))
             finding_add(findings, "static_copy", VERDICT_NOTE, kind->remedy,

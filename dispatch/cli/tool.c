@@ -34,7 +34,7 @@ bool tool_exists(const char *name)
     return runs;
 }
 
-char *tool_read(const char *const *line)
+char *tool_read(const char *const *argv)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -45,7 +45,7 @@ char *tool_read(const char *const *line)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t child = 0;
-    int error = posix_spawnp(&child, line[0], &actions, NULL, (char *const *)line, environ);
+    int error = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     FILE *output = allocated(fdopen(ends[0], "r"));

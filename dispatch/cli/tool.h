@@ -10,4 +10,4 @@ char *tool_find(const char *name);
 bool tool_exists(const char *name);
 
 /* What a command prints on its standard output; "" if it cannot be run. */
-char *tool_read(const char *const *line);
+char *tool_read(const char *const *argv);

@@ -20,20 +20,20 @@ static struct {
     const void *address;
     char error[256];
     atomic_bool is_done;
-} early;
+} at_load;
 
 static const void *_Atomic opened;
 static atomic_bool refused;
 
 void chosen_open_early(void)
 {
-    settings_parse(&early.settings, environ, getauxval(AT_SECURE) != 0);
-    if (!*early.settings.cpu_blas)
+    settings_parse(&at_load.settings, environ, getauxval(AT_SECURE) != 0);
+    if (!*at_load.settings.cpu_blas)
         return;
-    opened = early.address = library_open(early.settings.cpu_blas);
-    if (!early.address)
-        snprintf(early.error, sizeof early.error, "%s", dlerror());
-    early.is_done = true;
+    opened = at_load.address = library_open(at_load.settings.cpu_blas);
+    if (!at_load.address)
+        snprintf(at_load.error, sizeof at_load.error, "%s", dlerror());
+    at_load.is_done = true;
 }
 
 int chosen_object(const struct process *process)
@@ -56,41 +56,40 @@ static struct provider *chosen_refuse(const char *fault)
     return NULL;
 }
 
-struct wrapping {
+struct dgemm_owner {
     const void *address;
-    bool has_ours; /* a copy of blasmux is where its dgemm_ comes from */
+    bool is_ours; /* a copy of blasmux is where its dgemm_ comes from */
 };
 
-static void wrapping_find(struct process *process, void *argument)
+static void dgemm_owner_find(struct process *process, void *argument)
 {
     static struct closure closure;
-    struct wrapping *wrapping = argument;
-    int object = process_locate(process, wrapping->address);
+    struct dgemm_owner *owner = argument;
+    int object = process_locate(process, owner->address);
     if (object == NO_OBJECT)
         return;
-    process_close_over(process, object, &closure);
+    closure_build(process, object, &closure);
     for (int i = closure.count - 1; i >= 0; i--) {
         const struct loaded *member = &process->objects[closure.members[i]];
-        wrapping->has_ours =
-            object_find(&member->object, "dgemm_") ? member->is_ours : wrapping->has_ours;
+        owner->is_ours = object_find(&member->object, "dgemm_") ? member->is_ours : owner->is_ours;
     }
 }
 
 /* A failure to open it now, for want of a descriptor say, is not held against a later try. */
 static struct provider *chosen_try(const char *path)
 {
-    bool was_tried = early.is_done && strcmp(path, early.settings.cpu_blas) == 0;
-    struct wrapping wrapping = {was_tried ? early.address : library_open(path)};
-    if (!wrapping.address)
-        return chosen_refuse(was_tried ? early.error : dlerror());
-    opened = wrapping.address;
-    process_visit(wrapping_find, &wrapping);
-    struct provider *provider = provider_at(wrapping.address, ABI_LP64);
+    bool was_tried = at_load.is_done && strcmp(path, at_load.settings.cpu_blas) == 0;
+    struct dgemm_owner owner = {was_tried ? at_load.address : library_open(path)};
+    if (!owner.address)
+        return chosen_refuse(was_tried ? at_load.error : dlerror());
+    opened = owner.address;
+    process_visit(dgemm_owner_find, &owner);
+    struct provider *provider = provider_at(owner.address, ABI_LP64);
     if (!provider)
         return NULL;
-    if (!wrapping.has_ours && !provider_routine(provider, ROUTINE_GEMM, F64))
+    if (!owner.is_ours && !provider_routine(provider, ROUTINE_GEMM, F64))
         return chosen_refuse("it has no dgemm_");
-    if (wrapping.has_ours || probe_loops(provider))
+    if (owner.is_ours || probe_loops(provider))
         return chosen_refuse("it leads back to blasmux");
     return provider;
 }
@@ -119,15 +118,15 @@ static const char *conventions_conflict(struct conventions own, struct conventio
     return NULL;
 }
 
-struct provider *chosen_instead_of(struct provider *own, enum abi abi)
+struct provider *chosen_replacement(struct provider *own, enum abi abi)
 {
     static const struct conventions usual = {WIDTH_32, RESULT_AS_IN_C, RESULT_AS_IN_C};
-    static struct provider *_Atomic sound;
+    static struct provider *_Atomic verified;
     const char *path = settings_get()->cpu_blas;
-    struct provider *chosen = sound || !*path ? sound : chosen_try(path);
+    struct provider *chosen = verified || !*path ? verified : chosen_try(path);
     if (!chosen)
         return NULL;
-    sound = chosen;
+    verified = chosen;
     if (abi != ABI_LP64) {
         chosen = provider_at(chosen->address, abi);
         return chosen && provider_routine(chosen, ROUTINE_GEMM, F64) ? chosen : NULL;

@@ -9,7 +9,7 @@ void chosen_open_early(void);
 
 /* The chosen library, if it has the family and can take the other's place; else NULL, having said
  * why once. Without another, the caller is taken to have 32-bit integers and gfortran's results. */
-struct provider *chosen_instead_of(struct provider *own, enum abi abi);
+struct provider *chosen_replacement(struct provider *own, enum abi abi);
 
 /* For a visitor: the object that was opened for the setting, usable or not; or NO_OBJECT. */
 int chosen_object(const struct process *process);

@@ -22,40 +22,40 @@ void cpu_library_note(const struct provider *provider)
         in_use = provider->path;
 }
 
-struct finding {
+struct symbol_search {
     const char *name;
     cpu_function function;
-    bool may_go; /* its library can be unloaded */
+    bool may_unload; /* its library can be unloaded */
 };
 
 static void loaded_find(struct process *process, void *argument)
 {
-    struct finding *finding = argument;
-    struct definition found = scope_find(process, process->self, ABI_LP64, finding->name, NULL);
+    struct symbol_search *search = argument;
+    struct definition found = scope_find(process, process->self, ABI_LP64, search->name, NULL);
     if (!found.function)
-        found = scope_find_anywhere(process, chosen_object(process), finding->name);
-    finding->function = found.function;
-    finding->may_go = found.function && !found.is_final;
+        found = scope_find_anywhere(process, chosen_object(process), search->name);
+    search->function = found.function;
+    search->may_unload = found.function && !found.is_final;
 }
 
 cpu_function cpu_find(enum abi abi, const char *name)
 {
     int saved_errno = errno;
-    struct provider *provider = chosen_instead_of(NULL, abi);
-    struct finding finding = {name, provider ? provider_find(provider, name) : NULL};
-    if (!finding.function)
-        process_visit(loaded_find, &finding);
-    if (!finding.function && (provider = provider_at(scope_open_default(abi), abi)))
-        finding.function = provider_find(provider, name);
-    provider = provider_at((union pointer){.function = finding.function}.data, abi);
-    if (finding.may_go && provider && !dlopen(provider->path, RTLD_LAZY | RTLD_NOLOAD))
+    struct provider *provider = chosen_replacement(NULL, abi);
+    struct symbol_search search = {name, provider ? provider_find(provider, name) : NULL};
+    if (!search.function)
+        process_visit(loaded_find, &search);
+    if (!search.function && (provider = provider_at(scope_open_default(abi), abi)))
+        search.function = provider_find(provider, name);
+    provider = provider_at((union pointer){.function = search.function}.data, abi);
+    if (search.may_unload && provider && !dlopen(provider->path, RTLD_LAZY | RTLD_NOLOAD))
         dlerror(); /* our failure is not the program's */
     cpu_library_note(provider);
     errno = saved_errno;
-    return finding.function;
+    return search.function;
 }
 
-void cpu_lack(const char *name)
+void cpu_exit_missing(const char *name)
 {
     log_configure(LOG_ERROR, "");
     log_write(LOG_ERROR, "no CPU library has %s: install OpenBLAS, or set BLASMUX_CPU_BLAS", name);
@@ -66,7 +66,7 @@ cpu_function cpu_require(const char *name)
 {
     cpu_function function = cpu_find(ABI_LP64, name);
     if (!function)
-        cpu_lack(name);
+        cpu_exit_missing(name);
     return function;
 }
 

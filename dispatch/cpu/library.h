@@ -13,7 +13,7 @@ cpu_function cpu_find(enum abi abi, const char *name);
 /* Like cpu_find, but without the routine no result is possible: says so and ends the process,
  * as the dynamic linker would have done. */
 cpu_function cpu_require(const char *name);
-_Noreturn void cpu_lack(const char *name);
+_Noreturn void cpu_exit_missing(const char *name);
 
 /* The library that has the family's dgemm, or NULL. */
 struct provider *cpu_provider(enum abi abi);

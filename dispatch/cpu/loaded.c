@@ -8,21 +8,21 @@
 
 static struct process listed;
 static int16_t needs[8 * MAX_OBJECTS];
-static pthread_mutex_t visitors_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t visit_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static void visitors_hold(void)
+static void visit_lock(void)
 {
-    pthread_mutex_lock(&visitors_lock);
+    pthread_mutex_lock(&visit_mutex);
 }
 
-static void visitors_release(void)
+static void visit_unlock(void)
 {
-    pthread_mutex_unlock(&visitors_lock);
+    pthread_mutex_unlock(&visit_mutex);
 }
 
 __attribute__((constructor)) static void fork_prepare(void)
 {
-    pthread_atfork(visitors_hold, visitors_release, visitors_release);
+    pthread_atfork(visit_lock, visit_unlock, visit_unlock);
 }
 
 int process_locate(const struct process *process, const void *address)
@@ -42,7 +42,7 @@ int process_locate_caller(const struct process *process, const void *return_addr
 int process_find(const struct process *process, const char *name)
 {
     for (int i = 0; i < process->count; i++)
-        if (object_is_called(&process->objects[i].object, name))
+        if (object_has_name(&process->objects[i].object, name))
             return i;
     return NO_OBJECT;
 }
@@ -98,7 +98,7 @@ struct visitor {
     void *argument;
 };
 
-static int visitor_admit(struct dl_phdr_info *info, size_t size, void *data)
+static int visitor_run(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct visitor *visitor = data;
@@ -120,12 +120,12 @@ static int visitor_admit(struct dl_phdr_info *info, size_t size, void *data)
 
 void process_visit(void (*visit)(struct process *process, void *argument), void *argument)
 {
-    visitors_hold();
-    dl_iterate_phdr(visitor_admit, &(struct visitor){visit, argument});
-    visitors_release();
+    visit_lock();
+    dl_iterate_phdr(visitor_run, &(struct visitor){visit, argument});
+    visit_unlock();
 }
 
-void process_close_over(const struct process *process, int object, struct closure *closure)
+void closure_build(const struct process *process, int object, struct closure *closure)
 {
     static bool seen[MAX_OBJECTS];
     memset(seen, 0, (size_t)process->count);
@@ -142,7 +142,7 @@ void process_close_over(const struct process *process, int object, struct closur
     }
 }
 
-int closure_place(const struct closure *closure, int object)
+int closure_index(const struct closure *closure, int object)
 {
     for (int i = 0; i < closure->count; i++)
         if (closure->members[i] == object)

@@ -6,14 +6,14 @@
 /* Objects past this many are not seen. */
 enum { MAX_OBJECTS = 4096, NO_OBJECT = -1 };
 
-enum reach { REACH_UNKNOWN, REACH_LOCAL, REACH_GLOBAL };
+enum rtld_mode { OPENED_UNKNOWN, OPENED_LOCAL, OPENED_GLOBAL };
 
 struct loaded {
     struct object object;
     int root;       /* the object that dlopen was given when this one came; 0 for the program's */
     bool is_needed; /* by another object */
     bool is_ours;   /* a copy of blasmux */
-    enum reach reach;
+    enum rtld_mode rtld_mode;
     int first_need, need_count;
 };
 
@@ -46,7 +46,7 @@ struct closure {
 };
 
 /* An object and all that it needs, in the order in which the loader searches them. */
-void process_close_over(const struct process *process, int object, struct closure *closure);
+void closure_build(const struct process *process, int object, struct closure *closure);
 
 /* The place of an object in the closure, or NO_OBJECT. */
-int closure_place(const struct closure *closure, int object);
+int closure_index(const struct closure *closure, int object);

@@ -142,7 +142,7 @@ const char *object_needs(const struct object *object, int index)
     return NULL;
 }
 
-bool object_is_called(const struct object *object, const char *name)
+bool object_has_name(const struct object *object, const char *name)
 {
     return strcmp(name, object->soname) == 0 || strcmp(basename(name), basename(object->path)) == 0;
 }
@@ -181,7 +181,7 @@ void object_visit_imports(const struct object *object,
 }
 
 /* Until then the slot leads back into the object's PLT. */
-bool object_has_yet_to_bind(const struct object *object, struct slot_import import)
+bool object_slot_is_unbound(const struct object *object, struct slot_import import)
 {
     union pointer target = {.function = *import.slot};
     return import.is_call && object_holds(object, target.data) &&
@@ -220,9 +220,9 @@ struct named_redirection {
 
 static void import_redirect(void *argument, struct slot_import import)
 {
-    const struct named_redirection *it = argument;
-    if (strcmp(import.name, it->name) == 0)
-        object_redirect(it->object, import.slot, it->target);
+    const struct named_redirection *redirection = argument;
+    if (strcmp(import.name, redirection->name) == 0)
+        object_redirect(redirection->object, import.slot, redirection->target);
 }
 
 void object_redirect_name(const struct object *object, const char *name, cpu_function target)

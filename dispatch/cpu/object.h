@@ -36,7 +36,7 @@ bool object_holds(const struct object *object, const void *address);
 const char *object_needs(const struct object *object, int index);
 
 /* Whether a DT_NEEDED name is its soname, its path or its file's name. */
-bool object_is_called(const struct object *object, const char *name);
+bool object_has_name(const struct object *object, const char *name);
 
 /* Whether the name is a link to it in its own directory, as conda's liblapack.so.3 is. */
 bool object_has_alias(const struct object *object, const char *name);
@@ -45,7 +45,7 @@ void object_visit_imports(const struct object *object,
                           void (*visit)(void *argument, struct slot_import import), void *argument);
 
 /* Whether the loader binds this slot at its first use, which has not come. */
-bool object_has_yet_to_bind(const struct object *object, struct slot_import import);
+bool object_slot_is_unbound(const struct object *object, struct slot_import import);
 
 /* Points all its slots for this name at the target, as object_redirect does. */
 void object_redirect_name(const struct object *object, const char *name, cpu_function target);

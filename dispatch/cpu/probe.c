@@ -79,10 +79,10 @@ static const struct {
 static enum width width_find(struct provider *provider)
 {
     enum width width = WIDTH_UNKNOWN;
-    for (int turn = 0; turn < 2 * LENGTH(width_probes) && !width; turn++) {
-        int i = turn % LENGTH(width_probes);
+    for (int attempt = 0; attempt < 2 * LENGTH(width_probes) && !width; attempt++) {
+        int i = attempt % LENGTH(width_probes);
         union pointer found = {.function = provider_find(provider, width_probes[i].name)};
-        if (found.function && (turn > i || provider_at(found.data, ABI_LP64) == provider))
+        if (found.function && (attempt > i || provider_at(found.data, ABI_LP64) == provider))
             width = width_probes[i].run(found.function);
     }
     return width;
@@ -145,12 +145,12 @@ bool probe_loops(struct provider *provider)
     return probe.looped;
 }
 
-struct provider *probe_under_way(void)
+struct provider *probe_in_progress(void)
 {
     return probe.provider;
 }
 
-bool probe_returned(void)
+bool probe_note_reentry(void)
 {
     probe.looped = probe.seeks_loop;
     return probe.looped;

@@ -25,8 +25,8 @@ bool probe_loops(struct provider *provider);
 
 /* The library that this thread is probing, or NULL. What it calls meanwhile must be passed on, with
  * no further probe. */
-struct provider *probe_under_way(void);
+struct provider *probe_in_progress(void);
 
 /* For an entry point that is reached during a probe: notes it, if it is of a routine that we could
  * offload. Returns whether that is our own dgemm come back, which has nothing to compute. */
-bool probe_returned(void);
+bool probe_note_reentry(void);

@@ -25,7 +25,7 @@ static uint64_t identity_of(const struct process *process, int object)
     if (known[object].version == process->version)
         return known[object].identity;
     uint64_t hash = 0xcbf29ce484222325;
-    process_close_over(process, object, &closure);
+    closure_build(process, object, &closure);
     for (int i = 0; i < closure.count; i++) {
         const struct object *member = &process->objects[closure.members[i]].object;
         hash = hash_add(hash, &member->base, sizeof member->base);
@@ -68,7 +68,7 @@ struct provider *provider_of(const struct process *process, int object, enum abi
     return providers = provider;
 }
 
-struct lookup {
+struct provider_lookup {
     const void *address;
     enum abi abi;
     const char *name;
@@ -78,7 +78,7 @@ struct lookup {
 
 static void lookup_make(struct process *process, void *argument)
 {
-    struct lookup *lookup = argument;
+    struct provider_lookup *lookup = argument;
     int object = process_locate(process, lookup->address);
     if (object != NO_OBJECT && lookup->name)
         lookup->function = scope_find_below(process, object, lookup->name).function;
@@ -88,7 +88,7 @@ static void lookup_make(struct process *process, void *argument)
 
 struct provider *provider_at(const void *address, enum abi abi)
 {
-    struct lookup lookup = {address, abi};
+    struct provider_lookup lookup = {address, abi};
     if (address)
         process_visit(lookup_make, &lookup);
     return lookup.provider;
@@ -96,7 +96,7 @@ struct provider *provider_at(const void *address, enum abi abi)
 
 cpu_function provider_find(const struct provider *provider, const char *name)
 {
-    struct lookup lookup = {provider->address, provider->abi, name};
+    struct provider_lookup lookup = {provider->address, provider->abi, name};
     process_visit(lookup_make, &lookup);
     return lookup.function;
 }

@@ -15,51 +15,52 @@
 #include "routines/parts.h"
 
 /* A library with 32-bit integers reads the low half. */
-union value {
+union fortran_value {
     int64_t integer;
     float singles[2];
     double doubles[2];
 };
 
-struct target {
+struct cpu_routine {
     cpu_function function;
     bool wide;
 };
 
-static struct target target_find(struct provider *provider, enum routine routine, enum type type)
+static struct cpu_routine target_find(struct provider *provider, enum routine routine,
+                                      enum type type)
 {
     cpu_function function = provider ? provider_routine(provider, routine, type) : NULL;
     if (!function && (provider = cpu_provider(ABI_LP64)))
         function = provider_routine(provider, routine, type);
     if (function)
-        return (struct target){function, probe_width(provider) == WIDTH_64};
+        return (struct cpu_routine){function, probe_width(provider) == WIDTH_64};
     char bare[ROUTINE_NAME_BYTES];
     char plain[ROUTINE_NAME_BYTES + 1];
     routine_name(routine, type, bare);
     snprintf(plain, sizeof plain, "%s_", bare);
-    return (struct target){cpu_require(plain), false};
+    return (struct cpu_routine){cpu_require(plain), false};
 }
 
-static union value value_of_integer(int64_t integer, bool wide)
+static union fortran_value value_of_integer(int64_t integer, bool wide)
 {
     if (!wide && integer > INT32_MAX) {
         log_write(LOG_ERROR, "a size above 2^31 needs a CPU library with 64-bit integers: name one "
                              "in BLASMUX_CPU_BLAS");
         _exit(127);
     }
-    return (union value){.integer = integer};
+    return (union fortran_value){.integer = integer};
 }
 
-static union value value_of_scalar(struct scalar scalar, enum type type)
+static union fortran_value value_of_scalar(struct scalar scalar, enum type type)
 {
     if (type_is_single(type))
-        return (union value){.singles = {(float)scalar.re, (float)scalar.im}};
-    return (union value){.doubles = {scalar.re, scalar.im}};
+        return (union fortran_value){.singles = {(float)scalar.re, (float)scalar.im}};
+    return (union fortran_value){.doubles = {scalar.re, scalar.im}};
 }
 
 /* Returns the address to pass. */
 static const void *argument_of(const struct call *call, enum argument argument, bool wide,
-                               union value *value)
+                               union fortran_value *value)
 {
     if (argument_is_flag(argument))
         return &call->flags[argument - ARG_FLAG];
@@ -89,9 +90,9 @@ void fortran_call(cpu_function function, const void *const *arguments, int count
 static void part_run(struct provider *provider, const struct call *call)
 {
     enum routine routine = routine_of(call->op);
-    struct target target = target_find(provider, routine, call->type);
+    struct cpu_routine target = target_find(provider, routine, call->type);
     enum argument listed[ROUTINE_MAX_ARGUMENTS];
-    union value values[ROUTINE_MAX_ARGUMENTS];
+    union fortran_value values[ROUTINE_MAX_ARGUMENTS];
     const void *arguments[ROUTINE_MAX_ARGUMENTS];
     int count = routine_arguments(routine, call->type, listed);
     for (int i = 0; i < count; i++)
@@ -115,10 +116,10 @@ static void triangle_run(struct provider *provider, const struct call *call)
         rectangle_run(provider, call, (struct block){i, i, 1, 1});
     for (int64_t edge = 1; edge < call->n; edge *= 2) {
         for (int64_t at = 0; at + edge < call->n; at += 2 * edge) {
-            int64_t rest = min64(edge, call->n - at - edge);
+            int64_t remaining = min64(edge, call->n - at - edge);
             rectangle_run(provider, call,
-                          call->uplo == 'L' ? (struct block){at + edge, at, rest, edge}
-                                            : (struct block){at, at + edge, edge, rest});
+                          call->uplo == 'L' ? (struct block){at + edge, at, remaining, edge}
+                                            : (struct block){at, at + edge, edge, remaining});
         }
     }
 }

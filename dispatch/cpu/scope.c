@@ -15,7 +15,7 @@ static const char *const default_libraries[ABI_COUNT] = {
 static const char *const threaded_libraries[ABI_COUNT][2] = {
     [ABI_LP64] = {"libopenblasp.so.0", "libopenblaso.so.0"},
     [ABI_ILP64] = {"libopenblasp64_.so.0", "libopenblaso64_.so.0"}};
-static const void *_Atomic defaults_held[ABI_COUNT];
+static const void *_Atomic default_addresses[ABI_COUNT];
 
 static const struct link_map *map_open(const char *path)
 {
@@ -49,10 +49,11 @@ static const void *default_open(enum abi abi)
 
 const void *scope_open_default(enum abi abi)
 {
-    const void *opened = !defaults_held[abi] && default_libraries[abi] ? default_open(abi) : NULL;
+    const void *opened =
+        !default_addresses[abi] && default_libraries[abi] ? default_open(abi) : NULL;
     if (opened)
-        defaults_held[abi] = opened;
-    return defaults_held[abi];
+        default_addresses[abi] = opened;
+    return default_addresses[abi];
 }
 
 static struct definition definition_in(const struct process *process, int object, const char *name)
@@ -65,7 +66,7 @@ struct definition scope_find_below(const struct process *process, int object, co
 {
     static struct closure closure;
     struct definition found = {0};
-    process_close_over(process, object, &closure);
+    closure_build(process, object, &closure);
     for (int i = 0; i < closure.count && !found.function; i++)
         found = definition_in(process, closure.members[i], name);
     return found;
@@ -81,7 +82,7 @@ struct definition scope_find_anywhere(const struct process *process, int exclude
     return found;
 }
 
-struct search {
+struct scope_search {
     struct process *process;
     enum abi abi;
     const char *name;
@@ -101,25 +102,25 @@ static bool copy_is_linked(const struct loaded *copy, const char *name)
            object_find(&copy->object, "ddot_") && object_find(&copy->object, name);
 }
 
-static struct definition default_search(struct search *search)
+static struct definition default_search(struct scope_search *search)
 {
     const struct process *process = search->process;
     const char *library = default_libraries[search->abi];
-    const void *held = defaults_held[search->abi];
-    int object = held      ? process_locate(process, held)
+    const void *opened = default_addresses[search->abi];
+    int object = opened    ? process_locate(process, opened)
                  : library ? process_find(process, library)
                            : NO_OBJECT;
-    search->wants_default = library && !held;
+    search->wants_default = library && !opened;
     if (object == NO_OBJECT)
         return (struct definition){0};
     struct definition found = scope_find_below(process, object, search->name);
-    found.is_final = held != NULL;
+    found.is_final = opened != NULL;
     return found;
 }
 
 /* The program asked for libblas.so.3, so the stand-in leads straight to a library of that kind.
  * libblasmux.so leaves the choice to whatever follows it on the link line. */
-static struct definition members_search(struct search *search, const struct closure *scope,
+static struct definition members_search(struct scope_search *search, const struct closure *scope,
                                         int first)
 {
     struct definition found = {0};
@@ -135,8 +136,8 @@ static struct definition members_search(struct search *search, const struct clos
     return found.function || !search->met_linked ? found : default_search(search);
 }
 
-static struct definition globals_search(const struct search *search, const struct closure *own,
-                                        struct question *question)
+static struct definition globals_search(const struct scope_search *search,
+                                        const struct closure *own, struct scope_query *query)
 {
     struct process *process = search->process;
     /* An importer that brought no such library is bound lazily, and so to a later one too. */
@@ -146,24 +147,24 @@ static struct definition globals_search(const struct search *search, const struc
     for (int i = process->initial; i < end; i++) {
         struct loaded *loaded = &process->objects[i];
         struct definition found = definition_in(process, i, search->name);
-        if (!found.function || loaded->reach == REACH_LOCAL)
+        if (!found.function || loaded->rtld_mode == OPENED_LOCAL)
             continue;
-        if (loaded->reach == REACH_GLOBAL)
+        if (loaded->rtld_mode == OPENED_GLOBAL)
             return found;
-        if (question && question->object == NO_OBJECT && closure_place(own, i) == NO_OBJECT) {
-            question->version = process->version;
-            question->object = i;
-            question->function = found.function;
-            snprintf(question->name, sizeof question->name, "%s", search->name);
-            snprintf(question->path, sizeof question->path, "%s", loaded->object.path);
+        if (query && query->object == NO_OBJECT && closure_index(own, i) == NO_OBJECT) {
+            query->version = process->version;
+            query->object = i;
+            query->function = found.function;
+            snprintf(query->name, sizeof query->name, "%s", search->name);
+            snprintf(query->path, sizeof query->path, "%s", loaded->object.path);
         }
     }
     return (struct definition){0};
 }
 
 /* We came with the program, so every object finds us. */
-static struct definition early_search(struct search *search, int importer,
-                                      struct question *question)
+static struct definition early_search(struct scope_search *search, int importer,
+                                      struct scope_query *query)
 {
     static struct closure scope;
     const struct process *process = search->process;
@@ -174,8 +175,8 @@ static struct definition early_search(struct search *search, int importer,
         return found;
     bool linked = search->met_linked;
     search->met_linked = false;
-    process_close_over(process, process->objects[importer].root, &scope);
-    found = globals_search(search, &scope, question);
+    closure_build(process, process->objects[importer].root, &scope);
+    found = globals_search(search, &scope, query);
     if (!found.function && scope.members[0])
         found = members_search(search, &scope, 0);
     found.is_final = !found.function && linked;
@@ -187,13 +188,13 @@ bool scope_is_outside(const struct process *process, int object)
     static struct closure scope;
     if (process->self < process->initial || copy_stands_in(&process->objects[process->self]))
         return false;
-    process_close_over(process, process->objects[object].root, &scope);
-    return closure_place(&scope, process->self) == NO_OBJECT;
+    closure_build(process, process->objects[object].root, &scope);
+    return closure_index(&scope, process->self) == NO_OBJECT;
 }
 
 /* We came by dlopen. An object that did not ask for us finds us only through RTLD_GLOBAL, and keeps
  * the library that it was linked with. */
-static struct definition late_search(struct search *search, int importer)
+static struct definition late_search(struct scope_search *search, int importer)
 {
     static struct closure scope;
     const struct process *process = search->process;
@@ -204,22 +205,22 @@ static struct definition late_search(struct search *search, int importer)
         if (own.function)
             return own;
     }
-    process_close_over(process, process->objects[importer].root, &scope);
-    if (closure_place(&scope, process->self) == NO_OBJECT)
-        process_close_over(process, self->root, &scope);
-    int place = closure_place(&scope, process->self);
-    struct definition found = members_search(search, &scope, place == NO_OBJECT ? 0 : place);
+    closure_build(process, process->objects[importer].root, &scope);
+    if (closure_index(&scope, process->self) == NO_OBJECT)
+        closure_build(process, self->root, &scope);
+    int index = closure_index(&scope, process->self);
+    struct definition found = members_search(search, &scope, index == NO_OBJECT ? 0 : index);
     found.is_final = (found.is_final || !found.function) && search->met_linked &&
                      (copy_stands_in(self) || !self->is_needed);
     return found;
 }
 
 struct definition scope_find(struct process *process, int importer, enum abi abi, const char *name,
-                             struct question *question)
+                             struct scope_query *query)
 {
-    struct search search = {process, abi, name};
+    struct scope_search search = {process, abi, name};
     struct definition found = process->self < process->initial
-                                  ? early_search(&search, importer, question)
+                                  ? early_search(&search, importer, query)
                                   : late_search(&search, importer);
     found.wants_default = search.wants_default;
     return found;
@@ -232,52 +233,52 @@ static bool thread_is_main(void)
     return syscall(SYS_gettid) == getpid();
 }
 
-struct answer {
-    const struct question *question;
-    enum reach reach;
+struct scope_answer {
+    const struct scope_query *query;
+    enum rtld_mode rtld_mode;
 };
 
 static void answer_note(struct process *process, void *argument)
 {
-    const struct answer *answer = argument;
-    if (process->version == answer->question->version)
-        process->objects[answer->question->object].reach = answer->reach;
+    const struct scope_answer *answer = argument;
+    if (process->version == answer->query->version)
+        process->objects[answer->query->object].rtld_mode = answer->rtld_mode;
 }
 
-static void scope_ask(const struct question *question)
+static void scope_ask(const struct scope_query *query)
 {
-    union pointer next = {.data = dlsym(RTLD_NEXT, question->name)};
+    union pointer next = {.data = dlsym(RTLD_NEXT, query->name)};
     /* The loader would keep a global library for as long as another object is bound to it. */
-    bool global =
-        next.function == question->function && dlopen(question->path, RTLD_LAZY | RTLD_NOLOAD);
+    bool global = next.function == query->function && dlopen(query->path, RTLD_LAZY | RTLD_NOLOAD);
     dlerror();
-    process_visit(answer_note, &(struct answer){question, global ? REACH_GLOBAL : REACH_LOCAL});
+    process_visit(answer_note,
+                  &(struct scope_answer){query, global ? OPENED_GLOBAL : OPENED_LOCAL});
 }
 
 struct scope_call {
     scope_visitor *visit;
-    struct question *question;
+    struct scope_query *query;
     void *argument;
 };
 
 static void scope_call_run(struct process *process, void *argument)
 {
     const struct scope_call *call = argument;
-    call->visit(process, call->question, call->argument);
+    call->visit(process, call->query, call->argument);
 }
 
 void scope_visit(scope_visitor *visit, void *argument, bool may_wait)
 {
-    struct question question;
-    struct scope_call call = {visit, &question, argument};
+    struct scope_query query;
+    struct scope_call call = {visit, &query, argument};
     for (;;) {
-        question.object = NO_OBJECT;
+        query.object = NO_OBJECT;
         process_visit(scope_call_run, &call);
-        if (!question_is_open(&question))
+        if (!scope_query_is_pending(&query))
             return;
         if (may_wait || thread_is_main())
-            scope_ask(&question);
+            scope_ask(&query);
         else
-            call.question = NULL;
+            call.query = NULL;
     }
 }

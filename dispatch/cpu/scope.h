@@ -16,7 +16,7 @@ struct definition {
 
 /* Only the loader knows whether an object was opened with RTLD_GLOBAL, and it cannot be asked
  * during a visit. A search that needs to know sets `object`, and takes it to be local. */
-struct question {
+struct scope_query {
     uint64_t version;
     int object;
     cpu_function function;
@@ -24,15 +24,15 @@ struct question {
     char path[PATH_MAX];
 };
 
-static inline bool question_is_open(const struct question *question)
+static inline bool scope_query_is_pending(const struct scope_query *query)
 {
-    return question && question->object != NO_OBJECT;
+    return query && query->object != NO_OBJECT;
 }
 
 /* For a visitor. What comes before us in the scope is passed over: it is a wrapper, which would
- * call us again. `question` may be NULL. */
+ * call us again. `query` may be NULL. */
 struct definition scope_find(struct process *process, int importer, enum abi abi, const char *name,
-                             struct question *question);
+                             struct scope_query *query);
 
 /* For a visitor: whether we came by dlopen, as an addition to the process and not as its
  * libblas.so.3, and this object's own dlopen did not need us. */
@@ -45,10 +45,10 @@ struct definition scope_find_below(const struct process *process, int object, co
 struct definition scope_find_anywhere(const struct process *process, int excluded_root,
                                       const char *name);
 
-typedef void scope_visitor(struct process *process, struct question *question, void *argument);
+typedef void scope_visitor(struct process *process, struct scope_query *query, void *argument);
 
-/* Like process_visit, for a visitor that passes `question` to scope_find. While the visitor leaves
- * a question pending, this asks the loader, records the answer and runs the visitor again. A thread
+/* Like process_visit, for a visitor that passes `query` to scope_find. While the visitor leaves
+ * a query pending, this asks the loader, records the answer and runs the visitor again. A thread
  * that must not wait for the loader's lock asks nothing, and the visitor's second run gets NULL.
  * `may_wait` says that waiting is safe on this thread, as when it holds that lock already.
  * Otherwise only the main thread waits. */

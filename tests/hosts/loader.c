@@ -124,7 +124,7 @@ static bool step_take(const char *step)
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (strcmp(step, steps[i].name) == 0)
             return steps[i].take ? steps[i].take() : dlopen(path, steps[i].flags) != NULL;
-    if (strcmp(step, "rest") == 0)
+    if (strcmp(step, "sleep") == 0)
         return sleep(1) == 0;
     char name[32];
     snprintf(name, sizeof name, "plugin_%s", step);

@@ -5,9 +5,9 @@
 
 __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    static _Atomic int64_t looks;
+    static _Atomic int64_t readings;
     (void)clock;
-    int64_t twentieths = 1000 + looks++;
+    int64_t twentieths = 1000 + readings++;
     *now = (struct timespec){twentieths / 20, twentieths % 20 * 50000000};
     return 0;
 }

@@ -190,7 +190,8 @@ Test(providers, a_thread_that_a_constructor_waits_for)
 Test(providers, a_first_call_with_no_descriptor_free)
 {
     use_settings("LOG=off");
-    shell(STAND_IN "loader lazy:system starve rest small && loader now:relinked starve rest small");
+    shell(STAND_IN
+          "loader lazy:system starve sleep small && loader now:relinked starve sleep small");
     cr_assert(report_number("no_server") == 4 && report_number("gpu_calls") == 4);
 }
 

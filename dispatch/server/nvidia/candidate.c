@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* In the order of loading: cuSPARSE needs nvJitLink. */
-static const char *const companion_stems[MAX_COMPANIONS] = {"libcublasLt.so.", "libnvJitLink.so.",
-                                                            "libcusparse.so."};
+static const char *const dependency_stems[MAX_DEPENDENCIES] = {
+    "libcublasLt.so.", "libnvJitLink.so.", "libcusparse.so."};
 
 __attribute__((format(printf, 2, 3))) static int refuse(struct candidate *candidate,
                                                         const char *format, ...)
@@ -46,7 +46,7 @@ static int file_read_linkage(struct candidate *candidate, const char *path, stru
 
 /* The library's own search path comes first, since CUDA 12 and 13 both have a libcusparse.so.12,
  * and one `nvidia` folder may hold both. */
-static int companion_find(struct candidate *candidate, const char *soname, char path[PATH_MAX])
+static int dependency_find(struct candidate *candidate, const char *soname, char path[PATH_MAX])
 {
     struct folders own = {0};
     folders_add_list(&own, linkage_search_path(&candidate->linkage), candidate->path);
@@ -76,10 +76,10 @@ int candidate_open(struct candidate *candidate, const struct cuda_place *place, 
     const char *blas = linkage_needed(&candidate->linkage, "libcublas.so.");
     if (blas && strcmp(blas, blas_soname) != 0)
         error = refuse(candidate, "%s is for %s, not %s", candidate->path, blas, blas_soname);
-    for (int i = 0; i < MAX_COMPANIONS && !error; i++) {
-        const char *needed = linkage_needed(&candidate->linkage, companion_stems[i]);
+    for (int i = 0; i < MAX_DEPENDENCIES && !error; i++) {
+        const char *needed = linkage_needed(&candidate->linkage, dependency_stems[i]);
         if (needed && !is_loaded(needed))
-            error = companion_find(candidate, needed, candidate->companions[i]);
+            error = dependency_find(candidate, needed, candidate->dependencies[i]);
     }
     return error;
 }
@@ -99,15 +99,15 @@ bool candidate_suits(struct candidate *candidate, void *blas_module)
 
 void *candidate_load(struct candidate *candidate, const char *module)
 {
-    void *held[MAX_COMPANIONS + 1];
+    void *held[MAX_DEPENDENCIES + 1];
     int count = 0;
-    bool is_sound = true;
-    for (int i = 0; i <= MAX_COMPANIONS && is_sound && !candidate->place->is_loader; i++) {
-        const char *path = i < MAX_COMPANIONS ? candidate->companions[i] : candidate->path;
-        if (*path && (is_sound = (held[count] = dlopen(path, RTLD_NOW)) != NULL))
+    bool all_loaded = true;
+    for (int i = 0; i <= MAX_DEPENDENCIES && all_loaded && !candidate->place->is_loader; i++) {
+        const char *path = i < MAX_DEPENDENCIES ? candidate->dependencies[i] : candidate->path;
+        if (*path && (all_loaded = (held[count] = dlopen(path, RTLD_NOW)) != NULL))
             count++;
     }
-    void *handle = is_sound ? dlopen(module, RTLD_NOW) : NULL;
+    void *handle = all_loaded ? dlopen(module, RTLD_NOW) : NULL;
     if (!handle)
         refuse(candidate, "%s", dlerror());
     /* The module now holds what it needs. */

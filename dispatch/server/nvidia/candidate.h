@@ -5,13 +5,13 @@
 #include "server/nvidia/linkage.h"
 #include "server/nvidia/places.h"
 
-enum { MAX_COMPANIONS = 3 };
+enum { MAX_DEPENDENCIES = 3 };
 
 struct candidate {
     const struct cuda_place *place;
     /* A path is empty where only the loader knows it. */
     char path[PATH_MAX];
-    char companions[MAX_COMPANIONS][PATH_MAX]; /* the other libraries that it needs */
+    char dependencies[MAX_DEPENDENCIES][PATH_MAX]; /* the other libraries that it needs */
     struct linkage linkage;
     char trouble[PATH_MAX];
 };

@@ -19,7 +19,7 @@
  */
 #define SEARCH_AGAIN_NS (5 * SECOND)
 
-static struct library {
+static struct nvidia_library {
     const char *title, *module_name, *stem, *table_name, *property_name;
     char module_path[PATH_MAX + 64];
     struct linkage linkage; /* of the module */
@@ -33,11 +33,11 @@ static struct library {
     {"cuSOLVER", CUSOLVER_MODULE, "libcusolver.so.", "device_cusolver", "cusolverGetProperty"},
 };
 
-static struct library *const blas = &libraries[LIBRARY_CUBLAS];
-static struct library *const solver = &libraries[LIBRARY_CUSOLVER];
+static struct nvidia_library *const blas = &libraries[LIBRARY_CUBLAS];
+static struct nvidia_library *const solver = &libraries[LIBRARY_CUSOLVER];
 
-static void fact_fill(struct library_fact *fact, const struct library *library, enum fact_kind kind,
-                      const char *subject, const char *detail)
+static void fact_fill(struct library_fact *fact, const struct nvidia_library *library,
+                      enum fact_kind kind, const char *subject, const char *detail)
 {
     /* cuBLAS has the major version of its CUDA. */
     long major = blas->soname ? strtol(blas->soname + strlen(blas->stem), NULL, 10) : 0;
@@ -46,7 +46,7 @@ static void fact_fill(struct library_fact *fact, const struct library *library, 
     snprintf(fact->detail, sizeof fact->detail, "%s", detail);
 }
 
-static void miss_add(struct library *library, enum fact_kind kind,
+static void miss_add(struct nvidia_library *library, enum fact_kind kind,
                      const struct candidate *candidate)
 {
     struct search_record *record = &library->record;
@@ -59,7 +59,7 @@ static void miss_add(struct library *library, enum fact_kind kind,
               candidate->trouble);
 }
 
-static void module_read(struct library *library)
+static void module_read(struct nvidia_library *library)
 {
     snprintf(library->module_path, sizeof library->module_path, "%s/lib/blasmux/%s",
              places_prefix(), library->module_name);
@@ -72,7 +72,7 @@ static void module_read(struct library *library)
                   strerror(error ? -error : ENOEXEC));
 }
 
-static void module_unload(struct library *library)
+static void module_unload(struct nvidia_library *library)
 {
     if (library->module)
         dlclose(library->module);
@@ -80,7 +80,7 @@ static void module_unload(struct library *library)
 }
 
 /* Takes the path and the version from the library that the module is really bound to. */
-static void module_accept(struct library *library, const struct cuda_place *place)
+static void module_accept(struct nvidia_library *library, const struct cuda_place *place)
 {
     int (*property)(int which, int *value);
     void *address = *(void **)&property = dlsym(library->module, library->property_name);
@@ -128,22 +128,22 @@ static bool blas_visit(const struct cuda_place *place, void *wants_pair)
     struct candidate own;
     struct candidate partner = {0};
     int error = candidate_open(&own, place, blas->soname, blas->soname);
-    const struct candidate *culprit = error ? &own : NULL;
-    if (!culprit && wants_pair && candidate_open(&partner, place, solver->soname, blas->soname))
-        culprit = &partner;
-    if (!culprit && !(blas->module = candidate_load(&own, blas->module_path)))
-        culprit = &own;
-    if (!culprit && wants_pair && !pair_suits(&own, &partner))
-        culprit = &partner;
-    if (culprit) {
+    const struct candidate *rejected = error ? &own : NULL;
+    if (!rejected && wants_pair && candidate_open(&partner, place, solver->soname, blas->soname))
+        rejected = &partner;
+    if (!rejected && !(blas->module = candidate_load(&own, blas->module_path)))
+        rejected = &own;
+    if (!rejected && wants_pair && !pair_suits(&own, &partner))
+        rejected = &partner;
+    if (rejected) {
         module_unload(blas);
-        miss_add(blas, error == -ENOENT ? FACT_ABSENT : FACT_REFUSED, culprit);
+        miss_add(blas, error == -ENOENT ? FACT_ABSENT : FACT_REFUSED, rejected);
     } else {
         module_accept(blas, place);
     }
     candidate_close(&own);
     candidate_close(&partner);
-    return !culprit;
+    return !rejected;
 }
 
 /* `only_name` is that of the one place to try, or NULL for any. */
@@ -163,7 +163,7 @@ static bool solver_visit(const struct cuda_place *place, void *only_name)
     return solver->module != NULL;
 }
 
-static bool library_search(struct library *library,
+static bool library_search(struct nvidia_library *library,
                            bool (*visit)(const struct cuda_place *, void *), void *argument)
 {
     library->record.miss_count = 0;
@@ -172,7 +172,7 @@ static bool library_search(struct library *library,
 }
 
 /* The cause in one line: what was wrong with the first file that was found, if any was. */
-static void failure_describe(const struct library *library, char *text, size_t bytes)
+static void failure_describe(const struct nvidia_library *library, char *text, size_t bytes)
 {
     const struct search_record *record = &library->record;
     const char *cause = NULL;

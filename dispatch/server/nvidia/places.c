@@ -88,9 +88,9 @@ static bool place_visit(struct place_walk *walk, struct cuda_place *place, const
     if (is_new && walk->seen_count < REMEMBERED_PLACES)
         walk->seen[walk->seen_count++] = hash;
     snprintf(place->name, sizeof place->name, "%s%.3900s (%s)", kind, path, source);
-    bool ends = is_new && walk->visit(place, walk->argument);
+    bool is_done = is_new && walk->visit(place, walk->argument);
     folders_free(&place->folders);
-    return ends;
+    return is_done;
 }
 
 static bool loader_visit(struct place_walk *walk, const char *module, const char *search_path)
@@ -107,15 +107,15 @@ static bool loader_visit(struct place_walk *walk, const char *module, const char
 static bool library_path_visit(struct place_walk *walk)
 {
     const char *list = variable("LD_LIBRARY_PATH");
-    bool ends = false;
-    for (char entry[PATH_MAX], path[PATH_MAX]; !ends && search_path_next(&list, entry);) {
+    bool is_done = false;
+    for (char entry[PATH_MAX], path[PATH_MAX]; !is_done && search_path_next(&list, entry);) {
         struct cuda_place place = {0};
         if (!path_make(path, entry, ""))
             continue;
         folders_add(&place.folders, path, "");
-        ends = place_visit(walk, &place, "", path, "LD_LIBRARY_PATH");
+        is_done = place_visit(walk, &place, "", path, "LD_LIBRARY_PATH");
     }
-    return ends;
+    return is_done;
 }
 
 /* The module's search path from its first absolute folder on, or NULL if it has none. */
@@ -160,13 +160,13 @@ static bool named_toolkit_visit(struct place_walk *walk, const char *name)
 static bool default_toolkits_visit(struct place_walk *walk)
 {
     struct folders versioned = {0};
-    bool ends = toolkit_visit(walk, "/usr/local/cuda", "NVIDIA's default");
-    if (!ends)
+    bool is_done = toolkit_visit(walk, "/usr/local/cuda", "NVIDIA's default");
+    if (!is_done)
         folders_add(&versioned, "/usr/local", "/cuda-*");
-    for (size_t i = versioned.matches.gl_pathc; !ends && i--;)
-        ends = toolkit_visit(walk, versioned.matches.gl_pathv[i], "NVIDIA's default");
+    for (size_t i = versioned.matches.gl_pathc; !is_done && i--;)
+        is_done = toolkit_visit(walk, versioned.matches.gl_pathv[i], "NVIDIA's default");
     folders_free(&versioned);
-    return ends;
+    return is_done;
 }
 
 /* Each `nvidia` folder is a place, so that the wheels of two Pythons are not mixed. A root without
@@ -179,24 +179,24 @@ static bool wheels_visit(struct place_walk *walk, const char *root, const char *
         return false;
     struct folders found = {0};
     folders_add(&found, path, pattern);
-    bool ends = !found.matches.gl_pathc &&
-                place_visit(walk, &(struct cuda_place){0}, "pip's packages in ", path, source);
-    for (size_t i = 0; !ends && i < found.matches.gl_pathc; i++) {
+    bool is_done = !found.matches.gl_pathc &&
+                   place_visit(walk, &(struct cuda_place){0}, "pip's packages in ", path, source);
+    for (size_t i = 0; !is_done && i < found.matches.gl_pathc; i++) {
         struct cuda_place place = {0};
         folders_add(&place.folders, found.matches.gl_pathv[i], WHEEL_FOLDERS);
-        ends = place_visit(walk, &place, "", found.matches.gl_pathv[i], source);
+        is_done = place_visit(walk, &place, "", found.matches.gl_pathv[i], source);
     }
     folders_free(&found);
-    return ends;
+    return is_done;
 }
 
 static bool python_path_visit(struct place_walk *walk)
 {
     const char *list = variable("PYTHONPATH");
-    bool ends = false;
-    for (char entry[PATH_MAX]; !ends && search_path_next(&list, entry);)
-        ends = wheels_visit(walk, entry, "/nvidia", "PYTHONPATH");
-    return ends;
+    bool is_done = false;
+    for (char entry[PATH_MAX]; !is_done && search_path_next(&list, entry);)
+        is_done = wheels_visit(walk, entry, "/nvidia", "PYTHONPATH");
+    return is_done;
 }
 
 /* A virtual environment's python3 is a link to its base's, and both prefixes may have wheels. */

@@ -15,7 +15,7 @@ static void fact_send(const struct library_fact *fact)
     log_put(STDOUT_FILENO, (const char *)fact, sizeof *fact);
 }
 
-static void lacks_send(const struct solver_module *solver, struct library_fact fact)
+static void missing_routines_send(const struct solver_module *solver, struct library_fact fact)
 {
     size_t length = 0;
     const char *name = NULL;
@@ -32,7 +32,7 @@ static void record_send(enum cuda_library library, const struct solver_module *s
     const struct search_record *record = libraries_record(library);
     fact_send(&record->outcome);
     if (solver)
-        lacks_send(solver, record->outcome);
+        missing_routines_send(solver, record->outcome);
     for (int i = 0; i < record->miss_count; i++)
         fact_send(&record->misses[i]);
 }
