@@ -1,6 +1,6 @@
-/* Completes a binding at its first call: chooses the routine, and learns the caller's integer
- * width. Whatever has to be opened was opened when we were loaded, so a first call needs neither
- * the loader's lock nor a descriptor. */
+/* Completes a binding at its first call: chooses the CPU routine, and learns the caller's integer
+ * width. Our constructor has opened the libraries that linked callers need, so their first call
+ * needs neither the loader's lock nor a free descriptor. */
 #include <errno.h>
 
 #include "blas/bind/choice.h"
@@ -23,11 +23,13 @@ _Static_assert(sizeof(struct frame) == (REGISTER_WORDS + 10) * sizeof(void *),
 
 cpu_function binding_enter(struct binding *binding, const struct frame *frame);
 
-/* The loader gives every copy of blasmux the first one's, so that they share one client. */
+/* A process may hold several copies of blasmux. The loader binds this symbol in all of them to the
+ * first copy's, so the others get their thunks from that copy, and all share one client. */
 EXPORT extern cpu_function (*blasmux_private_thunk)(const char *, cpu_function, const void *);
 cpu_function (*blasmux_private_thunk)(const char *, cpu_function, const void *) = thunk_make;
 
-/* As the loader would have opened the library in whose place we were linked. */
+/* Opens the default library of each family in which blasmux has replaced a BLAS on a link line, at
+ * the time when the loader would have opened that BLAS. Then starts the load hook. */
 __attribute__((constructor)) static void libraries_open(void)
 {
     int saved_errno = errno;
@@ -40,6 +42,7 @@ __attribute__((constructor)) static void libraries_open(void)
     errno = saved_errno;
 }
 
+/* The entry's routine in `library` or its dependencies. `library` may be NULL. */
 static struct origin origin_in(struct provider *library, const struct entry *entry)
 {
     union pointer found = {.function = library ? provider_find(library, entry->name) : NULL};
@@ -47,7 +50,9 @@ static struct origin origin_in(struct provider *library, const struct entry *ent
     return (struct origin){found.function, holder ? holder : library};
 }
 
-/* Applies BLASMUX_CPU_BLAS. The program's own handlers and helpers are not its to replace. */
+/* Chooses between the caller's `own` routine, that of BLASMUX_CPU_BLAS and the default library's.
+ * BLASMUX_CPU_BLAS replaces only what comes from a BLAS or a LAPACK, and never the program's own
+ * xerbla_ or helpers. */
 static struct origin origin_override(struct origin own, const struct entry *entry)
 {
     bool optional = entry_is_optional(entry);
@@ -58,11 +63,13 @@ static struct origin origin_override(struct origin own, const struct entry *entr
         return chosen;
     if (own.function || (own.provider && optional))
         return own;
-    /* A name that was looked up, not linked, or a call from before our constructor. */
+    /* No loaded library has the name: the caller found it with dlsym and did not link to it, or is
+     * calling before our constructor has run. */
     return origin_in(provider_at(scope_open_default(entry->abi), entry->abi), entry);
 }
 
-/* Returns the binding's code. */
+/* Fills in `draft`, a private copy of a binding, and returns the value for its `code`. In any copy
+ * of blasmux but the first, a name that has a kind is bound to a thunk of the first. */
 static cpu_function binding_draft(struct binding *draft, struct origin own)
 {
     const struct entry *entry = draft->entry;
@@ -73,7 +80,8 @@ static cpu_function binding_draft(struct binding *draft, struct origin own)
             return draft->target;
     }
     struct origin origin = origin_override(own, entry);
-    /* The library's own comes first, because netlib's CBLAS is built on these and ours on CBLAS. */
+    /* The library's routine comes before ours of supplied.c. netlib's CBLAS calls those routines,
+     * and ours call CBLAS, which would be a loop. */
     draft->target = origin.function || entry->kind ? origin.function : supplied_find(entry->name);
     draft->provider = origin.provider;
     if (!draft->target && !(entry->kind && entry->kind->computes))
@@ -94,6 +102,9 @@ struct publication {
     const struct binding *draft;
 };
 
+/* A visitor only for process_visit's mutex: of the threads that race to complete a binding, the
+ * first wins. The atomic stores to `code` and `is_complete` come last, and release the other fields
+ * to the stubs and to binding_enter. */
 static void draft_publish(struct process *process, void *argument)
 {
     (void)process;
@@ -115,7 +126,8 @@ static void draft_publish(struct process *process, void *argument)
     binding->is_complete = true;
 }
 
-/* For what a library calls while we probe it. */
+/* Returns the routine for a call that a library makes to one of our names while this thread probes
+ * it, or NULL if the call is to do nothing. No binding is completed. */
 static cpu_function probe_forward(const struct entry *entry, struct origin own)
 {
     if (entry->kind && probe_note_reentry())
@@ -134,6 +146,8 @@ static cpu_function binding_follow(const struct binding *binding, const struct f
                                             : binding->entry->kind->enter(binding, frame);
 }
 
+/* The slow path. `binding` is an entry's own or a thunk's. If binding_resolve has no thunk left,
+ * the draft serves this one call. */
 __attribute__((noinline)) static cpu_function binding_complete(struct binding *binding,
                                                                const struct frame *frame)
 {
@@ -158,7 +172,8 @@ __attribute__((noinline)) static cpu_function binding_complete(struct binding *b
     return binding_follow(binding ? binding : &draft, frame);
 }
 
-/* Called by the trampoline. */
+/* Called by the trampoline. Returns the routine to jump to, or NULL if the call is finished. The
+ * acquire pairs with the store to `is_complete` in draft_publish. */
 cpu_function binding_enter(struct binding *binding, const struct frame *frame)
 {
     return atomic_load_explicit(&binding->is_complete, memory_order_acquire)

@@ -1,11 +1,12 @@
-/* Adds to the loader's rules those for routines that a library may lack, and for callers that were
- * linked with no library at all. */
+/* Adds two rules to the loader's (cpu/scope.h). A routine that blasmux can supply, and that the
+ * scope lacks, goes with the library of the caller's dgemm_. A caller with no library in its scope
+ * gets the first that is loaded anywhere. */
 #include "blas/bind/choice.h"
 
 #include "blas/forward/supplied.h"
 #include "cpu/chosen.h"
 
-/* gemmt is ours to supply, so it is no reason to load a second library. */
+/* blasmux computes gemmt from gemm, so a missing gemmt is no reason to load a second library. */
 bool entry_is_optional(const struct entry *entry)
 {
     return entry->kind ? entry->routine == ROUTINE_GEMMT : supplied_find(entry->name) != NULL;
@@ -23,7 +24,8 @@ struct choice choice_make(struct process *process, int importer, const struct en
     struct choice choice = {.is_in_scope = found.function != NULL, .is_final = found.is_final};
     if (!found.function) {
         found = scope_find_anywhere(process, chosen_object(process), sought);
-        /* Only the plain names are sure to have no library but the chosen one. */
+        /* Finding nothing is final only for the plain names, which alone are sure to have no
+         * library but the chosen one. */
         choice.is_final &= !found.function && entry->abi == ABI_LP64;
     }
     if (found.function) {
@@ -36,7 +38,8 @@ struct choice choice_make(struct process *process, int importer, const struct en
     return choice;
 }
 
-/* With no thunk left, the slot gets the library's own routine, and is no longer offloaded. */
+/* If the thunks are used up, the slot gets the library's own routine, and calls through it are not
+ * offloaded. */
 bool choice_store(struct choice choice, struct entry *entry, const struct object *importer,
                   _Atomic cpu_function *slot)
 {

@@ -5,6 +5,8 @@
 
 #include "cpu/scope.h"
 
+/* `argument` holds the return address on entry, and the handler on return. The objects before
+ * blasmux are searched here, since scope_find skips them. */
 static void handler_find(struct process *process, void *argument)
 {
     union pointer *address = argument;
@@ -29,7 +31,9 @@ struct handler_redirection {
     union pointer handler;
 };
 
-/* A library that we open has a scope of its own, without the plugin that brought us. */
+/* A library that blasmux opens has its own scope, which lacks the plugin that loaded blasmux. So
+ * only a handler in such a plugin needs redirecting, and only in a library that was loaded after
+ * us. */
 static void redirection_make(struct process *process, void *argument)
 {
     const struct handler_redirection *redirection = argument;
@@ -41,7 +45,8 @@ static void redirection_make(struct process *process, void *argument)
                          redirection->handler.function);
 }
 
-/* The loader keeps the object in which dlsym finds it for as long as we stay, which is for good. */
+/* dlsym makes blasmux depend on the object that defines the handler. blasmux is never unloaded, so
+ * neither is that object. */
 void handler_redirect(const void *library)
 {
     if (library)

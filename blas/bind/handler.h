@@ -1,4 +1,5 @@
-/* Finds the program's xerbla_, for us and for a library that we have opened. */
+/* Finds the program's error handler, xerbla_, for blasmux and for a library that blasmux has
+ * opened. */
 #pragma once
 
 #include "cpu/abi.h"
@@ -6,6 +7,6 @@
 /* The xerbla_ of the caller at this address, or NULL. */
 cpu_function handler_resolve(const void *return_address);
 
-/* For our constructor. Gives the library at this address the xerbla_ that it would have had in our
- * place. The address may be NULL. */
+/* For our constructor. Points the xerbla_ slots of the library at this address at the handler that
+ * it would have had if it had been linked instead of blasmux. The address may be NULL. */
 void handler_redirect(const void *library);

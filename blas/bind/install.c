@@ -1,5 +1,6 @@
-/* Turns blasmux on in a running process, by rewriting its objects' import slots. Later objects meet
- * the load hook, through the module of hook.h. Those that are there already go through it now. */
+/* blasmux_install turns blasmux on in a running process, by rewriting its objects' import slots. It
+ * runs the load hook on each object that is already loaded. Later objects reach the hook through
+ * the module of blas/hook/hook.h. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -12,7 +13,8 @@
 #include "client/connect/launch.h"
 #include "cpu/loaded.h"
 
-/* Returns whether the module was found. The server's path gives the installed tree. */
+/* Opens the hook's module with RTLD_GLOBAL, and has it call load_hook_run. The module is found
+ * relative to blasmuxd. Returns whether it was found. */
 static bool hook_load(void)
 {
     const char *server = launch_path();
@@ -27,7 +29,9 @@ static bool hook_load(void)
 }
 
 struct path_list {
-    char **paths; /* of the objects that are not ours; NULL, as an element is, without memory */
+    /* The paths of all objects but blasmux's. If memory runs out, the array or an element is
+     * NULL. */
+    char **paths;
     int count;
 };
 
@@ -40,8 +44,8 @@ static void paths_list(struct process *process, void *argument)
             list->paths[list->count++] = strdup(process->objects[i].object.path);
 }
 
-/* dlopen waits for a thread that is still loading the object, and keeps others from unloading it.
- */
+/* The dlopen waits for any thread that is still loading the object, and keeps the object loaded
+ * while the hook runs. */
 static void object_hook_run(const char *path)
 {
     void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
@@ -74,7 +78,7 @@ int blasmux_install(void)
 {
     load_hook_wrap_all();
     int error = !hook_load() ? ENOENT : !objects_hook_run() ? ENOMEM : 0;
-    dlerror(); /* our failures are not the program's */
+    dlerror(); /* clears our errors, so that the program's dlerror does not see them */
     if (error)
         errno = error;
     return error ? -1 : 0;

@@ -1,10 +1,12 @@
-/* Points an object's slots at thunks while dlopen loads it, before any of its code can call through
- * them or copy them. So its calls never have to be told apart by their return address.
+/* Points an object's import slots at thunks while dlopen loads it, before any of its code can call
+ * through them or copy them. So the object's calls never have to be told apart by their return
+ * address.
  *
  * The C library's start files give every object an _init that calls __gmon_start__, gprof's hook,
- * if something defines it. That happens after relocation and before the object's constructors, and
- * the thread holds the loader's lock, so it may ask the loader. A program that is built for gprof
- * defines the hook itself. Its objects, and any without the start files, are left to resolve.c. */
+ * if some object defines it. blasmux does. The call comes after relocation and before the object's
+ * constructors. The thread holds the loader's lock, which is recursive, so it may call dlsym and
+ * dlopen. A program that is built for gprof defines the hook itself. That program's objects, and
+ * any without the start files, are left to resolve.c. */
 #include "blas/bind/load_hook.h"
 
 #include <dlfcn.h>
@@ -36,7 +38,8 @@ static int object_locate(struct dl_phdr_info *info, size_t size, void *argument)
     return 1;
 }
 
-/* Without a visit, which lists every object and waits for a fork: most objects import no BLAS. */
+/* The object that holds the address. This avoids process_visit, which lists every object and waits
+ * for a fork, since most objects import no BLAS. */
 static struct object object_at(const void *address)
 {
     struct object_search search = {address};
@@ -48,13 +51,13 @@ struct redirection {
     const struct object *importer;
     struct entry *entry;
     _Atomic cpu_function *slot;
-    bool is_unbound;      /* the loader binds it lazily, and has not yet */
-    union pointer target; /* what it is bound to, or would be */
+    bool is_unbound;      /* the slot is bound lazily, and is not bound yet */
+    union pointer target; /* what the loader has bound the slot to, or would */
 };
 
-/* For a slot that the loader gives to another library. The choice is empty unless the target is
- * that library's routine of this name: it may be a thunk by now, or data that the program has set.
- */
+/* The choice for a slot that the loader binds to another library than blasmux. It is empty unless
+ * the target is that library's routine of this name: the slot may already hold a thunk, or be a
+ * variable that the program has set. */
 static struct choice choice_of_loader(struct process *process,
                                       const struct redirection *redirection)
 {
@@ -68,9 +71,9 @@ static struct choice choice_of_loader(struct process *process,
         .is_in_scope = true};
 }
 
-/* An object that was opened with RTLD_DEEPBIND takes its own library's routine before a global
- * one's. The loader does not say which were, so an unbound slot is left to it where that matters.
- */
+/* An object that was opened with RTLD_DEEPBIND prefers its own library's routine to a global one,
+ * and the loader does not tell which objects were. So if `own` differs from the choice, an unbound
+ * slot is left for the loader to bind. */
 static void redirection_make(struct process *process, struct scope_query *query, void *argument)
 {
     const struct redirection *redirection = argument;
@@ -118,7 +121,8 @@ __attribute__((noinline)) void load_hook_run(const void *address)
     errno = saved_errno;
 }
 
-/* The program's first libraries call it before any constructor has run, a sanitizer's included. */
+/* The libraries that are loaded at the program's start call the hook before any constructor has
+ * run, a sanitizer's included. So this function is not instrumented. */
 __attribute__((no_sanitize("address", "thread", "undefined"))) void load_hook(void)
 {
     if (is_started)

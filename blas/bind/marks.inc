@@ -1,4 +1,6 @@
-/* What every assembly file owes the linker, so that the library keeps the protections of its C. */
+/* Every assembly file includes this. Its notes tell the linker that the file needs no executable
+ * stack and supports branch protection. One object without them would take those protections from
+ * the whole library. */
 
 #if defined(__x86_64__)
 #define LANDING_PAD endbr64

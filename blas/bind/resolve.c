@@ -1,25 +1,27 @@
-/* For the objects that load_hook.c has not seen. A return address alone cannot tell whose call it
- * is: wrappers jump instead of calling. So the importers' own slots are rewritten, and a call that
- * still comes to the name is from a slot that holds it yet, or through a copied pointer. All tables
- * here change only during a visit. */
+/* Binds the objects that load_hook.c has not seen, at a first call. The return address alone does
+ * not identify the caller, since a wrapper may make a tail call. So the importers' slots are
+ * rewritten to point at thunks. A call that still reaches the name's stub came through a slot that
+ * is not yet rewritten, or through a copied pointer. All tables here change only during a visit. */
 #include "blas/bind/resolve.h"
 
 #include "blas/bind/choice.h"
 #include "cpu/scope.h"
 
-/* An import past this many is told by its return address. */
+/* Imports past this many are not listed, so their callers are identified by return address only. */
 enum { MAX_IMPORTS = INT16_MAX };
 
+/* Every import slot in the process that is for one of our names. */
 static struct import {
     _Atomic cpu_function *slot;
     struct entry *entry;
     int16_t object;
-    int16_t next; /* of the same entry, in an object loaded earlier */
-    bool is_call;
+    int16_t next; /* the entry's previously listed import, as an index + 1; 0 ends the list */
+    bool is_call; /* as in struct slot_import */
 } imports[MAX_IMPORTS];
 
 static int16_t import_count;
-/* How many slots first calls have rewritten: on all threads, and on this one. */
+/* How many slots import_redirect has rewritten: on all threads, and on this one. The two differ
+ * once another thread has rewritten any. */
 static uint64_t rewrites;
 static _Thread_local uint64_t own_rewrites;
 
@@ -40,6 +42,7 @@ static void import_list(void *argument, struct slot_import found)
     entry->first_import = ++import_count;
 }
 
+/* Rebuilds `imports` if objects have been loaded or unloaded since the last time. */
 static void imports_list(const struct process *process)
 {
     static uint64_t version;
@@ -57,9 +60,14 @@ static bool import_leads_to_name(const struct import *import)
     return atomic_load_explicit(import->slot, memory_order_relaxed) == import->entry->stub;
 }
 
-/* If the object at the return address cannot have made the call itself, a wrapper has jumped to us
- * from a slot that is not yet rewritten: one that shares its library, or else the newest. But
- * another thread may have rewritten that object's own slot after this call had read it. */
+/* Returns the choice of the object that really made the call. `own` is the choice of `object`,
+ * which holds the return address. That object may be the caller if its slot still leads to the
+ * stub, if it may have copied the slot, or if another thread may have rewritten the slot after this
+ * call read it.
+ *
+ * Otherwise a wrapper made a tail call, through a slot that still leads to the stub. If any such
+ * importer has the same library as `object`, that library is taken. If not, the library of the most
+ * recently loaded one is. */
 static struct choice caller_identify(struct process *process, const struct entry *entry, int object,
                                      struct choice own, struct scope_query *query)
 {
@@ -93,8 +101,8 @@ static void import_redirect(struct process *process, const struct import *import
     }
 }
 
-/* All of them once objects have come. After that, a slot that the loader binds lazily is found when
- * it is used. */
+/* Redirects every import if the list of objects has changed, and this entry's imports in any case:
+ * the loader may have bound one of its slots lazily since the last time. */
 static void imports_redirect(struct process *process, const struct entry *entry,
                              struct scope_query *query)
 {
@@ -110,12 +118,14 @@ static void imports_redirect(struct process *process, const struct entry *entry,
 struct resolution {
     struct entry *entry;
     const void *return_address;
-    bool is_identified;
+    bool is_identified; /* `choice` and `binding` are set; a repeated visit only redirects */
     struct choice choice;
     struct binding *binding;
 };
 
-/* An object outside our scope that does not import the name has asked our handle for it. */
+/* The object whose scope decides the call, which is usually the one at the return address. If that
+ * object did not ask for blasmux and does not import the name, it got the name by dlsym on our
+ * handle, and our own scope decides. */
 static int importer_locate(const struct process *process, const struct resolution *resolution)
 {
     int object = process_locate_caller(process, resolution->return_address);
@@ -128,7 +138,8 @@ static int importer_locate(const struct process *process, const struct resolutio
     return process->self;
 }
 
-/* Whether an object outside our scope has another library, and may yet come to the name. */
+/* Whether, after a late dlopen of blasmux, an importer that may have another library can still
+ * reach the name's stub. The entry's own binding must then stay incomplete. */
 static bool name_has_other_provider(struct process *process, const struct entry *entry)
 {
     if (process->self < process->initial)

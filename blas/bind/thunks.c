@@ -1,5 +1,5 @@
-/* A thunk is an entry without a name, whose binding serves one name on one library. The table
- * changes only during a visit. */
+/* Hands out the thunks that trampoline.S has assembled. Thunk i has thunk_bindings[i] and
+ * thunks[i]. They are handed out only during a visit, and never freed. */
 #include "blas/bind/thunks.h"
 
 #include "cpu/provider.h"
@@ -15,7 +15,7 @@ struct binding thunk_bindings[THUNK_COUNT];
 
 static struct thunk {
     struct origin origin;
-    int16_t next; /* of the same entry, as in first_thunk */
+    int16_t next; /* the entry's previous thunk, as an index + 1; 0 ends the list */
 } thunks[THUNK_COUNT];
 
 static int16_t thunk_count;

@@ -1,6 +1,8 @@
-/* Every entry jumps to the code of a binding, whose address it leaves in r11 or x16. The trampoline
- * is the code of a binding that has work to do: it lays the argument registers out as a struct
- * frame, calls binding_enter, and then returns, or jumps on with every argument as it was. */
+/* Every stub jumps to the `code` of a binding, and leaves the binding's address in r11 or x16. The
+ * trampoline is the `code` of a binding that needs C to handle its calls. It saves the argument
+ * registers as a struct frame, and calls binding_enter. If that returns NULL, the trampoline
+ * returns to the caller. Otherwise it restores the registers and jumps to the routine that was
+ * returned. */
 #include "blas/bind/layout.h"
 #include "blas/bind/marks.inc"
 
@@ -83,7 +85,8 @@
     br x17
 1:  ret
 
-/* Acquire: the binding's other fields. */
+/* Loads `code` with acquire, which pairs with the store in draft_publish and so makes the binding's
+ * other fields visible. */
 binding_follow:
     ldar x17, [x16]
     br x17
@@ -98,7 +101,7 @@ binding_follow:
 
     function_end binding_trampoline
 
-/* Entries without a name, one for each of thunk_bindings. */
+/* The thunks: stubs without a name, one for each element of thunk_bindings. */
     function_begin binding_thunks, THUNK_BYTES
     .set offset, 0
     .rept THUNK_COUNT

@@ -1,17 +1,19 @@
-/* What programs look up in a libblas.so.3 that is OpenBLAS: its thread controls and its batched
- * products. Only the stand-in has these names, since only it hides the library that has them. */
+/* OpenBLAS's extensions, which programs look up in libblas.so.3: thread controls and batched
+ * products. Only the stand-in exports these names, since only the stand-in hides the library that
+ * has them. Each is forwarded, or served from here if the CPU library lacks it. */
 #include "blas/entry.h"
 #include "blas/forward/supplied.h"
 
-/* Our own offloaded names. */
+/* Prototypes of blasmux's own gemm names, so that each product of a batch can be offloaded. */
 typedef const void *in;
 #define FORTRAN_GEMM(name) \
     void name(in, in, in, in, in, in, in, in, in, in, in, in, in, size_t, size_t);
 #define CBLAS_GEMM(name, scalar) \
     void name(int, int, int, int, int, int, scalar, in, int, in, int, scalar, void *, int);
 
-/* Within a group, all products have the same flags, sizes and scalars. `pass` turns the address of
- * a scalar into what CBLAS takes. */
+/* Defines gemm_batch for one type, in Fortran's and in CBLAS's form. Group g has sizes[g] products,
+ * with the same flags, dimensions and scalars. A scalar has `parts` reals, and `pass` turns its
+ * address into what CBLAS takes. */
 #define BATCHES(own, fortran, cblas, real, parts, scalar, pass)                                    \
     FORTRAN_GEMM(fortran)                                                                          \
     CBLAS_GEMM(cblas, scalar)                                                                      \
@@ -43,7 +45,7 @@ BATCHES(dgemm_batch, dgemm_, cblas_dgemm, double, 1, double, BY_VALUE)
 BATCHES(cgemm_batch, cgemm_, cblas_cgemm, float, 2, in, BY_ADDRESS)
 BATCHES(zgemm_batch, zgemm_, cblas_zgemm, double, 2, in, BY_ADDRESS)
 
-/* Another library answers as an OpenBLAS without threads would. */
+/* If the CPU library is not OpenBLAS, the thread controls answer as a serial OpenBLAS would. */
 static void count_ignore(void)
 {
 }

@@ -2,7 +2,8 @@
  * of a level-1 function, and the sum of a complex number's absolute parts. */
 #include "blas/forward/supplied.h"
 
-/* These are our own forwarded symbols. CBLAS has no trouble with returning complex numbers. */
+/* Each subroutine calls a CBLAS name that blasmux forwards. Unlike Fortran's functions, CBLAS's
+ * return their results in the same way in every library. */
 #define NORM(own, cblas, real)                                                  \
     real cblas(int n, const void *x, int incx);                                 \
     static void own(const int *n, const void *x, const int *incx, real *result) \

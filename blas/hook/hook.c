@@ -1,4 +1,5 @@
-/* Passes the call that each new object makes to gprof's hook on to the library. */
+/* Forwards each new object's call of __gmon_start__ to the listener that blasmux_install has
+ * set. */
 #include "blas/hook/hook.h"
 
 __attribute__((visibility("default"))) void hook(void) __asm__("__gmon_start__");

@@ -1,6 +1,7 @@
-/* Julia imports no BLAS name: it asks dlsym for each in libblastrampoline, where no preload is
- * searched. So the dlsym of Julia's runtime, and of no other object, comes here, and a name of ours
- * is answered with a thunk in front of what was found. */
+/* Julia imports no BLAS name. It looks each up with dlsym on libblastrampoline's handle, which
+ * searches no preload. So the dlsym calls of Julia's runtime, and of no other object, are
+ * redirected here. For one of our names, Julia gets a thunk whose CPU routine is the one that dlsym
+ * found. */
 #include "blas/julia/lookup.h"
 
 #include <dlfcn.h>
@@ -23,7 +24,8 @@ static void *our_name_find(void *library, const char *name)
     return thunk.data ? thunk.data : found.data;
 }
 
-/* dlsym's answer depends on its return address, so it is reached by the trampoline's jump. */
+/* Returns the function that is to serve a dlsym call. dlsym's result depends on its return address,
+ * so the trampoline reaches dlsym by a tail call, which keeps Julia's. */
 static cpu_function lookup_enter(const struct binding *binding, const struct frame *frame)
 {
     (void)binding;
@@ -35,6 +37,8 @@ static cpu_function lookup_enter(const struct binding *binding, const struct fra
 
 static const struct entry_kind lookup_kind = {.enter = lookup_enter};
 
+/* julia_lookup is a stub like ENTRY's, but hidden, and with a binding that is complete from the
+ * start. */
 __attribute__((visibility("hidden"))) void julia_lookup(void);
 __attribute__((visibility("hidden"))) extern struct entry julia_lookup_entry;
 __attribute__((used)) struct entry julia_lookup_entry = {
@@ -57,7 +61,8 @@ static void runtime_find(struct process *process, void *unused)
         julia_redirect(&process->objects[i].object);
 }
 
-/* For a runtime that was there first: libjulia's constructor loads it before a preload's runs. */
+/* For a runtime that the load hook has missed: libjulia's constructor loads it before a preload's
+ * constructor runs. */
 __attribute__((constructor)) static void julia_start(void)
 {
     int saved_errno = errno;

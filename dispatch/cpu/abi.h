@@ -5,9 +5,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Each may live in a library of its own. */
+/* A family is one way to spell the names. Each family may come from a different library. */
 enum abi {
-    ABI_LP64,    /* dgemm_, cblas_dgemm: the plain names, which some libraries give 64 bits */
+    ABI_LP64,    /* dgemm_, cblas_dgemm: the plain names; some libraries make them ILP64 */
     ABI_ILP64,   /* dgemm_64_, cblas_dgemm64_ */
     ABI_WHEEL,   /* scipy_dgemm_, scipy_cblas_dgemm */
     ABI_WHEEL64, /* scipy_dgemm_64_, scipy_cblas_dgemm64_ */
@@ -17,7 +17,8 @@ enum abi {
 /* Any function; cast it before the call. */
 typedef void (*cpu_function)(void);
 
-/* ISO C has no cast between these; POSIX promises that they look alike. */
+/* Converts between data pointers, function pointers and integers. ISO C has no cast between the
+ * first two, but POSIX gives them the same representation. */
 union pointer {
     uintptr_t number;
     void *data;
@@ -26,12 +27,13 @@ union pointer {
 
 enum { SYMBOL_NAME_BYTES = 48 };
 
+/* Whether the family's names always take 64-bit integers. */
 static inline bool abi_is_wide(enum abi abi)
 {
     return abi == ABI_ILP64 || abi == ABI_WHEEL64;
 }
 
-/* Spells "dgemm_", say, as the family does. Returns `name`. */
+/* Writes a plain name such as "dgemm_" with the family's prefix and suffix. Returns `name`. */
 static inline const char *abi_spell(enum abi abi, const char *plain, char name[SYMBOL_NAME_BYTES])
 {
     snprintf(name, SYMBOL_NAME_BYTES, "%s%s%s",

@@ -1,5 +1,5 @@
-/* Opens and tries the library. No lock of ours is held meanwhile, so this is safe inside a
- * constructor; two threads that race find the same answer. */
+/* Opens the chosen library and checks that it is usable. No lock of ours is held while it is opened
+ * or called, so this is safe inside a constructor. Two threads that race get the same answer. */
 #include "cpu/chosen.h"
 
 #include <dlfcn.h>
@@ -13,8 +13,8 @@
 #include "cpu/scope.h"
 #include "settings/settings.h"
 
-/* What was done when we were loaded. A program may still change the setting before its first call.
- */
+/* The result of chosen_open_early. It is used only if the setting still has the same value at the
+ * first call. `address` is in the library, or NULL if dlopen failed with `error`. */
 static struct {
     struct settings settings;
     const void *address;
@@ -22,7 +22,7 @@ static struct {
     atomic_bool is_done;
 } at_load;
 
-static const void *_Atomic opened;
+static const void *_Atomic opened; /* an address in the chosen library, or NULL */
 static atomic_bool refused;
 
 void chosen_open_early(void)
@@ -57,10 +57,11 @@ static struct provider *chosen_refuse(const char *fault)
 }
 
 struct dgemm_owner {
-    const void *address;
-    bool is_ours; /* a copy of blasmux is where its dgemm_ comes from */
+    const void *address; /* in the chosen library */
+    bool is_ours;        /* the library's dgemm_ comes from a copy of blasmux */
 };
 
+/* Walks the library's closure backwards, so that the first definition of dgemm_ decides. */
 static void dgemm_owner_find(struct process *process, void *argument)
 {
     static struct closure closure;
@@ -75,7 +76,8 @@ static void dgemm_owner_find(struct process *process, void *argument)
     }
 }
 
-/* A failure to open it now, for want of a descriptor say, is not held against a later try. */
+/* Returns the library at `path` if it has a dgemm_ that does not lead back to blasmux, and else
+ * NULL. A dlopen that fails here, as for want of a descriptor, is tried again at the next call. */
 static struct provider *chosen_try(const char *path)
 {
     bool was_tried = at_load.is_done && strcmp(path, at_load.settings.cpu_blas) == 0;
@@ -94,12 +96,13 @@ static struct provider *chosen_try(const char *path)
     return provider;
 }
 
+/* 0 stands for unknown, which conflicts with nothing. */
 static bool traits_differ(unsigned first, unsigned second)
 {
     return first && second && first != second;
 }
 
-/* Why a caller of the one cannot call the other, or NULL. */
+/* Why a program that was built for `own` cannot call `chosen`, or NULL if it can. */
 static const char *conventions_conflict(struct conventions own, struct conventions chosen)
 {
     if (traits_differ(own.width, chosen.width))

@@ -1,18 +1,21 @@
-/* BLASMUX_CPU_BLAS. It takes the place only of a library with the same conventions, since those are
- * what the caller was built for. Not for a visitor, unless said. */
+/* The chosen library is the one that BLASMUX_CPU_BLAS names. It replaces a caller's own library
+ * only if both have the same conventions (probe.h), since the caller was compiled for those. Except
+ * for chosen_object, do not call these from a visitor (loaded.h). */
 #pragma once
 
 #include "cpu/provider.h"
 
-/* Opens what the environment names now, without fixing the process's settings. */
+/* For our constructor. Opens the library that the environment names at this moment. It parses a
+ * private copy of the settings, so the program can still change them before its first call. */
 void chosen_open_early(void);
 
-/* The chosen library, if it has the family and can take the other's place; else NULL, having said
- * why once. Without another, the caller is taken to have 32-bit integers and gfortran's results. */
+/* Returns the chosen library if it has this family's names and can replace `own`, and else NULL.
+ * The first refusal is logged with its cause. If `own` is NULL, the caller is assumed to use 32-bit
+ * integers and gfortran's way of returning results. */
 struct provider *chosen_replacement(struct provider *own, enum abi abi);
 
-/* For a visitor: the object that was opened for the setting, usable or not; or NO_OBJECT. */
+/* For a visitor: the index of the chosen library, usable or not, or NO_OBJECT. */
 int chosen_object(const struct process *process);
 
-/* Whether it has been tried and found unusable. */
+/* Whether the chosen library has been tried and found unusable. */
 bool chosen_was_refused(void);

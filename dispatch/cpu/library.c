@@ -1,4 +1,5 @@
-/* The search for a CPU library outside any caller's scope. */
+/* Finds a CPU library without regard to any caller's scope, and opens OpenBLAS if none is
+ * loaded. */
 #include "cpu/library.h"
 
 #include <dlfcn.h>
@@ -25,7 +26,7 @@ void cpu_library_note(const struct provider *provider)
 struct symbol_search {
     const char *name;
     cpu_function function;
-    bool may_unload; /* its library can be unloaded */
+    bool may_unload; /* the function's library could be unloaded, so cpu_find holds it open */
 };
 
 static void loaded_find(struct process *process, void *argument)
@@ -49,7 +50,7 @@ cpu_function cpu_find(enum abi abi, const char *name)
         search.function = provider_find(provider, name);
     provider = provider_at((union pointer){.function = search.function}.data, abi);
     if (search.may_unload && provider && !dlopen(provider->path, RTLD_LAZY | RTLD_NOLOAD))
-        dlerror(); /* our failure is not the program's */
+        dlerror(); /* clears our error, so that the program's dlerror does not see it */
     cpu_library_note(provider);
     errno = saved_errno;
     return search.function;

@@ -1,13 +1,14 @@
-/* dl_iterate_phdr holds only the lock on the list of objects, which is recursive, and which the
- * loader holds just while it adds or unmaps one. A child of fork would inherit that lock, so a lock
- * of ours keeps fork out. Nothing here allocates, and so nothing fails. */
+/* Caches the list of loaded objects, and runs each visitor inside a dl_iterate_phdr callback. That
+ * holds only glibc's lock on the list of objects, which is recursive, and which the loader takes
+ * just to add or unmap an object. A child of fork could inherit that lock held, so fork waits for
+ * visit_mutex. Nothing here allocates, and so nothing fails. */
 #include "cpu/loaded.h"
 
 #include <pthread.h>
 #include <string.h>
 
 static struct process listed;
-static int16_t needs[8 * MAX_OBJECTS];
+static int16_t needs[8 * MAX_OBJECTS]; /* each object's direct dependencies, end to end */
 static pthread_mutex_t visit_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void visit_lock(void)
@@ -47,6 +48,7 @@ int process_find(const struct process *process, const char *name)
     return NO_OBJECT;
 }
 
+/* The object that satisfies a DT_NEEDED name, or NO_OBJECT. */
 static int need_find(const char *name)
 {
     int found = process_find(&listed, name);
@@ -56,8 +58,9 @@ static int need_find(const char *name)
     return found;
 }
 
-/* What one dlopen brings follows its root in the list, up to the last object that any of them
- * needs. For the program, that takes in the preloads, which come before its first library. */
+/* Resolves every DT_NEEDED, and infers each object's `root`. The objects that one dlopen loads
+ * follow their root in the list, up to `last`, the latest object that any of them needs. The
+ * program's run includes the preloads, since they are listed before its first dependency. */
 static void needs_link(void)
 {
     int used = 0;
@@ -98,12 +101,13 @@ struct visitor {
     void *argument;
 };
 
+/* A dl_iterate_phdr callback that runs once. It rebuilds the list if that has changed. */
 static int visitor_run(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct visitor *visitor = data;
-    /* Each is compared by itself. glibc's count of removals falls at a dlmopen, so their sum can
-     * return to an earlier value. */
+    /* dlpi_adds and dlpi_subs are compared separately. glibc's dlpi_subs falls at a dlmopen, so
+     * their sum can return to an earlier value. */
     static uint64_t additions;
     static uint64_t removals;
     if (additions != info->dlpi_adds || removals != info->dlpi_subs) {

@@ -1,4 +1,4 @@
-/* Reads an object's dynamic section: its hash tables, its needs and its relocations. */
+/* Reads a loaded object's dynamic section: its symbol hash tables, dependencies and relocations. */
 #include "cpu/object.h"
 
 #include <limits.h>
@@ -21,6 +21,7 @@ enum {
 };
 #endif
 
+/* In DT_VERSYM: this is not the symbol's default version. */
 enum { VERSION_HIDDEN = 0x8000 };
 
 static void *address_in(const struct object *object, uintptr_t offset)
@@ -28,7 +29,7 @@ static void *address_in(const struct object *object, uintptr_t offset)
     return (union pointer){object->base + offset}.data;
 }
 
-/* The value of the entry, or 0. */
+/* The value of the dynamic entry with this tag, or 0. */
 static uint64_t entry_value(const struct object *object, int64_t tag)
 {
     for (const Elf64_Dyn *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
@@ -37,7 +38,8 @@ static uint64_t entry_value(const struct object *object, int64_t tag)
     return 0;
 }
 
-/* The loader adds the base to these entries, except in a read-only section such as the vDSO's. */
+/* The table that a dynamic entry points to, or NULL. The loader has added the load bias to such
+ * entries, unless the dynamic section is read-only, as the vDSO's is. */
 static const void *entry_table(const struct object *object, int64_t tag)
 {
     uint64_t value = entry_value(object, tag);
@@ -70,6 +72,9 @@ static bool symbol_defines(const struct object *object, uint32_t index, const ch
            strcmp(object->strings + symbol->st_name, name) == 0;
 }
 
+/* Looks a name up in DT_GNU_HASH, skipping its Bloom filter. The header holds the number of
+ * buckets, the index of the first hashed symbol, and the filter's length in 64-bit words. Bit 0 of
+ * a chain's word marks the chain's end. Returns the symbol's index, or STN_UNDEF. */
 static uint32_t gnu_hash_search(const struct object *object, const char *name)
 {
     uint32_t hash = 5381;
@@ -88,6 +93,7 @@ static uint32_t gnu_hash_search(const struct object *object, const char *name)
     return STN_UNDEF;
 }
 
+/* The same for the System V table, DT_HASH. */
 static uint32_t hash_search(const struct object *object, const char *name)
 {
     uint32_t hash = 0;
@@ -166,7 +172,7 @@ void object_visit_imports(const struct object *object,
         const Elf64_Rela *relocations = entry_table(object, tags[table][0]);
         uint64_t count =
             relocations ? entry_value(object, tags[table][1]) / sizeof *relocations : 0;
-        /* The relative ones, which name no symbol, come first. */
+        /* DT_RELA starts with DT_RELACOUNT relative relocations, which name no symbol. */
         for (uint64_t i = table ? 0 : entry_value(object, DT_RELACOUNT); i < count; i++) {
             const Elf64_Rela *relocation = &relocations[i];
             uint64_t type = ELF64_R_TYPE(relocation->r_info);
@@ -180,7 +186,8 @@ void object_visit_imports(const struct object *object,
     }
 }
 
-/* Until then the slot leads back into the object's PLT. */
+/* An unbound slot points into the object's own PLT. A bound one can point into the object too, but
+ * only at the object's own definition of the name. */
 bool object_slot_is_unbound(const struct object *object, struct slot_import import)
 {
     union pointer target = {.function = *import.slot};
@@ -188,7 +195,8 @@ bool object_slot_is_unbound(const struct object *object, struct slot_import impo
            target.function != object_find(object, import.name);
 }
 
-/* Has the kernel add 0 to the word, which fails on a read-only page and needs no descriptor. */
+/* Has the kernel add 0 to the word atomically, with FUTEX_WAKE_OP. That fails on a read-only page,
+ * and unlike reading /proc/self/maps it needs no descriptor. */
 static bool word_is_writable(void *word)
 {
     return syscall(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 0, NULL, word,
@@ -202,7 +210,8 @@ void object_redirect(const struct object *object, _Atomic cpu_function *slot, cp
     const Elf64_Phdr *segment = segment_holding(object, PT_LOAD, (void *)slot);
     if (!segment || !(segment->p_flags & PF_W))
         return;
-    /* The loader protects the whole pages of RELRO once it has relocated the object. */
+    /* The loader makes the whole pages of RELRO read-only once it has relocated the object. If such
+     * a page is still writable, the loader is not done with it, and it is left alone. */
     if (!segment_holding(object, PT_GNU_RELRO, page + page_bytes - 1)) {
         atomic_store(slot, target);
     } else if (!word_is_writable((void *)slot) &&

@@ -1,5 +1,6 @@
-/* One loaded ELF object, read from memory. dlsym and dladdr would wait for the loader's lock, which
- * is held for as long as a constructor runs. The caller keeps the object from being unloaded. */
+/* One loaded ELF object, read from memory. This stands in for dlsym and dladdr, which would wait
+ * for the loader's lock: dlopen holds that for as long as a constructor runs. The caller keeps the
+ * object from being unloaded. base/elf_file.h reads files on disk. */
 #pragma once
 
 #include <link.h>
@@ -7,22 +8,22 @@
 #include "cpu/abi.h"
 
 struct object {
-    const char *path, *soname; /* "" if it has none */
-    uintptr_t base;
+    const char *path, *soname; /* each is "" if the object has none */
+    uintptr_t base;            /* the load bias, which is added to the file's addresses */
     const Elf64_Phdr *segments;
     int segment_count;
     const Elf64_Dyn *dynamic;
     const char *strings;
     const Elf64_Sym *symbols;
-    const uint32_t *gnu_hash, *hash;
-    const uint16_t *versions;
+    const uint32_t *gnu_hash, *hash; /* DT_GNU_HASH and DT_HASH; either may be NULL */
+    const uint16_t *versions;        /* DT_VERSYM, or NULL */
 };
 
-/* A word in which the loader puts a symbol's address. */
+/* An import slot: a word in the GOT or in data, where the loader stores a symbol's address. */
 struct slot_import {
     const char *name;
     _Atomic cpu_function *slot;
-    bool is_call; /* the object only calls through it, and so keeps no copy */
+    bool is_call; /* a PLT slot: the object only calls through it, and never copies it */
 };
 
 struct object object_read(const struct dl_phdr_info *info);
@@ -32,23 +33,26 @@ cpu_function object_find(const struct object *object, const char *name);
 
 bool object_holds(const struct object *object, const void *address);
 
-/* Its DT_NEEDED names in order, and then NULL. */
+/* The object's DT_NEEDED name at this index, or NULL past the last. */
 const char *object_needs(const struct object *object, int index);
 
-/* Whether a DT_NEEDED name is its soname, its path or its file's name. */
+/* Whether a DT_NEEDED name is the object's soname, or has the same file name as its path. */
 bool object_has_name(const struct object *object, const char *name);
 
-/* Whether the name is a link to it in its own directory, as conda's liblapack.so.3 is. */
+/* Whether `name`, in the object's directory, is a link to the object's file. conda's liblapack.so.3
+ * is such a link to OpenBLAS. */
 bool object_has_alias(const struct object *object, const char *name);
 
+/* Calls `visit` for each import slot that the object's relocations name. */
 void object_visit_imports(const struct object *object,
                           void (*visit)(void *argument, struct slot_import import), void *argument);
 
-/* Whether the loader binds this slot at its first use, which has not come. */
+/* Whether the slot is bound lazily, and no call has gone through it yet. */
 bool object_slot_is_unbound(const struct object *object, struct slot_import import);
 
-/* Points all its slots for this name at the target, as object_redirect does. */
+/* Calls object_redirect for each of the object's import slots for this name. */
 void object_redirect_name(const struct object *object, const char *name, cpu_function target);
 
-/* Writes to one of its slots. It may do nothing, as when the loader has yet to finish there. */
+/* Stores `target` in one of the object's import slots, lifting RELRO's protection for the store. It
+ * does nothing if that is not safe, as when the loader is still relocating the object. */
 void object_redirect(const struct object *object, _Atomic cpu_function *slot, cpu_function target);

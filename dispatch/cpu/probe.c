@@ -1,5 +1,6 @@
-/* Every integer is passed in 64 bits. On a little-endian machine a library with 32-bit integers
- * reads the low half, so a value with other bits in its high half tells the two kinds apart. */
+/* Makes the probing calls. Every integer is passed in 64 bits. On a little-endian machine a library
+ * with 32-bit integers reads only the low half, so a value with other bits in its high half tells
+ * the two widths apart. */
 #include "cpu/probe.h"
 
 #include <string.h>
@@ -12,11 +13,14 @@ typedef const void *in;
 
 static const int64_t zero = 0;
 static const int64_t one = 1;
-/* 2 in 32 bits, and negative in 64, for which level 1 does nothing and reports no error. */
+/* A length that reads as 2 in 32 bits, and as negative in 64. For a negative length, level 1
+ * returns 0 and reports no error. */
 static const int64_t two_or_negative = -(INT64_C(1) << 32) + 2;
 static const float singles[] = {1, 2};
 static const double doubles[] = {1, 2};
 
+/* The probe that this thread is making. `seeks_loop` is set during probe_loops, and `looped` once
+ * the library has called back. */
 static _Thread_local struct {
     struct provider *provider;
     bool seeks_loop, looped;
@@ -46,7 +50,8 @@ static enum width width_by_cblas_ddot(cpu_function ddot)
     return dot != 0 ? WIDTH_32 : WIDTH_64;
 }
 
-/* Of a word that was -1 before the library stored a small number in it. */
+/* `word` was -1 before the library stored a small integer in it. A 32-bit store leaves the high
+ * half set, and so the word negative. */
 static enum width width_of_store(int64_t word)
 {
     return word == -1 ? WIDTH_UNKNOWN : word < 0 ? WIDTH_32 : WIDTH_64;
@@ -75,7 +80,8 @@ static const struct {
                     {"ddot_", width_by_ddot},     {"cblas_ddot", width_by_cblas_ddot},
                     {"ilaver_", width_by_ilaver}, {"dgetrf_", width_by_dgetrf}};
 
-/* The library's own routines are better witnesses than those of what it needs. */
+/* Goes through width_probes twice. The first pass uses only routines that the library itself
+ * defines, since a dependency may have another width. */
 static enum width width_find(struct provider *provider)
 {
     enum width width = WIDTH_UNKNOWN;
@@ -101,7 +107,8 @@ enum width probe_width(struct provider *provider)
     return provider->width;
 }
 
-/* A single comes back in the low half of the register that a double fills. */
+/* Reads sdot's result register as a double. If the library returned a float, the register's low
+ * half holds the product, 4. */
 static enum result_style singles_probe(cpu_function sdot)
 {
     double whole =
@@ -111,7 +118,8 @@ static enum result_style singles_probe(cpu_function sdot)
     return low == 4 ? RESULT_AS_IN_C : RESULT_F2C;
 }
 
-/* The first argument is either a length of 0, or the place for the sum of no terms. */
+/* Under gfortran's convention `first` is read as n = 0, and is left alone. Under f2c's it receives
+ * the result, a sum of no terms, which clears first[1]. */
 static enum result_style complexes_probe(cpu_function zdotc)
 {
     double first[] = {0, 1};

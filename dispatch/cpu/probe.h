@@ -1,4 +1,5 @@
-/* Learns a library's conventions by calls that are valid under all of them. Not for a visitor. */
+/* Learns a library's calling conventions by probes: calls that are valid under every convention,
+ * and whose results tell them apart. Do not call these from a visitor (loaded.h). */
 #pragma once
 
 #include "cpu/provider.h"
@@ -15,18 +16,20 @@ struct conventions {
     enum result_style singles, complexes;
 };
 
-/* Calls the library only the first time. A suffixed or prefixed name says its width by itself. */
+/* The width of the library's integers, which is probed once and cached. Only the plain family needs
+ * a probe: the other families' names imply their width. */
 enum width probe_width(struct provider *provider);
 
 struct conventions probe_conventions(struct provider *provider);
 
-/* Whether the library's dgemm comes back to blasmux. */
+/* Whether the library's dgemm_ calls back into blasmux, which would recurse for ever. */
 bool probe_loops(struct provider *provider);
 
-/* The library that this thread is probing, or NULL. What it calls meanwhile must be passed on, with
- * no further probe. */
+/* The library that this thread is probing, or NULL. Calls that the library makes to our names
+ * meanwhile must be forwarded without starting another probe. */
 struct provider *probe_in_progress(void);
 
-/* For an entry point that is reached during a probe: notes it, if it is of a routine that we could
- * offload. Returns whether that is our own dgemm come back, which has nothing to compute. */
+/* For an entry point that is not only forwarded, when it is reached during a probe. Returns true if
+ * the probe is that of probe_loops, and records the loop. The call is then the probe's own empty
+ * dgemm, and the entry point must just return. */
 bool probe_note_reentry(void);

@@ -1,4 +1,4 @@
-/* Keeps one record for each library and family, and looks names up in it. */
+/* Keeps one provider for each library and family, in a list that only visitors touch. */
 #include "cpu/provider.h"
 
 #include <stdlib.h>
@@ -15,7 +15,9 @@ static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
     return hash;
 }
 
-/* Another library may come to the address of one that was unloaded, and so may what it needs. */
+/* Hashes the base address, path and segments of the object and of each dependency. The address
+ * alone would not do: after a dlclose, another library may be loaded there, or the same one with
+ * other dependencies. `known` caches the hashes for one version of the list of objects. */
 static uint64_t identity_of(const struct process *process, int object)
 {
     static struct {
@@ -76,6 +78,7 @@ struct provider_lookup {
     cpu_function function;
 };
 
+/* Finds `function` if the lookup has a name, and otherwise `provider`. */
 static void lookup_make(struct process *process, void *argument)
 {
     struct provider_lookup *lookup = argument;

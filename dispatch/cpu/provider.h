@@ -1,42 +1,45 @@
-/* A library that provides one family of names. */
+/* A provider is a loaded CPU library, as the source of one family of names (abi.h). */
 #pragma once
 
 #include "cpu/loaded.h"
 #include "routines/call.h"
 
+/* The bits in a library's integers. */
 enum width { WIDTH_UNKNOWN, WIDTH_32, WIDTH_64 };
 
-/* It is never freed, and is of use for as long as the library stays loaded. */
+/* A provider is never freed, but is useful only while its library stays loaded. */
 struct provider {
     struct provider *next;
-    uint64_t identity;
+    uint64_t identity;   /* a hash of the library and its dependencies, as they are loaded */
     const void *address; /* in the library */
     enum abi abi;
-    bool has_gemm;     /* the library itself, without what it needs */
-    bool is_numerical; /* it is a BLAS or a LAPACK, and not just a home for a handler or a helper */
-    _Atomic enum width width;
+    bool has_gemm;     /* the library itself defines dgemm_, not only one of its dependencies */
+    bool is_numerical; /* it is a BLAS or a LAPACK, and does not just define xerbla_ or a helper */
+    _Atomic enum width width; /* valid once was_probed is set */
     _Atomic bool was_probed, threads_were_sought;
-    _Atomic cpu_function thread_query;
-    _Atomic cpu_function routines[ROUTINE_COUNT][TYPE_COUNT];
+    _Atomic cpu_function thread_query; /* valid once threads_were_sought is set; may be NULL */
+    _Atomic cpu_function routines[ROUTINE_COUNT][TYPE_COUNT]; /* provider_routine's cache */
     char path[];
 };
 
-/* For a visitor. NULL if there is no memory. */
+/* For a visitor: the object's provider, which is made at its first use. NULL if there is no
+ * memory. */
 struct provider *provider_of(const struct process *process, int object, enum abi abi);
 
 /* The rest are not for a visitor. */
 
-/* NULL if no library holds the address, or there is no memory. */
+/* The provider of the library that holds the address. NULL if none does, or there is no memory. */
 struct provider *provider_at(const void *address, enum abi abi);
 
-/* The symbol, spelt in full, in the library or in what it needs: Debian's libblas.so.3 may be a
- * shell around libopenblas. Never one of ours. */
+/* Looks a name up in the library and in its dependencies, since Debian's libblas.so.3 may be a thin
+ * wrapper of libopenblas. `name` already has the family's prefix and suffix. Returns NULL if it is
+ * not found, and never a function of blasmux. */
 cpu_function provider_find(const struct provider *provider, const char *name);
 
-/* The same for a Fortran routine, without a search after the first time. */
+/* provider_find for a routine's Fortran name. A routine that is found is cached. */
 cpu_function provider_routine(struct provider *provider, enum routine routine, enum type type);
 
 bool provider_is_openblas(const struct provider *provider);
 
-/* How many threads it would use now, or 0 if it does not say. */
+/* How many threads the library would use now, or 0 if it does not say. */
 int provider_thread_count(struct provider *provider);

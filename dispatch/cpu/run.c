@@ -1,5 +1,5 @@
-/* From a descriptor back to a Fortran call. Fortran passes everything by address, so one list of
- * pointers serves every routine, type and integer width. */
+/* Turns a struct call back into a Fortran call. Fortran passes everything by address, so one list
+ * of pointers serves every routine, type and integer width. */
 #include "cpu/run.h"
 
 #include <stdio.h>
@@ -14,7 +14,8 @@
 #include "routines/operands.h"
 #include "routines/parts.h"
 
-/* A library with 32-bit integers reads the low half. */
+/* Storage for one scalar argument. A library with 32-bit integers reads the low half of
+ * `integer`. */
 union fortran_value {
     int64_t integer;
     float singles[2];
@@ -23,7 +24,7 @@ union fortran_value {
 
 struct cpu_routine {
     cpu_function function;
-    bool wide;
+    bool wide; /* it takes 64-bit integers */
 };
 
 static struct cpu_routine target_find(struct provider *provider, enum routine routine,
@@ -58,7 +59,8 @@ static union fortran_value value_of_scalar(struct scalar scalar, enum type type)
     return (union fortran_value){.doubles = {scalar.re, scalar.im}};
 }
 
-/* Returns the address to pass. */
+/* Returns the address to pass for an argument: a field of `call`, a matrix, or else `value`, which
+ * it fills in. */
 static const void *argument_of(const struct call *call, enum argument argument, bool wide,
                                union fortran_value *value)
 {
@@ -108,8 +110,8 @@ static void rectangle_run(struct provider *provider, const struct call *call, st
         part_run(provider, &parts.calls[i]);
 }
 
-/* One triangle of a general product, for which many libraries have no routine. It is its diagonal
- * plus squares of doubling size. */
+/* Computes gemmt, which many libraries lack, from gemm. The triangle of C is covered by its
+ * diagonal elements, and then by off-diagonal squares whose edge doubles. */
 static void triangle_run(struct provider *provider, const struct call *call)
 {
     for (int64_t i = 0; i < call->n; i++)

@@ -1,14 +1,15 @@
-/* Runs a described call on the CPU library. */
+/* Runs a struct call on the CPU library. */
 #pragma once
 
 #include "cpu/library.h"
 #include "routines/names.h"
 
-/* The hidden lengths of up to four flags follow the arguments. A routine ignores the surplus. */
+/* Calls a Fortran routine with `count` arguments. They are followed by ones, which serve as the
+ * hidden string lengths of up to four flags. The routine ignores any surplus. */
 void fortran_call(cpu_function function, const void *const *arguments, int count);
 
-/* Runs a valid BLAS call with the library's Fortran routines. Those that it lacks, or all if it is
- * NULL, are the plain ones of cpu_find. */
+/* Runs a valid BLAS call with the provider's Fortran routines. If the provider lacks a routine, or
+ * is NULL, the plain family's library (library.h) supplies it. */
 void provider_run(struct provider *provider, const struct call *call);
 
 /* Computes one block of a BLAS call's C from the call's inputs, and touches nothing else of C.

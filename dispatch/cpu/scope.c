@@ -1,5 +1,5 @@
-/* The loader searches what came with the program, then what was opened with RTLD_GLOBAL, and then
- * all that the importer's own dlopen needed. */
+/* Follows the loader's order of lookup: first the objects that were loaded at the program's start,
+ * then those opened with RTLD_GLOBAL, and then the closure of the importer's root. */
 #include "cpu/scope.h"
 
 #include <dlfcn.h>
@@ -11,10 +11,12 @@
 
 static const char *const default_libraries[ABI_COUNT] = {
     [ABI_LP64] = "libopenblas.so.0", [ABI_ILP64] = "libopenblas64_.so.0"};
-/* On RHEL and its kin those are the serial builds, and these are beside them. */
+/* On RHEL and its kin, default_libraries are the serial builds of OpenBLAS. These pthreads and
+ * OpenMP builds are in the same folder, and are preferred. */
 static const char *const threaded_libraries[ABI_COUNT][2] = {
     [ABI_LP64] = {"libopenblasp.so.0", "libopenblaso.so.0"},
     [ABI_ILP64] = {"libopenblasp64_.so.0", "libopenblaso64_.so.0"}};
+/* An address in each family's default library, once scope_open_default has opened it. */
 static const void *_Atomic default_addresses[ABI_COUNT];
 
 static const struct link_map *map_open(const char *path)
@@ -30,8 +32,9 @@ const void *library_open(const char *path)
     return map ? map->l_ld : NULL;
 }
 
-/* A build elsewhere does not displace the one that the search path gives, which may be a module's.
- */
+/* Returns an address in the default library, or NULL. If the search path gives a serial build, a
+ * threaded one is looked for only in the same folder, so that the system's OpenBLAS does not
+ * displace that of an environment module. */
 static const void *default_open(enum abi abi)
 {
     const struct link_map *plain = map_open(default_libraries[abi]);
@@ -43,7 +46,7 @@ static const void *default_open(enum abi abi)
                  threaded_libraries[abi][i]);
         threaded = library_open(path);
     }
-    dlerror(); /* our failures are not the program's */
+    dlerror(); /* clears our errors, so that the program's dlerror does not see them */
     return threaded || !plain ? threaded : plain->l_ld;
 }
 
@@ -86,7 +89,7 @@ struct scope_search {
     struct process *process;
     enum abi abi;
     const char *name;
-    bool met_linked;    /* a copy of ours that has taken a BLAS's place */
+    bool met_linked;    /* the search has passed a copy of blasmux for which copy_is_linked holds */
     bool wants_default; /* as in struct definition */
 };
 
@@ -95,13 +98,17 @@ static bool copy_stands_in(const struct loaded *copy)
     return strcmp(copy->object.soname, "libblas.so.3") == 0;
 }
 
-/* The library for preloading has no level 1, and so takes no BLAS's place. */
+/* Whether the object is a copy of blasmux that exports `name` and has replaced a BLAS: another
+ * object needs it, or dlopen loaded it. The test for ddot_ rules out libblasmux_preload, which
+ * lacks most of level 1 and so replaces no BLAS. */
 static bool copy_is_linked(const struct loaded *copy, const char *name)
 {
     return copy->is_ours && (copy->is_needed || copy->root) &&
            object_find(&copy->object, "ddot_") && object_find(&copy->object, name);
 }
 
+/* Searches the family's default library, if it is loaded. The result is final only if we hold that
+ * library open. */
 static struct definition default_search(struct scope_search *search)
 {
     const struct process *process = search->process;
@@ -118,8 +125,9 @@ static struct definition default_search(struct scope_search *search)
     return found;
 }
 
-/* The program asked for libblas.so.3, so the stand-in leads straight to a library of that kind.
- * libblasmux.so leaves the choice to whatever follows it on the link line. */
+/* Searches `scope` from the index `first` on. At the stand-in the default library is searched at
+ * once, since the program asked for a libblas.so.3 there. After a linked libblasmux.so, the
+ * libraries that follow it on the link line come first, and the default library last. */
 static struct definition members_search(struct scope_search *search, const struct closure *scope,
                                         int first)
 {
@@ -136,11 +144,15 @@ static struct definition members_search(struct scope_search *search, const struc
     return found.function || !search->met_linked ? found : default_search(search);
 }
 
+/* Searches the objects that were opened with RTLD_GLOBAL. `own` is the closure of the importer's
+ * root. The first object outside `own` that has the name, and whose mode is unknown, is put in
+ * `query`. */
 static struct definition globals_search(const struct scope_search *search,
                                         const struct closure *own, struct scope_query *query)
 {
     struct process *process = search->process;
-    /* An importer that brought no such library is bound lazily, and so to a later one too. */
+    /* An importer whose closure has the name sees only the global objects that were loaded before
+     * it. Any other must be bound lazily, and so sees later ones too. */
     int root = own->members[0];
     int end =
         root && scope_find_below(process, root, search->name).function ? root : process->count;
@@ -162,7 +174,7 @@ static struct definition globals_search(const struct scope_search *search,
     return (struct definition){0};
 }
 
-/* We came with the program, so every object finds us. */
+/* For when blasmux was loaded at the program's start, and so is in every object's scope. */
 static struct definition early_search(struct scope_search *search, int importer,
                                       struct scope_query *query)
 {
@@ -192,8 +204,8 @@ bool scope_is_outside(const struct process *process, int object)
     return closure_index(&scope, process->self) == NO_OBJECT;
 }
 
-/* We came by dlopen. An object that did not ask for us finds us only through RTLD_GLOBAL, and keeps
- * the library that it was linked with. */
+/* For when blasmux was loaded by dlopen. An object that did not ask for blasmux reaches it only
+ * through RTLD_GLOBAL, and keeps the library that it was linked with. */
 static struct definition late_search(struct scope_search *search, int importer)
 {
     static struct closure scope;
@@ -245,10 +257,13 @@ static void answer_note(struct process *process, void *argument)
         process->objects[answer->query->object].rtld_mode = answer->rtld_mode;
 }
 
+/* The object is global if dlsym finds its definition in the global scope. answer_note records that,
+ * unless the list of objects has changed meanwhile. */
 static void scope_ask(const struct scope_query *query)
 {
     union pointer next = {.data = dlsym(RTLD_NEXT, query->name)};
-    /* The loader would keep a global library for as long as another object is bound to it. */
+    /* The dlopen holds a global library for good. The loader would have kept it loaded for the
+     * objects that are bound to it, but it does not know of our bindings. */
     bool global = next.function == query->function && dlopen(query->path, RTLD_LAZY | RTLD_NOLOAD);
     dlerror();
     process_visit(answer_note,

@@ -1,6 +1,7 @@
-/* The definition that the loader would have given an object, had blasmux not been there. A copy of
- * blasmux that was linked, and not merely preloaded, has taken a BLAS's place, and stands for the
- * family's default library. */
+/* Emulates the loader's symbol lookup, to find the definition that an object would have had without
+ * blasmux. An object's scope is the list of objects that the loader searches for it. A copy of
+ * blasmux that was linked, and not merely preloaded, has replaced a BLAS on the link line. Such a
+ * copy stands for the family's default library, which is OpenBLAS. */
 #pragma once
 
 #include <limits.h>
@@ -9,19 +10,20 @@
 
 struct definition {
     cpu_function function; /* NULL if there is none */
-    int object;
-    bool is_final;      /* every object would get it, now and for good */
-    bool wants_default; /* the default library would be asked for it, if that were held open */
+    int object;            /* that defines `function` */
+    bool is_final;         /* every importer gets this result, whatever is loaded later */
+    bool wants_default;    /* the search came to the default library, which we have not opened */
 };
 
-/* Only the loader knows whether an object was opened with RTLD_GLOBAL, and it cannot be asked
- * during a visit. A search that needs to know sets `object`, and takes it to be local. */
+/* Asks whether an object was opened with RTLD_GLOBAL. Only the loader knows, and it cannot be
+ * called during a visit. So a search that needs the answer fills in the query, and goes on as if
+ * the object were local. scope_visit then gets the answer and repeats the search. */
 struct scope_query {
-    uint64_t version;
-    int object;
-    cpu_function function;
+    uint64_t version;      /* of the list in which `object` is an index */
+    int object;            /* NO_OBJECT if no query is pending */
+    cpu_function function; /* the object's definition of `name` */
     char name[SYMBOL_NAME_BYTES];
-    char path[PATH_MAX];
+    char path[PATH_MAX]; /* of the object */
 };
 
 static inline bool scope_query_is_pending(const struct scope_query *query)
@@ -29,19 +31,22 @@ static inline bool scope_query_is_pending(const struct scope_query *query)
     return query && query->object != NO_OBJECT;
 }
 
-/* For a visitor. What comes before us in the scope is passed over: it is a wrapper, which would
- * call us again. `query` may be NULL. */
+/* For a visitor: the definition of `name` that the object `importer` would have had. Definitions
+ * that precede blasmux in the scope are skipped: they are wrappers, which would call us again.
+ * `query` may be NULL. */
 struct definition scope_find(struct process *process, int importer, enum abi abi, const char *name,
                              struct scope_query *query);
 
-/* For a visitor: whether we came by dlopen, as an addition to the process and not as its
- * libblas.so.3, and this object's own dlopen did not need us. */
+/* For a visitor: whether the object did not ask for blasmux. That is so if blasmux was loaded by
+ * dlopen, not as the stand-in libblas.so.3, and is no dependency of the object's root. */
 bool scope_is_outside(const struct process *process, int object);
 
-/* For a visitor: the first definition in an object or in what it needs. */
+/* For a visitor: the first definition in an object or its dependencies, skipping copies of
+ * blasmux. */
 struct definition scope_find_below(const struct process *process, int object, const char *name);
 
-/* For a visitor: the first definition after us in any scope, outside what one dlopen brought. */
+/* For a visitor: the first definition in any object that was loaded after blasmux, whatever its
+ * scope. Objects that were loaded by the dlopen of `excluded_root` are skipped. */
 struct definition scope_find_anywhere(const struct process *process, int excluded_root,
                                       const char *name);
 
@@ -58,5 +63,5 @@ void scope_visit(scope_visitor *visit, void *argument, bool may_wait);
  * if it cannot be opened now. */
 const void *scope_open_default(enum abi abi);
 
-/* dlopen, for good, giving an address in the library or NULL. */
+/* Opens a library with RTLD_LOCAL, and never closes it. Returns an address in it, or NULL. */
 const void *library_open(const char *path);

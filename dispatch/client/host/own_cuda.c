@@ -1,4 +1,4 @@
-/* Goes through the loaded objects for whoever brought CUDA in. */
+/* Looks through the loaded objects for the one that loaded CUDA: the program's own, or MPI's. */
 #include "client/host/own_cuda.h"
 
 #include <string.h>
@@ -30,8 +30,9 @@ static bool object_needs_cuda(const struct object *object)
     return needed != NULL;
 }
 
-/* nvcc links the runtime statically, so the section of kernels is all that shows. The names of
- * sections are not loaded. */
+/* nvcc links the CUDA runtime statically, so the .nv_fatbin section of kernels may be the only sign
+ * that an object uses CUDA. Section names are not loaded into memory, so the file is read. The
+ * program's own path is "". */
 static bool file_has_kernels(const char *path)
 {
     static const char section[] = ".nv_fatbin";
@@ -49,6 +50,8 @@ static bool file_has_kernels(const char *path)
     return has_kernels;
 }
 
+/* Sets the bool at `answer` if CUDA is loaded, unless MPI accounts for that and no other object
+ * needs CUDA or has kernels. */
 static void users_find(struct process *process, void *answer)
 {
     bool is_loaded = false;
@@ -59,7 +62,8 @@ static void users_find(struct process *process, void *answer)
         const char *name = basename(loaded->object.path);
         if (name_is_among(name, cuda_names)) {
             is_loaded = true;
-            /* MPI libraries open the driver by name, and link to the rest. */
+            /* MPI libraries dlopen only the driver, and link to the other CUDA libraries. So any
+             * other that no object needs was opened by the program. */
             by_program |= !loaded->is_needed && strncmp(name, DRIVER, strlen(DRIVER)) != 0;
         } else if (name_is_among(name, mpi_names)) {
             by_mpi |= strstr(name, "cuda") || object_needs_cuda(&loaded->object);
