@@ -1,4 +1,5 @@
-/* Asks blasmuxd, started as the library starts it, so that the answer is that of a real server. */
+/* Runs `blasmuxd --libraries` in the way that the library starts a server, so that it finds the
+ * libraries that a real server would. */
 #include "cli/cuda_check.h"
 
 #include <stdio.h>
@@ -43,7 +44,8 @@ static void outcome_show(struct findings *findings, const struct library_fact *f
                     libraries[fact->library].title, without, fact->subject, fact->detail);
 }
 
-/* Places without the file are of interest only if no place had it. */
+/* Shows a fact that follows a library's outcome. A place that lacks the file is shown only if the
+ * library was not loaded. */
 static void remark_show(struct findings *findings, const struct library_fact *fact, bool is_loaded)
 {
     const char *check = libraries[fact->library].check;

@@ -1,4 +1,5 @@
-/* blasmux doctor: each check goes the way that the library goes. */
+/* blasmux doctor. Each check calls the code that the library uses, so it finds what a program
+ * would. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,7 @@ static void settings_check(struct findings *findings)
                     settings->scope);
 }
 
+/* Returns whether a CPU library was found. */
 static bool library_check(struct findings *findings)
 {
     if (!cpu_find(ABI_LP64, "dgemm_")) {
@@ -112,6 +114,7 @@ static bool survey_check(struct findings *findings)
     return true;
 }
 
+/* Returns whether there is a GPU. */
 static bool gpus_check(struct findings *findings)
 {
     const struct survey *survey = gpus_known();
@@ -182,8 +185,8 @@ static void servers_check(struct findings *findings)
     servers_free(&servers);
 }
 
-/* DT_RPATH is searched before LD_LIBRARY_PATH, also for the libraries that a program loads later.
- */
+/* Reports a libblas.so.3 in the program's DT_RPATH, which hides the stand-in. DT_RPATH is searched
+ * before LD_LIBRARY_PATH, also for the libraries that the program loads later. */
 static void rpath_check(struct findings *findings, const char *path, const char *rpath)
 {
     char *real = realpath(path, NULL);

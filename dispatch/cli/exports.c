@@ -1,5 +1,6 @@
-/* Hydra passes the whole environment. Open MPI passes only what is named, either with -x or in one
- * list, and refuses to have both. srun passes everything, unless it or its job is given a list. */
+/* Knows how each launcher exports variables. MPICH's Hydra passes the whole environment. Open MPI
+ * passes only what is named, either with -x or in mca_base_env_list, and refuses to have both. srun
+ * passes everything, unless it or sbatch is given a list with --export. */
 #include "cli/exports.h"
 
 #include <stdio.h>
@@ -32,6 +33,7 @@ bool is_launcher(const char *command)
                         MAYBE_OPEN_MPI "|mpirun.mpich|mpiexec.mpich|mpiexec.hydra|srun") >= 0;
 }
 
+/* Adds the variable only if it is set. */
 static void name_add(struct variable_names *names, const char *prefix, const char *name)
 {
     snprintf(names->text[names->count], sizeof *names->text, "%s%s", prefix, name);
@@ -43,7 +45,8 @@ static struct variable_names names_gather(void)
     struct variable_names names = {0};
     name_add(&names, "", "LD_PRELOAD");
     name_add(&names, "", "ASAN_OPTIONS");
-    /* Then the preload is named without its directory. */
+    /* LD_PRELOAD cannot hold a path with a space, so the preload is then named without its
+     * directory, and found through LD_LIBRARY_PATH. */
     if (strchr(launch_path(), ' '))
         name_add(&names, "", "LD_LIBRARY_PATH");
     for (int i = 0; i < SETTING_COUNT; i++)
@@ -51,10 +54,11 @@ static struct variable_names names_gather(void)
     return names;
 }
 
-/* Replaces the text, which may be empty. */
+/* Appends the names to `*list`, which may be empty, and is reallocated. */
 static void list_extend(char **list, const char *delimiter, const struct variable_names *names)
 {
-    /* LD_PRELOAD comes first among the names. */
+    /* LD_PRELOAD is the first name. It is skipped if the list gives it a value, which
+     * preload_extend_list has then extended. */
     for (int i = preload_extend_list(list, 0, delimiter); i < names->count; i++) {
         char *longer = text_make("%s%s%s", *list, **list ? delimiter : "", names->text[i]);
         free(*list);
@@ -62,7 +66,9 @@ static void list_extend(char **list, const char *delimiter, const struct variabl
     }
 }
 
-/* Open MPI's own account of its files and variables. Without components it is quicker. */
+/* Returns ompi_info's listing of the MCA parameters, which covers Open MPI's configuration files.
+ * The ompi_info beside the launcher is preferred. It is given no components to load, which makes it
+ * quicker. */
 static char *parameters_read(const char *launcher)
 {
     char *found = tool_find(launcher);
@@ -79,7 +85,7 @@ static char *parameters_read(const char *launcher)
     return parameters;
 }
 
-/* The place of a parameter's value on the command line, or 0. */
+/* The index in `argv` of the last value that an MCA parameter is given, or 0. */
 static int parameter_locate(char *const *argv, const char *name)
 {
     int index = 0;
@@ -90,7 +96,8 @@ static int parameter_locate(char *const *argv, const char *name)
     return index;
 }
 
-/* The value in force, as a new string. */
+/* An MCA parameter's value, as a new string: from the command line, else from the environment, else
+ * from ompi_info's `parameters`. */
 static char *parameter_find(char *const *argv, const char *parameters, const char *name)
 {
     char key[64];
@@ -103,11 +110,12 @@ static char *parameter_find(char *const *argv, const char *parameters, const cha
     value = strstr(parameters, key);
     value = value ? value + strlen(key) : "";
     int length = (int)strcspn(value, "\n");
-    /* It quotes a value that has a colon. */
+    /* ompi_info quotes a value that has a colon. */
     bool quoted = *value == '"' && memchr(value, ':', (size_t)length);
     return text_make("%.*s", length - 2 * quoted, value + quoted);
 }
 
+/* Whether an Open MPI appfile has a -x option. */
 static bool file_exports(const char *path)
 {
     char *found = tool_read((const char *[]){"grep", "-e", "-x[[:space:]]", "--", path, NULL});
@@ -116,7 +124,8 @@ static bool file_exports(const char *path)
     return exports;
 }
 
-/* The option may be the program's own, which does no harm if the launcher is Open MPI's. */
+/* Whether the launcher is Open MPI's, and the command line or its appfile has a -x. That option may
+ * be the program's own, which does no harm: Open MPI then gets our names by -x too. */
 static bool argv_may_export(char *const *argv)
 {
     bool has_option = false;
@@ -132,7 +141,8 @@ static bool argv_may_export(char *const *argv)
     return is_open_mpi;
 }
 
-/* Each program of a line has options of its own, after a colon. */
+/* Inserts `-x NAME` for each name, after the launcher and after each colon: in an MPMD command
+ * line, each program has its own options. `argv` has room for them. */
 static void options_insert(char **argv, const struct variable_names *names)
 {
     int count = 0;
@@ -169,7 +179,8 @@ static void open_mpi_export(char **argv, const struct variable_names *names)
     free(delimiter);
 }
 
-/* Slurm takes NONE in any case, and ALL anywhere in a list. */
+/* Extends the value of an --export, which begins at index `start` of `*list`. Slurm accepts NONE in
+ * any letter case, and ALL anywhere in a list. */
 static void slurm_list_extend(char **list, size_t start, const struct variable_names *names)
 {
     char *items = text_lower(text_make(",%s,", *list + start));
@@ -188,7 +199,8 @@ static void slurm_list_extend(char **list, size_t start, const struct variable_n
     free(items);
 }
 
-/* Whether a word is the program, and no option of srun's or an option's value. */
+/* Whether srun's options end at `word`: it is "--" or the program, and not an option or an option's
+ * value. `before` is the previous word. */
 static bool word_ends_options(const char *before, const char *word)
 {
     if (*word == '-')
@@ -207,7 +219,8 @@ static void srun_export(char **argv, const struct variable_names *names)
     }
 }
 
-/* sbatch --export leaves its list here, for every srun that the command may come to start. */
+/* sbatch --export leaves its list in this variable, which applies to every srun that the command
+ * starts. */
 static void slurm_variable_extend(const char *name, const struct variable_names *names)
 {
     const char *value = getenv(name);
@@ -219,7 +232,8 @@ static void slurm_variable_extend(const char *name, const struct variable_names 
     free(list);
 }
 
-/* What env and a launcher's options give LD_PRELOAD would replace ours. */
+/* Adds our libraries to each value that `env` or a launcher's option gives LD_PRELOAD, since that
+ * value would replace ours. */
 static void preloads_extend(char **argv)
 {
     bool has_launcher = false;

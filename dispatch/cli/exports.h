@@ -1,5 +1,5 @@
-/* Has a launcher pass the preload and the settings to its ranks, on top of what the user and the
- * site have it pass. */
+/* Makes an MPI launcher export the preload and the settings to its ranks, in addition to the
+ * variables that the user and the site have it export. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,8 @@
 /* Whether a command starts the ranks of a job. */
 bool is_launcher(const char *command);
 
-/* Takes any command line, once our variables are set, and returns the one to run. It may also
- * change the environment. */
+/* Returns a copy of any command line, changed so that it exports our variables, which must be set
+ * already. It may also change the environment. Free the copy with exports_free. */
 char **exports_arrange(char *const *arguments, int count);
 
 void exports_free(char **argv);

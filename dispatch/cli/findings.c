@@ -10,7 +10,8 @@
 
 enum { DETAIL_COLUMN = 22, DETAIL_WIDTH = 100 };
 
-/* A line with a path is left whole, so that it can be searched and copied. */
+/* Wraps the detail at DETAIL_WIDTH, unless it has a path: that stays on one line, so that it can be
+ * searched for and copied. */
 static void detail_print(const char *detail)
 {
     while (!strchr(detail, '/') && strlen(detail) > DETAIL_WIDTH) {

@@ -1,5 +1,6 @@
-/* Sorts imported symbols by whether blasmux takes them. What BLAS, LAPACK, ScaLAPACK, ELPA and
- * COSMA import from each other is left out, since it says nothing of the program. */
+/* Groups a program's imported routines by whether blasmux takes them, that is, can offload them.
+ * What BLAS, LAPACK, ScaLAPACK, ELPA and COSMA import from each other is left out, since it says
+ * nothing of the program. */
 #include "cli/imports.h"
 
 #include <fnmatch.h>
@@ -15,7 +16,7 @@
 #include "cli/static_copies.h"
 #include "client/scalapack/names.h"
 
-/* Dense routines of cubic cost that have no row, without the type's letter. */
+/* Dense routines of cubic cost that have no row in routines/names.c, without the type's letter. */
 #define OTHER_HEAVY                                                                             \
     "gemm3m|gemm_batch|gemm_batch_strided|gesvx|posvx|sysv|hesv|sysvx|hesvx|sytrf|hetrf|sytri|" \
     "hetri|"                                                                                    \
@@ -27,18 +28,18 @@
     "spev|hpev|spevd|hpevd|spevx|hpevx|spgv|hpgv|spgvd|hpgvd|spgvx|hpgvx|"                      \
     "gees|geesx|geevx|gehrd|hseqr|trevc|trevc3|trsyl|gges|gges3|ggev|ggev3|ggevx|"              \
     "gebrd|bdsqr|bdsdc|gesvdx|gesvj|gejsv|ggsvd|ggsvd3"
-/* Each kind of library that is left out defines one of these. */
+/* A library that defines one of these is a BLAS, LAPACK, ScaLAPACK, ELPA or COSMA. */
 #define PROVIDED "dgemm|dgetrf|pdgetrf|elpa_init|cosma_pdgemm"
 
 enum import_group { GROUP_TAKEN, GROUP_NOT_TAKEN, GROUP_LAPACKE, GROUP_COUNT };
 
-/* The ways into ELPA and COSMA. ELPA's solvers are called through the object that elpa_allocate
- * returns, so imports do not tell them apart. Intel's Fortran names and ELPA's old interface are
- * not pooled. */
+/* The entry points of ELPA and COSMA. ELPA's solvers are called through the object that
+ * elpa_allocate returns, so imports do not tell them apart. Calls by Intel Fortran's names, or
+ * through ELPA's old interface, are not pooled. */
 static const struct {
     const char *pattern;
     enum import_group group;
-    const char *text; /* NULL for the routine's own name */
+    const char *text; /* the name to show, or NULL for the routine's own */
 } other_entries[] = {{"elpa_allocate", GROUP_TAKEN, "elpa"},
                      {"__elpa_MOD_elpa_allocate", GROUP_TAKEN, "elpa"},
                      {"elpa_eigenv*", GROUP_TAKEN, "elpa"},
@@ -75,8 +76,8 @@ static bool suffix_drop(char *text, const char *suffix)
     return has_it;
 }
 
-/* The routine that a symbol stands for. Its group says only whether blasmux exports that spelling.
- */
+/* Strips a symbol's prefixes and suffixes, to give its routine's name in lower case. The group says
+ * only whether blasmux exports such a spelling, and not whether it takes that routine. */
 static struct import_name symbol_parse(const char *symbol)
 {
     struct import_name name;
@@ -139,7 +140,8 @@ static void symbol_classify(struct import_names *names, const char *symbol)
         return;
     if (!is_served)
         name.group = GROUP_NOT_TAKEN;
-    else if (name.group == GROUP_NOT_TAKEN) /* for its spelling alone */
+    /* A routine that is taken, but not under this spelling. */
+    else if (name.group == GROUP_NOT_TAKEN)
         snprintf(name.text, sizeof name.text, "%s", symbol);
     name_add(names, name);
 }

@@ -1,5 +1,5 @@
-/* How a program reaches BLAS, from its symbols and from the libraries that ldd finds for it. The
- * program is not run. */
+/* Finds how a program reaches BLAS, from its symbols and from the libraries that ldd lists for it.
+ * The program is not run. */
 #include "cli/program.h"
 
 #include <errno.h>
@@ -20,9 +20,12 @@
 #define TRY_IT "run it under blasmux run, which reports every call that it sees"
 
 struct program_traits {
-    bool is_dynamic, defines, imports;
+    bool is_dynamic;       /* it has a program interpreter */
+    bool defines, imports; /* a level-3 routine */
 };
 
+/* Whether the symbol is a level-3 routine's Fortran or CBLAS name, with or without a 64-bit
+ * suffix. */
 static bool name_is_level_3(const char *symbol)
 {
     char name[32];

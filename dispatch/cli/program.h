@@ -1,4 +1,4 @@
-/* The doctor's look at one program. */
+/* The doctor's check of how one program is linked to BLAS. */
 #pragma once
 
 #include "cli/findings.h"

@@ -1,6 +1,6 @@
-/* A copy is found by one of its error messages, which a stripped file still has. A program always
- * calls its own copy, even one that it exports. A library may call its copy through the dynamic
- * linker, where a preload comes first. */
+/* Finds a statically linked copy of ELPA or ScaLAPACK by one of its error messages, which a
+ * stripped file still has. A program always calls its own copy directly, even one that it exports.
+ * A library may call its copy through the dynamic linker, and a preload then interposes. */
 #include "cli/static_copies.h"
 
 #include <fcntl.h>
@@ -14,9 +14,9 @@
 
 static const struct pooled_library {
     const char *name, *remedy;
-    const char *message;
-    const char *inner_symbol;  /* that one part of it calls in another */
-    const char *file_names[2]; /* parts of the names of its shared builds */
+    const char *message;       /* text that every copy contains */
+    const char *inner_symbol;  /* a function that the library calls internally */
+    const char *file_names[2]; /* substrings of the file names of its shared builds */
 } kinds[] = {{"ELPA",
               "link it with a shared libelpa, or choose a shared ScaLAPACK as its solver",
               "elpa_allocate(): you must call elpa_init()",
@@ -44,7 +44,8 @@ static bool file_contains(const char *path, const char *text)
     return contains;
 }
 
-/* Both kinds need MPI. That spares us a search of such large libraries as MKL's and CUDA's. */
+/* ELPA and ScaLAPACK both import MPI. Testing for that spares a search through such large libraries
+ * as MKL's and CUDA's. */
 static bool library_may_hold_copy(const struct dynamic *library)
 {
     for (const char **symbol = library->imports; *symbol; symbol++)
@@ -53,6 +54,8 @@ static bool library_may_hold_copy(const struct dynamic *library)
     return false;
 }
 
+/* Whether a preload can interpose on the library's copy: the library is a shared build of `kind`,
+ * or calls its copy through the dynamic linker. */
 static bool library_shares_copy(const char *path, const struct pooled_library *kind)
 {
     for (int i = 0; i < LENGTH(kind->file_names); i++)
@@ -61,7 +64,8 @@ static bool library_shares_copy(const char *path, const struct pooled_library *k
     return dynamic_relocates(path, kind->inner_symbol);
 }
 
-/* Our names for ELPA's solvers come first only where the dynamic linker binds them. */
+/* blasmux can interpose on ELPA's solvers only if libelpa refers to them through the dynamic
+ * linker. */
 static void shared_elpa_examine(struct findings *findings, const char *path)
 {
     if (strncmp(basename(path), "libelpa", strlen("libelpa")) == 0 &&

@@ -1,4 +1,5 @@
-/* Searches PATH, and runs a command into a pipe. No shell sees the words. */
+/* Searches PATH, and runs a command with its output in a pipe. No shell interprets the
+ * arguments. */
 #include "cli/tool.h"
 
 #include <fcntl.h>

@@ -1,12 +1,12 @@
-/* Finds other programs, and asks them questions. The caller frees any text. */
+/* Finds other programs and captures their output. The caller frees each string that is returned. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The path that a shell would run. It need not exist. */
+/* The path that a shell would run for `name`, or ./name if PATH has none. It need not exist. */
 char *tool_find(const char *name);
 
-/* Whether that path is a file that can be run. */
+/* Whether tool_find's path is an executable file. */
 bool tool_exists(const char *name);
 
 /* What a command prints on its standard output; "" if it cannot be run. */

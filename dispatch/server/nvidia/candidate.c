@@ -1,5 +1,6 @@
-/* The loader binds a DT_NEEDED to any loaded library of that soname. So loading a place's files by
- * their paths first makes a module use those, whatever the loader's own search would find. */
+/* Checks a candidate, and loads a module against it. The loader satisfies a DT_NEEDED with any
+ * loaded library of that soname. So loading a place's files by their paths first makes a module use
+ * those, whatever the loader's own search would find. */
 #include "server/nvidia/candidate.h"
 
 #include <dlfcn.h>
@@ -30,7 +31,8 @@ static bool is_loaded(const char *soname)
     return handle != NULL;
 }
 
-/* With RTLD_NOLOAD glibc still searches, and sets an error only if it finds no file. */
+/* Whether the loader's own search would find the library. With RTLD_NOLOAD glibc still searches,
+ * and sets dlerror only if it finds no file. */
 static bool loader_finds(const char *soname)
 {
     return is_loaded(soname) || !dlerror();
@@ -44,8 +46,9 @@ static int file_read_linkage(struct candidate *candidate, const char *path, stru
                  : 0;
 }
 
-/* The library's own search path comes first, since CUDA 12 and 13 both have a libcusparse.so.12,
- * and one `nvidia` folder may hold both. */
+/* Finds and checks one of the candidate's dependencies. The candidate's own RUNPATH comes before
+ * the place's folders, since CUDA 12 and 13 both have a libcusparse.so.12, and one `nvidia` folder
+ * may hold both. */
 static int dependency_find(struct candidate *candidate, const char *soname, char path[PATH_MAX])
 {
     struct folders own = {0};
@@ -110,7 +113,7 @@ void *candidate_load(struct candidate *candidate, const char *module)
     void *handle = all_loaded ? dlopen(module, RTLD_NOW) : NULL;
     if (!handle)
         refuse(candidate, "%s", dlerror());
-    /* The module now holds what it needs. */
+    /* Drops our references. If the module was loaded, its own keep the libraries loaded. */
     while (count)
         dlclose(held[--count]);
     return handle;

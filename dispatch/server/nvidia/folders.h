@@ -9,14 +9,15 @@ struct folders {
     glob_t matches;
 };
 
-/* Adds those that match `root` followed by `pattern`. The root is taken literally. The pattern has
- * the shell's wildcards and braces, and is empty or starts with a slash. */
+/* Adds the folders that match `root` followed by `pattern`. The root is taken literally. The
+ * pattern has the shell's wildcards and braces, and is empty or starts with a slash. */
 void folders_add(struct folders *folders, const char *root, const char *pattern);
 
-/* Adds those of a list with colons, as the loader reads it for the object at the path `owner`. */
+/* Adds the folders of a search path, with $ORIGIN expanded for the object at the path `owner`. */
 void folders_add_list(struct folders *folders, const char *list, const char *owner);
 
-/* Gives the path in the first folder that has the file. */
+/* Sets `path` to the file `name` in the first folder that has it. If none has, returns false and
+ * sets `path` to "". */
 bool folders_find(const struct folders *folders, const char *name, char path[PATH_MAX]);
 
 void folders_free(struct folders *folders);

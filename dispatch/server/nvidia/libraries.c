@@ -1,7 +1,8 @@
-/* Chooses among the places. A process can have only one cuBLAS, and cuSOLVER is loaded much later
- * or never. So cuBLAS comes from the first place whose cuSOLVER would load with it, judged from the
- * files, and only if there is no such place from the first that has cuBLAS alone. The sonames to
- * look for are read from the modules, so only their major versions count. */
+/* Chooses the places from which cuBLAS and cuSOLVER are loaded. A process can have only one cuBLAS,
+ * and cuSOLVER is loaded much later or never. So cuBLAS comes from the first place that also has a
+ * matching cuSOLVER, as judged from the files. Only if there is no such place does it come from the
+ * first that has cuBLAS alone. The sonames to look for are read from blasmux's modules, so only the
+ * major versions must match the build's. */
 #include "server/nvidia/libraries.h"
 
 #include <dlfcn.h>
@@ -15,18 +16,20 @@
 #include "base/log.h"
 #include "server/nvidia/candidate.h"
 
-/* A search can fail for want of descriptors or memory, so it is made again, but not at each call.
- */
+/* A search for cuSOLVER can fail for want of descriptors or memory. So a failed search is repeated,
+ * but at most this often. */
 #define SEARCH_AGAIN_NS (5 * SECOND)
 
 static struct nvidia_library {
+    /* The name for messages; our module's file name; the soname without its version; the symbol of
+     * the module's table of functions; and NVIDIA's function that gives the version. */
     const char *title, *module_name, *stem, *table_name, *property_name;
     char module_path[PATH_MAX + 64];
     struct linkage linkage; /* of the module */
-    const char *soname;     /* NULL if the module cannot be read */
-    void *module;
+    const char *soname;     /* of NVIDIA's library; NULL if the module cannot be read */
+    void *module;           /* dlopen's handle, or NULL */
     const void *table;
-    char place_name[PATH_MAX];
+    char place_name[PATH_MAX]; /* where the library was loaded from */
     struct search_record record;
 } libraries[CUDA_LIBRARY_COUNT] = {
     {"cuBLAS", CUDA_MODULE, "libcublas.so.", "device_cuda", "cublasGetProperty"},
@@ -59,6 +62,8 @@ static void miss_add(struct nvidia_library *library, enum fact_kind kind,
               candidate->trouble);
 }
 
+/* Reads from our module's file which soname it needs. The outcome is a failure until module_accept
+ * replaces it. */
 static void module_read(struct nvidia_library *library)
 {
     snprintf(library->module_path, sizeof library->module_path, "%s/lib/blasmux/%s",
@@ -79,7 +84,8 @@ static void module_unload(struct nvidia_library *library)
     library->module = NULL;
 }
 
-/* Takes the path and the version from the library that the module is really bound to. */
+/* Records a successful load. The path and the version come from the library that the module is
+ * really bound to, by dladdr and its GetProperty function. */
 static void module_accept(struct nvidia_library *library, const struct cuda_place *place)
 {
     int (*property)(int which, int *value);
@@ -98,8 +104,10 @@ static void module_accept(struct nvidia_library *library, const struct cuda_plac
     library->table = dlsym(library->module, library->table_name);
 }
 
-/* Returns the solver's module or NULL. CUDA 11's cuSOLVER has the soname of CUDA 12's and brings
- * its own cuBLAS, which shows only now if the loader chose a file that could not be read before. */
+/* Loads the cuSOLVER module against the candidate. Returns its handle, or NULL if that fails or it
+ * uses another cuBLAS than the loaded one. CUDA 11's cuSOLVER has the soname of CUDA 12's, and
+ * brings its own cuBLAS. If the loader chose the file, so that candidate_open could not read it,
+ * the mismatch shows only here. */
 static void *solver_bind(struct candidate *candidate)
 {
     void *module = candidate_load(candidate, solver->module_path);
@@ -112,8 +120,9 @@ static void *solver_bind(struct candidate *candidate)
     return NULL;
 }
 
-/* Where only ldconfig's cache knows the path of cuSOLVER, its file cannot be read. If cuBLAS is
- * from there too they are taken to match, and otherwise loading it is the test. */
+/* Whether the cuSOLVER `partner` works with the cuBLAS `own`, which is loaded. If only ldconfig's
+ * cache knows cuSOLVER's path, its file cannot be read. The two are then assumed to match if cuBLAS
+ * is from the cache too, and otherwise a trial load decides. */
 static bool pair_suits(const struct candidate *own, struct candidate *partner)
 {
     if (*partner->path || !*own->path)
@@ -122,7 +131,8 @@ static bool pair_suits(const struct candidate *own, struct candidate *partner)
     return trial && dlclose(trial) == 0;
 }
 
-/* `wants_pair` is NULL if a cuBLAS without a cuSOLVER will do. */
+/* Tries to load cuBLAS from one place, and returns whether it did. Unless `wants_pair` is NULL, the
+ * place must also have a matching cuSOLVER. */
 static bool blas_visit(const struct cuda_place *place, void *wants_pair)
 {
     struct candidate own;
@@ -146,7 +156,8 @@ static bool blas_visit(const struct cuda_place *place, void *wants_pair)
     return !rejected;
 }
 
-/* `only_name` is that of the one place to try, or NULL for any. */
+/* Tries to load cuSOLVER from one place, and returns whether it did. Unless `only_name` is NULL,
+ * every place with another name is skipped. */
 static bool solver_visit(const struct cuda_place *place, void *only_name)
 {
     if (only_name && strcmp(place->name, only_name) != 0)

@@ -4,13 +4,16 @@
 #include "protocol/library_fact.h"
 #include "server/device/modules.h"
 
-/* Called once, after places_anchor. Logs the cause if it returns NULL. */
+/* Loads the CUDA module with cuBLAS, and returns its table. Call it once, after places_init. It
+ * logs the cause if it returns NULL. */
 const struct device *libraries_device_load(void);
 
-/* A solver_loader, for after the device is loaded. */
+/* A solver_loader: loads the cuSOLVER module, once libraries_device_load has succeeded. If it
+ * returns NULL, it writes the cause to `trouble`. */
 const struct solver_module *libraries_solver_load(char *trouble, size_t bytes);
 
-/* What the last search for a library came to: the outcome, and then the places tried in vain. */
+/* The result of the last search for a library: its outcome, and the places that were tried in
+ * vain. */
 struct search_record {
     struct library_fact outcome;
     struct library_fact *misses;

@@ -1,5 +1,6 @@
-/* Knows the layouts of toolkits, conda and pip. No Python is run: its folders are guessed from the
- * prefixes that it may have. docs/install.md gives the order, and must agree with places_walk. */
+/* Knows the folder layouts of CUDA toolkits, conda and pip. No Python is run: its package folders
+ * are guessed from its likely prefixes. docs/install.md gives the order of the places, and must
+ * agree with places_walk. Each *_visit function returns true if the walk is to stop. */
 #include "server/nvidia/places.h"
 
 #include <stdio.h>
@@ -54,15 +55,15 @@ const char *places_prefix(void)
     return prefix;
 }
 
-/* NULL if it is unset or empty. */
+/* An environment variable's value, or NULL if it is unset or empty. */
 static const char *variable(const char *name)
 {
     const char *value = environment_value(environ, name);
     return value && *value ? value : NULL;
 }
 
-/* Makes `root` and `rest` one absolute path; an empty root is that of the file system. Fails if the
- * root is NULL, or the path too long. */
+/* Joins `root` and `rest` into an absolute path. An empty root means /, and a relative one starts
+ * from start_directory. Returns false if the root is NULL, or the path too long. */
 static bool path_make(char path[PATH_MAX], const char *root, const char *rest)
 {
     if (!root)
@@ -75,7 +76,7 @@ static bool path_make(char path[PATH_MAX], const char *root, const char *rest)
                     is_relative ? "/" : "", length, root, length || *rest ? rest : "/") < PATH_MAX;
 }
 
-/* Names the place, visits it unless that has been done, and frees it. */
+/* Names the place, visits it unless it has been visited before, and frees its folders. */
 static bool place_visit(struct place_walk *walk, struct cuda_place *place, const char *kind,
                         const char *path, const char *source)
 {
@@ -102,8 +103,8 @@ static bool loader_visit(struct place_walk *walk, const char *module, const char
                        "LD_LIBRARY_PATH, the build's toolkit and ldconfig's cache");
 }
 
-/* The loader takes each library from the first folder that has it, which may give a broken one or a
- * pair that does not match. So each folder is also a place of its own. */
+/* Visits each folder of LD_LIBRARY_PATH as a place of its own. The loader takes each library from
+ * the first folder that has it, which may give a broken library, or a pair that does not match. */
 static bool library_path_visit(struct place_walk *walk)
 {
     const char *list = variable("LD_LIBRARY_PATH");
@@ -142,7 +143,8 @@ static bool toolkit_visit(struct place_walk *walk, const char *root, const char 
     return place_visit(walk, &place, "", path, source);
 }
 
-/* A variable may also name the HPC SDK, its compilers, its cuda, or a version in that. */
+/* Visits the toolkit that the variable `name` points to. That may also be the HPC SDK's root, its
+ * `compilers` or `cuda` folder, or a version's folder in `cuda`. */
 static bool named_toolkit_visit(struct place_walk *walk, const char *name)
 {
     char path[PATH_MAX];
@@ -222,8 +224,9 @@ static bool user_wheels_visit(struct place_walk *walk)
     return wheels_visit(walk, base, PREFIX_WHEELS, "pip --user");
 }
 
-/* A build that names its toolkit was made for that one, and starts with the loader. One that names
- * none is a wheel, which was installed together with the wheels beside it. */
+/* A module with a toolkit in its search path was built for that toolkit, so the walk starts with
+ * the loader. A module without one is from blasmux's wheel, so the walk starts with NVIDIA's wheels
+ * in the same prefix. */
 bool places_walk(const char *module, const char *search_path,
                  bool (*visit)(const struct cuda_place *place, void *argument), void *argument)
 {

@@ -5,20 +5,21 @@
 #include "server/nvidia/folders.h"
 
 struct cuda_place {
-    char name[PATH_MAX]; /* for people */
+    char name[PATH_MAX]; /* for messages */
     struct folders folders;
-    /* The dynamic loader's own search. The folders are then those that it tries before its cache.
-     */
+    /* This place is the dynamic loader's own search. `folders` are then those that the loader tries
+     * before ldconfig's cache. */
     bool is_loader;
 };
 
-/* Notes blasmux's prefix and the working directory, so it must come before any chdir. */
+/* Records blasmux's prefix and the working directory. Call it before any chdir. */
 void places_anchor(void);
 
 /* The folder above the one that holds blasmuxd. */
 const char *places_prefix(void);
 
 /* Visits places until `visit` returns true, and returns whether it did. The file system is read
- * only for those that are reached. `search_path` is that of the module at the path `module`. */
+ * only for the places that are reached. `search_path` is the RUNPATH or RPATH of our module at the
+ * path `module`. */
 bool places_walk(const char *module, const char *search_path,
                  bool (*visit)(const struct cuda_place *place, void *argument), void *argument);

@@ -1,6 +1,4 @@
-/* Each library is reported before the next is loaded, so that the doctor can tell which one
- * crashed.
- */
+/* Reports each library before it loads the next, so that the doctor can tell which one crashed. */
 #include "server/nvidia/report.h"
 
 #include <stdio.h>
