@@ -1,4 +1,5 @@
-/* A small BLAS as one build sees it: WIDE gives it 64-bit integers, and F2C the results of f2c. */
+/* The prototypes of a small BLAS. WIDE gives it 64-bit integers, and F2C makes its functions return
+ * results as f2c's do. */
 #pragma once
 
 #include <complex.h>

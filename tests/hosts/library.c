@@ -1,4 +1,5 @@
-/* A program's private BLAS, for untransposed operands. Its handler says which build it is. */
+/* A program's private BLAS, for untransposed operands. Its xerbla_ prints NAME, which shows a test
+ * which build a call has reached. */
 #include <math.h>
 #include <stdio.h>
 

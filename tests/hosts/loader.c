@@ -1,6 +1,7 @@
-/* Knows nothing of blasmux or of BLAS, like an interpreter. Each argument is a step, STEP:NAME,
- * on a plugin or library beside this program or at a path. It stops at the first that fails.
- * With ON_THREAD in the environment, a second thread takes the steps. */
+/* A host that is linked with neither blasmux nor BLAS, like an interpreter. Each argument is a
+ * step, STEP or STEP:NAME. NAME is a plugin or library in $HELP/hosts, or an absolute path, and
+ * stays in force for later steps. The program stops at the first step that fails. With ON_THREAD in
+ * the environment, a second thread takes the steps. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -66,8 +67,8 @@ static void *plugin_reload(void *plugin)
     return NULL;
 }
 
-/* Two threads load, call and unload the last two plugins, over and over. With JUMPS in the
- * environment, the first call is a wrapper's jump. */
+/* Two threads load, call and unload the last two plugins that were named, over and over. With JUMPS
+ * in the environment, the first call is a wrapper's tail call. */
 static bool step_race(void)
 {
     pthread_t thread;
@@ -83,11 +84,13 @@ static bool step_install(void)
     return dlopen(path, RTLD_NOW) && !function_run(function_find("blasmux_install"));
 }
 
+/* Only selects a plugin, without loading it. */
 static bool step_name(void)
 {
     return true;
 }
 
+/* Loads the library into a new namespace. */
 static bool step_apart(void)
 {
     return dlmopen(LM_ID_NEWLM, path, RTLD_NOW) != NULL;
@@ -103,6 +106,8 @@ static bool step_starve(void)
            !function_run(small) && setrlimit(RLIMIT_NOFILE, &files) == 0;
 }
 
+/* A step with `flags` is a dlopen. One that is not listed, and is not `sleep`, calls
+ * plugin_STEP. */
 static bool step_take(const char *step)
 {
     static const struct {

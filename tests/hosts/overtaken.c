@@ -1,5 +1,6 @@
-/* overtaken FIRST SECOND THIRD: holds up a thread's first call in the first plugin, at the first
- * lock that it takes. Meanwhile the main thread calls in the second plugin, and loads the third. */
+/* overtaken FIRST SECOND THIRD: a thread makes its first BLAS call from the plugin FIRST, and is
+ * held at the first mutex that it locks. Meanwhile the main thread calls BLAS from SECOND, and
+ * loads THIRD. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>

@@ -13,7 +13,7 @@ double plugin_jump(const double *x);
 
 enum { ORDER = 48 };
 
-/* The neighbours make an integer that is read too wide negative. */
+/* Each integer is followed by -1, so a 32-bit one that is read as 64 bits is negative. */
 static const integer sizes[] = {1, -1, 2, -1, ORDER, -1};
 static const size one = &sizes[0], two = &sizes[2], order = &sizes[4];
 static const double unit = 1, nought = 0, matrix[] = {1, 2, 3, 4};
@@ -62,8 +62,8 @@ void xerbla_(const char *name, size position, uint64_t length)
 }
 #endif
 
-#ifndef NO_POINTER /* which the loader would have to bind at once */
-/* As PBLAS does, it keeps an address from before its first call. */
+#ifndef NO_POINTER /* taking sdot_'s address makes the loader bind it at load time */
+/* As PBLAS does, this copies a routine's address before the routine's first call. */
 int plugin_pointer(void)
 {
     static single_result (*volatile kept)(size, const float *, size, const float *, size);
@@ -73,7 +73,8 @@ int plugin_pointer(void)
 }
 #endif
 
-/* As scipy's wrappers do, it jumps, so the return address is its caller's. */
+/* As scipy's wrappers do, this makes a tail call, so ddot_'s return address is not in the
+ * plugin. */
 double plugin_jump(const double *x)
 {
     return ddot_(two, x, one, x, one);

@@ -1,5 +1,5 @@
-/* Stands in for COSMA, on the way that it takes with a small product: from its C name to its
- * Fortran name, and on to PBLAS. */
+/* Stands in for COSMA, and follows COSMA's path for a small product: the C name calls the Fortran
+ * name, which calls PBLAS. */
 #include "blas/lapack/arity.h"
 
 #define DECLARE(name) __attribute__((visibility("default"))) void name(LIST_19(AS_POINTER));

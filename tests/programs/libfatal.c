@@ -1,6 +1,6 @@
-/* When preloaded into a server, it watches the level-3 kernels, each of which sets cuBLAS's stream.
- * Once the file that KERNELS_FILE names exists, it appends a byte for each. It kills the server
- * when that file has FATAL_KERNEL bytes. */
+/* When preloaded into a server, this counts level-3 kernels by interposing on cublasSetStream,
+ * which each of them calls. Once the file that KERNELS_FILE names exists, it appends a byte for
+ * each kernel. It kills the server when that file has FATAL_KERNEL bytes. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>

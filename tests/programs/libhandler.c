@@ -1,5 +1,5 @@
-/* An error handler in a shared library, as R and Octave have. It prints, and leaves by longjmp if
- * the program has set a place to go. */
+/* An xerbla_ in a shared library, as R and Octave have. It prints the routine and the argument's
+ * position, and leaves by longjmp if the program has set handler_exit. */
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>

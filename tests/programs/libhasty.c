@@ -1,4 +1,4 @@
-/* When preloaded, each look at the clock finds it a twentieth of a second later. */
+/* When preloaded, each call of clock_gettime returns a time 50 ms after the previous one. */
 #include <stdatomic.h>
 #include <stdint.h>
 #include <time.h>

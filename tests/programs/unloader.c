@@ -1,5 +1,5 @@
-/* Is not linked with blasmux. Loads the library that it is given, calls it and unloads it, thrice.
- */
+/* A program that is not linked with blasmux. Three times, it loads the library that argv[1] names,
+ * calls its dgemm and unloads it. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -68,8 +68,8 @@ Test(abi, it_needs_only_libc)
               needed);
 }
 
-/* The linker marks a library only if the C runtime's files are marked too, so this looks at ours.
- */
+/* The linker marks a library for branch protection only if the C runtime's start files are marked
+ * too. So this test checks our object files, and not the library. */
 Test(abi, every_entry_is_a_landing_pad_and_every_object_says_so)
 {
     cr_assert_str_empty(
@@ -166,7 +166,8 @@ Test(abi, other_cpu_libraries)
     cr_assert(report_number("gpu_calls") > 0 && report_number("small") > 0);
 }
 
-/* With no report, all but the first small call of each name take the shortest path. */
+/* With no report, every small call but a name's first takes the fast path, and must be counted
+ * once. */
 static void gemms_are_counted_once(const char *library)
 {
     use_settings("MODE=auto MIN_SIZE=12,dgemm=20 CPU_BLAS=%s", library);

@@ -33,7 +33,8 @@ static void folders_expect(const char *text, const char *blas, const char *solve
     "VIRTUAL_ENV=$PWD/venv CONDA_PREFIX=$PWD/conda PYTHONPATH=$PWD/none:$PWD/target " \
     "PATH=$PWD/python/bin:$PATH"
 
-/* All have the libraries at first, and the one that wins is then taken away. */
+/* Checks that the folders are searched in this order. Each gets the libraries. The doctor must then
+ * name the first, whose libraries are removed before the next round. */
 static void order_expect(const char *const *folders, int count)
 {
     shell("mkdir -p python/bin base/bin; install /dev/null base/bin/python3.12; "

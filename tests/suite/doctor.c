@@ -45,8 +45,9 @@ Test(doctor, a_shared_elpa_and_cosma_are_taken)
     EXPECT_TEXT(shell("blasmux doctor ./libc_api.so | tr -s ' '"), "ok taken cosma_pdgemm elpa\n");
 }
 
-/* The copy has only a message and an inner function. Of the three libraries that `loading` needs,
- * one calls it through the dynamic linker, and one is the shared build itself. */
+/* The fake copy has only the error message and the inner function. Of the three libraries that
+ * `loading` needs, libopen.so calls its copy through the dynamic linker, and one has the name of
+ * the shared build. So only libclosed.so is reported. */
 Test(doctor, it_finds_a_static_elpa_or_scalapack)
 {
     static const char *const kinds[][4] = {

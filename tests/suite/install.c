@@ -6,8 +6,9 @@ SUITE(install);
 
 static const char *const libraries[] = {"libblasmux.so", "libblasmux_preload.so.0"};
 
-/* The output must be the same with an install between the two lists of steps as without. Each
- * `large` step after it makes three calls, which must all run on the GPU. */
+/* Runs the steps `before` and `after`, with and without blasmux_install between them, and expects
+ * the same output. Each `large` step in `after` makes three calls, which must all run on the
+ * GPU. */
 static void install_agrees(const char *variables, const char *before, const char *after)
 {
     use_settings("MODE=auto MIN_SIZE=32");

@@ -11,7 +11,8 @@ SUITE(providers);
 
 static const char *const preloads[] = {"libblasmux.so", "libblasmux_preload.so.0"};
 
-/* Runs the steps without blasmux and under each preload, and wants the same output from all. */
+/* Runs the steps of tests/hosts/loader.c without blasmux and under each preload, and expects the
+ * same output from all. */
 static void steps_agree(const char *variables, const char *steps)
 {
     char *alone = strdup(shell("%s loader %s", variables, steps));
@@ -61,7 +62,8 @@ Test(providers, two_threads_make_first_calls_at_once)
     steps_agree("JUMPS=1", "now:libown-plain now:libown-wide name:plain race:wide");
 }
 
-/* Our own sanitized build takes locks inside the sanitizer. */
+/* In a sanitized build the sanitizer takes locks too, so `overtaken` would hold its thread at the
+ * wrong one. */
 #ifndef __SANITIZE_ADDRESS__
 Test(providers, a_first_call_that_another_threads_overtakes)
 {
@@ -86,8 +88,9 @@ Test(providers, a_library_that_was_unloaded)
     cr_assert_eq(report_number("gpu_calls"), 2 * 3 * 5);
 }
 
-#ifndef __SANITIZE_ADDRESS__ /* which supports neither way of loading */
-/* The namespace takes as much from the sum of the loader's two counts as the three objects add. */
+#ifndef __SANITIZE_ADDRESS__ /* AddressSanitizer supports neither dlmopen nor RTLD_DEEPBIND */
+/* The dlmopen lowers the sum of glibc's dlpi_adds and dlpi_subs by as much as the three new objects
+ * raise it. So a change in the list of objects cannot be detected by that sum. */
 Test(providers, a_plugin_that_is_loaded_after_a_dlmopen)
 {
     use_settings("MODE=cpu");
@@ -112,7 +115,8 @@ Test(providers, a_global_library_comes_before_a_plugins_own)
     EXPECT_TEXT(shell("loader global:libown-f2c now:plain misuse"), "f2c: DGEMM 3");
 }
 
-/* libblasmux.so is the default BLAS of whoever asks its handle, and of nobody who has another. */
+/* After a late dlopen, libblasmux.so stands for the default BLAS only for callers that ask for it.
+ * A plugin that has its own library keeps that. */
 Test(providers, blasmux_is_opened_late_and_globally)
 {
     static const char *const cases[][2] = {
@@ -263,7 +267,7 @@ Test(providers, the_stand_in_has_batches_whatever_the_library)
     cr_assert_eq(blasmux_counter("gpu_calls"), 6);
 }
 
-/* Our own sanitized build would be a second runtime. */
+/* A sanitized build of blasmux would bring a second AddressSanitizer runtime into the program. */
 #ifndef __SANITIZE_ADDRESS__
 Test(providers, a_sanitized_program_under_blasmux_run)
 {
