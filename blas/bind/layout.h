@@ -1,5 +1,5 @@
-/* Byte offsets and sizes of C structures, for the assembly files. The C side checks them with
- * _Static_assert. */
+/* Byte offsets and sizes of C structures, for the assembly files. The C side checks the offsets
+ * with _Static_assert. */
 #pragma once
 
 /* struct binding */

@@ -6,8 +6,8 @@
 
 /* Returns the binding for this call, which may not be complete, and sets `origin` to the caller's
  * routine. If one library serves every caller for good, the binding is the entry's own. Otherwise
- * it is a thunk's, or NULL if the thunks are used up. In that case each object that imports the
- * name is also pointed at a thunk for its own library, and so does not come here again. */
+ * each object that imports the name is pointed at a thunk for its own library, and so does not come
+ * here again. The binding is then the caller's thunk's, or NULL if the thunks are used up. */
 struct binding *binding_resolve(struct entry *entry, const void *return_address,
                                 struct origin *origin);
 

@@ -51,5 +51,5 @@ void elf_table_free(struct elf_table *table);
 const char *elf_table_string(const struct elf_table *table, uint64_t offset);
 
 /* In a dynamic section, the string of the first entry that has this tag and starts with `prefix`,
- * or NULL. */
+ * or NULL. A prefix of "" matches every entry, so it also tests whether a tag is present. */
 const char *elf_table_find_tag(const struct elf_table *dynamic, int64_t tag, const char *prefix);

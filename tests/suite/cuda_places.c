@@ -145,7 +145,8 @@ Test(cuda_places, the_loader_may_mix_folders_only_if_they_match)
     folders_expect(doctor_after(loader), "built", "built");
 }
 
-/* Goes before `doctor`, and has ldconfig's cache hold the folder `system` too. */
+/* A command prefix that adds the folder `system` to ldconfig's cache, in a private mount namespace.
+ * The command that follows must close the quote. */
 #define CACHED                                              \
     "PATH=$PATH:/sbin ldconfig -X -C cache $PWD/system && " \
     "unshare --mount --map-root-user bash -c 'mount --bind cache /etc/ld.so.cache; " STUBS

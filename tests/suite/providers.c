@@ -62,8 +62,8 @@ Test(providers, two_threads_make_first_calls_at_once)
     steps_agree("JUMPS=1", "now:libown-plain now:libown-wide name:plain race:wide");
 }
 
-/* In a sanitized build the sanitizer takes locks too, so `overtaken` would hold its thread at the
- * wrong one. */
+/* `overtaken` intercepts mutex locks, and a sanitized build also takes locks inside the
+ * sanitizer. */
 #ifndef __SANITIZE_ADDRESS__
 Test(providers, a_first_call_that_another_threads_overtakes)
 {

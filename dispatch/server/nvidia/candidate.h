@@ -10,8 +10,7 @@ enum { MAX_DEPENDENCIES = 3 };
 
 struct candidate {
     const struct cuda_place *place;
-    /* Each path is empty if the file was not found in the place's folders, and is left to the
-     * loader. */
+    /* A path is empty if the file is left to the loader's own search, or is not needed. */
     char path[PATH_MAX];
     char dependencies[MAX_DEPENDENCIES][PATH_MAX]; /* cuBLASLt, nvJitLink and cuSPARSE */
     struct linkage linkage;

@@ -30,7 +30,8 @@ static char prefix[PATH_MAX], start_directory[PATH_MAX];
 struct place_walk {
     bool (*visit)(const struct cuda_place *place, void *argument);
     void *argument;
-    uint64_t seen[REMEMBERED_PLACES]; /* hashes, since several variables often name one place */
+    /* Hashes of the places visited so far, since several variables often name the same place. */
+    uint64_t seen[REMEMBERED_PLACES];
     int seen_count;
 };
 
