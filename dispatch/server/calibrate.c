@@ -12,20 +12,20 @@
 #include "server/device/device.h"
 #include "settings/settings.h"
 
-#define LINK_PROBE_BYTES (8 * MIB)
+#define LARGEST_COPY_BYTES (8 * MIB)
 #define AFFORDABLE_NS (50 * MILLISECOND)
 /* A kernel's first launch may have to load it, whatever the timeout for a running server is. */
 #define FIRST_LAUNCH_NS (5 * SECOND)
 /* A round trip is shorter than this. A core that we yield may not come back for a time slice. */
 #define SPIN_NS (100 * MICROSECOND)
 
-enum { LARGEST_EDGE = 2048, TRIES = 3 };
+enum { LARGEST_ORDER = 2048, TRIES = 3 };
 enum { STAMP_START, STAMP_END };
 
-static const int used[] = {STREAM_UPLOAD, STREAM_DOWNLOAD, STREAM_COMPUTE};
+static const int used_streams[] = {STREAM_UPLOAD, STREAM_DOWNLOAD, STREAM_COMPUTE};
 
-struct probe {
-    int64_t upload_bytes, download_bytes, edge;
+struct benchmark {
+    int64_t upload_bytes, download_bytes, order;
     char *host, *memory;
     bool is_round_trip; /* timed as the host sees it */
 };
@@ -33,15 +33,15 @@ struct probe {
 /* Nothing more is asked of a device that has hung, since unpinning would wait for it. */
 static bool has_hung;
 
-static int streams_pass(uint32_t value)
+static int streams_await(uint32_t value)
 {
     int error = 0;
-    for (int i = 0; i < LENGTH(used) && !error; i++)
-        error = device->mark(used[i], value);
+    for (int i = 0; i < LENGTH(used_streams) && !error; i++)
+        error = device->mark(used_streams[i], value);
     struct stopwatch stopwatch = stopwatch_start();
     int64_t allowed_ns = settings_get()->timeout_ns + FIRST_LAUNCH_NS;
-    for (int i = 0; i < LENGTH(used); i++) {
-        while (!error && !has_hung && device->marked(used[i]) != value) {
+    for (int i = 0; i < LENGTH(used_streams); i++) {
+        while (!error && !has_hung && device->marked(used_streams[i]) != value) {
             if (stopwatch.waited_ns > SPIN_NS)
                 sched_yield();
             has_hung = stopwatch_tick(&stopwatch, clock_now_ns()) > allowed_ns;
@@ -50,29 +50,29 @@ static int streams_pass(uint32_t value)
     return has_hung ? -ETIMEDOUT : error;
 }
 
-static int probe_launch(const struct probe *probe)
+static int benchmark_launch(const struct benchmark *benchmark)
 {
-    int64_t up = probe->upload_bytes;
-    int64_t down = probe->download_bytes;
-    int64_t edge = probe->edge;
+    int64_t up = benchmark->upload_bytes;
+    int64_t down = benchmark->download_bytes;
+    int64_t order = benchmark->order;
     int error = 0;
     if (up)
-        error = device->copy(STREAM_UPLOAD,
-                             &(struct transfer){probe->host, probe->memory, up, up, up, 1, true});
+        error = device->copy(STREAM_UPLOAD, &(struct transfer){benchmark->host, benchmark->memory,
+                                                               up, up, up, 1, true});
     if (down && !error)
-        error =
-            device->copy(STREAM_DOWNLOAD, &(struct transfer){probe->host + up, probe->memory + up,
-                                                             down, down, down, 1, false});
-    if (edge && !error) {
-        struct matrix input = {probe->memory, edge};
-        struct matrix output = {probe->memory + edge * edge * type_bytes(F64), edge};
+        error = device->copy(STREAM_DOWNLOAD,
+                             &(struct transfer){benchmark->host + up, benchmark->memory + up, down,
+                                                down, down, 1, false});
+    if (order && !error) {
+        struct matrix input = {benchmark->memory, order};
+        struct matrix output = {benchmark->memory + order * order * type_bytes(F64), order};
         struct call call = {OP_GEMM,
                             F64,
                             .trans_a = 'N',
                             .trans_b = 'N',
-                            .m = edge,
-                            .n = edge,
-                            .k = edge,
+                            .m = order,
+                            .n = order,
+                            .k = order,
                             .alpha = {1, 0},
                             .matrix = {input, input, output}};
         error = device->run(STREAM_COMPUTE, &call, false);
@@ -80,124 +80,129 @@ static int probe_launch(const struct probe *probe)
     return error;
 }
 
-static bool probe_uses(const struct probe *probe, int stream)
+static bool benchmark_uses(const struct benchmark *benchmark, int stream)
 {
-    return stream == STREAM_UPLOAD     ? probe->upload_bytes
-           : stream == STREAM_DOWNLOAD ? probe->download_bytes
-                                       : probe->edge;
+    return stream == STREAM_UPLOAD     ? benchmark->upload_bytes
+           : stream == STREAM_DOWNLOAD ? benchmark->download_bytes
+                                       : benchmark->order;
 }
 
-static int probe_stamp(const struct probe *probe, int stamp)
+static int benchmark_stamp(const struct benchmark *benchmark, int stamp)
 {
     int error = 0;
-    for (int i = 0; i < LENGTH(used) && !error; i++)
-        if (!probe->is_round_trip && probe_uses(probe, used[i]))
-            error = device->stamp(used[i], stamp);
+    for (int i = 0; i < LENGTH(used_streams) && !error; i++)
+        if (!benchmark->is_round_trip && benchmark_uses(benchmark, used_streams[i]))
+            error = device->stamp(used_streams[i], stamp);
     return error;
 }
 
-static int64_t probe_span_ns(const struct probe *probe)
+static int64_t benchmark_span_ns(const struct benchmark *benchmark)
 {
     int64_t start_ns = INT64_MAX;
     int64_t end_ns = 0;
-    for (int i = 0; i < LENGTH(used); i++) {
-        if (probe_uses(probe, used[i])) {
-            start_ns = min64(start_ns, device->stamp_ns(used[i], STAMP_START));
-            end_ns = max64(end_ns, device->stamp_ns(used[i], STAMP_END));
+    for (int i = 0; i < LENGTH(used_streams); i++) {
+        if (benchmark_uses(benchmark, used_streams[i])) {
+            start_ns = min64(start_ns, device->stamp_ns(used_streams[i], STAMP_START));
+            end_ns = max64(end_ns, device->stamp_ns(used_streams[i], STAMP_END));
         }
     }
     return max64(end_ns - start_ns, 1);
 }
 
 /* The time taken, or -errno. */
-static int64_t probe_try(const struct probe *probe)
+static int64_t benchmark_run(const struct benchmark *benchmark)
 {
     static uint32_t marks;
     int64_t start_ns = clock_now_ns();
-    int error = probe_stamp(probe, STAMP_START);
-    error = error ? error : probe_launch(probe);
-    error = error ? error : probe_stamp(probe, STAMP_END);
-    error = error ? error : streams_pass(++marks);
-    return error ? error : probe->is_round_trip ? clock_now_ns() - start_ns : probe_span_ns(probe);
+    int error = benchmark_stamp(benchmark, STAMP_START);
+    error = error ? error : benchmark_launch(benchmark);
+    error = error ? error : benchmark_stamp(benchmark, STAMP_END);
+    error = error ? error : streams_await(++marks);
+    return error                      ? error
+           : benchmark->is_round_trip ? clock_now_ns() - start_ns
+                                      : benchmark_span_ns(benchmark);
 }
 
 /* The best of a few tries, or -errno. */
-static int64_t probe_time_ns(struct probe probe)
+static int64_t benchmark_time_ns(struct benchmark benchmark)
 {
     if (has_hung)
         return -ETIMEDOUT;
-    int64_t bytes =
-        max64(probe.upload_bytes + probe.download_bytes, 2 * probe.edge * probe.edge * 8) + 256;
-    probe.memory = device->allocate(bytes);
-    if (!probe.memory)
+    int64_t bytes = max64(benchmark.upload_bytes + benchmark.download_bytes,
+                          2 * benchmark.order * benchmark.order * 8) +
+                    256;
+    benchmark.memory = device->allocate(bytes);
+    if (!benchmark.memory)
         return -ENOMEM;
     int64_t best_ns = FOREVER;
     for (int i = 0; i < TRIES && best_ns > 0; i++)
-        best_ns = min64(best_ns, probe_try(&probe));
+        best_ns = min64(best_ns, benchmark_run(&benchmark));
     if (!has_hung)
-        device->release(probe.memory, bytes);
+        device->release(benchmark.memory, bytes);
     return best_ns;
 }
 
-static int64_t probe_work(struct probe probe)
+static int64_t benchmark_work(struct benchmark benchmark)
 {
-    return max64(probe.upload_bytes, probe.download_bytes) +
-           2 * probe.edge * probe.edge * probe.edge;
+    return max64(benchmark.upload_bytes, benchmark.download_bytes) +
+           2 * benchmark.order * benchmark.order * benchmark.order;
 }
 
-static struct probe probe_grown(struct probe probe, int64_t times)
+static struct benchmark benchmark_grown(struct benchmark benchmark, int64_t times)
 {
-    probe.upload_bytes = min64(probe.upload_bytes * times, LINK_PROBE_BYTES);
-    probe.download_bytes = min64(probe.download_bytes * times, LINK_PROBE_BYTES);
-    probe.edge = min64(probe.edge * times, LARGEST_EDGE);
-    return probe;
+    benchmark.upload_bytes = min64(benchmark.upload_bytes * times, LARGEST_COPY_BYTES);
+    benchmark.download_bytes = min64(benchmark.download_bytes * times, LARGEST_COPY_BYTES);
+    benchmark.order = min64(benchmark.order * times, LARGEST_ORDER);
+    return benchmark;
 }
 
-static bool probe_is_affordable(struct probe probe, double rate)
+static bool benchmark_is_affordable(struct benchmark benchmark, double rate)
 {
-    return (double)probe_work(probe) <= rate * (double)AFFORDABLE_NS;
+    return (double)benchmark_work(benchmark) <= rate * (double)AFFORDABLE_NS;
 }
 
 /* Work per ns, or 0 if even the smallest probe fails. The probe grows for as long as that is
  * affordable, so a slow device is not kept for long. But a wait behind another program's work also
  * looks like slowness, until two sizes agree on the rate. */
-static double probe_rate(struct probe probe, int64_t latency_ns)
+static double benchmark_rate(struct benchmark benchmark, int64_t latency_ns)
 {
     double best = 0;
-    for (int64_t time_ns; (time_ns = probe_time_ns(probe)) > 0;) {
-        double rate = (double)probe_work(probe) / (double)time_ns;
+    for (int64_t time_ns; (time_ns = benchmark_time_ns(benchmark)) > 0;) {
+        double rate = (double)benchmark_work(benchmark) / (double)time_ns;
         bool agrees = rate < 2 * best && best < 2 * rate;
         best = greater(best, rate);
-        bool is_quick =
-            time_ns <= 2 * latency_ns || probe_is_affordable(probe_grown(probe, 4), best);
-        struct probe next = probe_grown(probe, is_quick ? 4 : 2);
-        if (probe_work(next) == probe_work(probe) ||
-            (!is_quick && (agrees || !probe_is_affordable(next, best))))
+        bool is_quick = time_ns <= 2 * latency_ns ||
+                        benchmark_is_affordable(benchmark_grown(benchmark, 4), best);
+        struct benchmark next = benchmark_grown(benchmark, is_quick ? 4 : 2);
+        if (benchmark_work(next) == benchmark_work(benchmark) ||
+            (!is_quick && (agrees || !benchmark_is_affordable(next, best))))
             break;
-        probe = next;
+        benchmark = next;
     }
     return best;
 }
 
 static int rates_measure(struct rates *rates, char *host)
 {
-    const int64_t first = LINK_PROBE_BYTES / 64;
-    int64_t latency_ns = probe_time_ns((struct probe){256, 256, 8, host, .is_round_trip = true});
+    const int64_t first = LARGEST_COPY_BYTES / 64;
+    int64_t latency_ns =
+        benchmark_time_ns((struct benchmark){256, 256, 8, host, .is_round_trip = true});
     if (latency_ns < 0)
         return -EIO;
     rates->latency_ns = (double)latency_ns;
-    rates->upload = probe_rate((struct probe){first, 0, .host = host}, latency_ns);
-    rates->download = probe_rate((struct probe){0, first, .host = host}, latency_ns);
-    rates->duplex = probe_rate((struct probe){first, first, .host = host}, latency_ns);
+    rates->upload = benchmark_rate((struct benchmark){first, 0, .host = host}, latency_ns);
+    rates->download = benchmark_rate((struct benchmark){0, first, .host = host}, latency_ns);
+    rates->duplex = benchmark_rate((struct benchmark){first, first, .host = host}, latency_ns);
     /* A complex product runs at about the flop rate of a real one. */
-    rates->flops[F64] = rates->flops[C64] = probe_rate((struct probe){0, 0, 128}, latency_ns);
+    rates->flops[F64] = rates->flops[C64] =
+        benchmark_rate((struct benchmark){0, 0, 128}, latency_ns);
     double all = rates->upload * rates->download * rates->duplex * rates->flops[F64];
-    return all > 0 ? streams_pass(0) : -EIO;
+    return all > 0 ? streams_await(0) : -EIO;
 }
 
 int calibrate(struct rates *rates, const struct gpu *gpu)
 {
-    const size_t bytes = 2 * LINK_PROBE_BYTES;
+    const size_t bytes = 2 * LARGEST_COPY_BYTES;
     char *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (host == MAP_FAILED)
         return -ENOMEM;

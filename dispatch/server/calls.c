@@ -14,7 +14,7 @@
 #define SILENCE_NS (100 * MILLISECOND)
 /* The first measurement loads cuSOLVER, perhaps from a slow file system. */
 #define SIZING_TIMEOUT_NS (120 * SECOND)
-#define LATELY_NS (200 * MILLISECOND)
+#define RECENT_CALL_NS (200 * MILLISECOND)
 /* How far behind the others a returning client may start, and so how long it may go first. */
 #define HEAD_START_NS (2 * MILLISECOND)
 
@@ -31,7 +31,7 @@ static void client_answer(struct client *client, enum reason reason)
     /* Release: the zeroed `done`. */
     atomic_store_explicit(&client->channel->answer, answer_make(client->call, reason),
                           memory_order_release);
-    client->has_news = true;
+    client->must_notify = true;
 }
 
 void call_fail(struct client *client, enum reason reason)
@@ -50,7 +50,7 @@ void call_announce(struct client *client, bool queued)
         client_answer(client, reason);
 }
 
-void client_expel(struct client *client, enum reason reason, const char *why)
+void client_drop(struct client *client, enum reason reason, const char *why)
 {
     log_write(LOG_WARN, "dropping a channel of process %d: %s", client->pid, why);
     call_fail(client, reason);
@@ -59,7 +59,7 @@ void client_expel(struct client *client, enum reason reason, const char *why)
 
 /* Reuses the workspace size of the client's last LAPACK call if this one has the same description.
  * A difference in the struct's padding bytes only makes it measure again. */
-static void workspace_recall(struct client *client, const struct wire_run *solve)
+static void workspace_size_reuse(struct client *client, const struct wire_run *solve)
 {
     if (client->measured.workspace_bytes &&
         client->measured.request_bytes == client->request.bytes &&
@@ -78,7 +78,7 @@ static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
     client->call = call;
     if (call % 2 == 0) {
         atomic_store_explicit(&client->channel->ended, call, memory_order_release);
-        client->has_news = true;
+        client->must_notify = true;
         return;
     }
     struct wire_run solve;
@@ -102,18 +102,18 @@ static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
     if (!fault && solves)
         fault = check_solve(&solve, client->request.bytes, &client->solve);
     if (fault) {
-        client_expel(client, REASON_DEVICE_ERROR, fault);
+        client_drop(client, REASON_DEVICE_ERROR, fault);
         return;
     }
     client->remaining_ns = client->request.device_ns;
     if (solves)
-        workspace_recall(client, &solve);
+        workspace_size_reuse(client, &solve);
 }
 
 static void call_end(struct client *client, int64_t now_ns)
 {
     sharing_end(client);
-    memory_return(&client->grant);
+    memory_release(&client->grant);
     if (being_sized == client)
         being_sized = NULL;
     client->phase = PHASE_IDLE;
@@ -125,13 +125,13 @@ static void call_end(struct client *client, int64_t now_ns)
         server_wake_listener();
 }
 
-static bool call_follow(struct client *client, int64_t now_ns)
+static bool call_poll(struct client *client, int64_t now_ns)
 {
     enum phase before = client->phase;
     uint32_t call = atomic_load_explicit(&client->channel->call, memory_order_acquire);
     if (before != PHASE_IDLE && (call != client->call || client->gone))
         client->phase = PHASE_DRAINING;
-    if (client->phase == PHASE_DRAINING && !client->flying)
+    if (client->phase == PHASE_DRAINING && !client->steps_in_flight)
         call_end(client, now_ns);
     bool begins = client->phase == PHASE_IDLE && call != client->call && !client->gone;
     if (begins)
@@ -178,7 +178,7 @@ static bool workspaces_measure(int64_t now_ns)
     if (idle)
         being_sized = oldest;
     if (idle && oldest) {
-        solver_begin(SOLVER_SIZING, &(struct solver_job){JOB_SOLVE, oldest->solve});
+        solver_begin(SOLVER_SIZING, &(struct solver_task){TASK_SOLVE, oldest->solve});
     } else if (oldest && now_ns - oldest->called_ns > SIZING_TIMEOUT_NS) {
         call_fail(oldest, REASON_SOLVER_ERROR);
     }
@@ -199,16 +199,17 @@ static void call_start(struct client *client)
 }
 
 /* A call does without the room to keep its inputs rather than wait for it. */
-static int call_borrow(struct client *client)
+static int call_memory_request(struct client *client)
 {
     int64_t bytes = call_grant_bytes(client);
     int64_t callers = server.status_page->crowd;
-    client->sharing.kept_bytes = sharing_room_bytes(client);
-    if (client->sharing.kept_bytes && memory_lend(round_up(bytes, 256) + client->sharing.kept_bytes,
-                                                  callers, &client->grant) == 0)
+    client->sharing.saved_inputs_bytes = sharing_saved_inputs_bytes(client);
+    if (client->sharing.saved_inputs_bytes &&
+        memory_grant(round_up(bytes, 256) + client->sharing.saved_inputs_bytes, callers,
+                     &client->grant) == 0)
         return 0;
-    client->sharing.kept_bytes = 0;
-    return memory_lend(bytes, callers, &client->grant);
+    client->sharing.saved_inputs_bytes = 0;
+    return memory_grant(bytes, callers, &client->grant);
 }
 
 /* Returns false if the call must go on waiting. */
@@ -218,7 +219,7 @@ static bool call_grant(struct client *client)
         call_fail(client, REASON_SERVER_DIED);
         return true;
     }
-    int error = call_borrow(client);
+    int error = call_memory_request(client);
     if (!error)
         call_start(client);
     else if (error != -EAGAIN)
@@ -226,7 +227,7 @@ static bool call_grant(struct client *client)
     return error != -EAGAIN;
 }
 
-static bool call_is_in_line(const struct client *client)
+static bool call_is_queued(const struct client *client)
 {
     return client->phase == PHASE_QUEUED && !client_is_silent(client);
 }
@@ -238,21 +239,21 @@ bool calls_admit(int64_t now_ns)
     struct client *oldest = NULL;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
-        changed |= call_follow(client, now_ns);
+        changed |= call_poll(client, now_ns);
         stalled |= client->phase == PHASE_RUNNING && client_is_silent(client);
-        if (call_is_in_line(client) && (!oldest || client->called_ns < oldest->called_ns))
+        if (call_is_queued(client) && (!oldest || client->called_ns < oldest->called_ns))
             oldest = client;
     }
     if (!oldest)
         return changed;
     bool granted = call_grant(oldest);
     /* A line that waits for a stopped client's memory is not worth holding. */
-    bool line_held = now_ns - oldest->called_ns > OVERTAKING_NS && !stalled;
+    bool overtaking_barred = now_ns - oldest->called_ns > OVERTAKING_NS && !stalled;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
-        if (!call_is_in_line(client))
+        if (!call_is_queued(client))
             continue;
-        if (!line_held && call_grant(client))
+        if (!overtaking_barred && call_grant(client))
             granted = true;
         else
             call_announce(client, true);
@@ -281,9 +282,9 @@ void calls_notify(void)
 {
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
-        if (!client->has_news)
+        if (!client->must_notify)
             continue;
-        client->has_news = false;
+        client->must_notify = false;
         /* Sequentially consistent, as is the client's side: it sees the news, or we see it asleep.
          */
         client->channel->news++;
@@ -292,7 +293,7 @@ void calls_notify(void)
     }
 }
 
-void calls_watch(int64_t elapsed_ns)
+void calls_drop_stalled(int64_t elapsed_ns)
 {
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
@@ -301,22 +302,22 @@ void calls_watch(int64_t elapsed_ns)
         uint32_t pulse = atomic_load_explicit(&client->channel->pulse, memory_order_relaxed);
         client->silent_ns = pulse != client->pulse ? 0 : client->silent_ns + elapsed_ns;
         client->pulse = pulse;
-        if (client->silent_ns > server.settings->timeout_ns && !client->flying)
-            client_expel(client, REASON_RECLAIMED, "it has stalled in a call");
+        if (client->silent_ns > server.settings->timeout_ns && !client->steps_in_flight)
+            client_drop(client, REASON_RECLAIMED, "it has stalled in a call");
     }
 }
 
 void calls_publish(int64_t now_ns)
 {
     struct status_page *status_page = server.status_page;
-    int64_t limit = memory_room_bytes();
+    int64_t limit = memory_capacity_bytes();
     int64_t available = limit;
     int64_t backlog_ns = 0;
     uint32_t crowd = 0;
     for (int i = 0; i < server.client_count; i++) {
         const struct client *client = server.clients[i];
-        crowd += client->phase != PHASE_IDLE || now_ns - client->called_ns < LATELY_NS;
-        if (client_is_silent(client) && !client->flying) {
+        crowd += client->phase != PHASE_IDLE || now_ns - client->called_ns < RECENT_CALL_NS;
+        if (client_is_silent(client) && !client->steps_in_flight) {
             available -= client->grant.bytes;
         } else if (client->phase != PHASE_IDLE) {
             backlog_ns += max64(client->remaining_ns, 0);

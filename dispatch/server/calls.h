@@ -18,13 +18,13 @@ void call_fail(struct client *client, enum reason reason);
 void call_announce(struct client *client, bool queued);
 
 /* Ends the call and the channel. */
-void client_expel(struct client *client, enum reason reason, const char *why);
+void client_drop(struct client *client, enum reason reason, const char *why);
 
 /* Wakes the clients that have news and sleep. */
 void calls_notify(void);
 
 /* Takes back what stalled clients hold. */
-void calls_watch(int64_t elapsed_ns);
+void calls_drop_stalled(int64_t elapsed_ns);
 
 /* Brings the status page up to date. */
 void calls_publish(int64_t now_ns);

@@ -24,9 +24,9 @@
 /* With a client on every core, one of them waits for as long as we spin. */
 #define CROWDED_SPIN_NS (50 * MICROSECOND)
 #define NAP_NS (10 * MICROSECOND)
-#define UNHURRIED_NAP_NS (100 * MICROSECOND)
+#define CROWDED_NAP_NS (100 * MICROSECOND)
 #define WATCH_NS (2 * MILLISECOND)
-#define DOZE_NS (250 * MILLISECOND)
+#define SHORT_SLEEP_NS (250 * MILLISECOND)
 #define TRIM_NS SECOND
 #define WATCHDOG_TICK_NS (250 * MILLISECOND)
 /* The driver may load or compile kernels inside a call, from a slow file system. */
@@ -84,7 +84,7 @@ static const struct device *device_load(void)
 }
 
 /* The driver may take seconds to list the GPUs, which is why the listener does not. */
-static bool gpu_settle(void)
+static bool gpu_find_and_bind(void)
 {
     struct gpu gpu;
     if (!topology_find(server.gpu.uuid, &gpu))
@@ -108,7 +108,7 @@ static void solver_preload(void)
 
 static enum reason device_open(void)
 {
-    device = gpu_settle() ? device_load() : NULL;
+    device = gpu_find_and_bind() ? device_load() : NULL;
     if (!device)
         return REASON_NO_DEVICE;
     int error = device->open(&server.gpu, (int)server.settings->streams);
@@ -133,18 +133,18 @@ static enum reason device_open(void)
 /* Called with the lock, and returns with it. */
 static void engine_sleep(int64_t now_ns)
 {
-    bool for_good = now_ns - server.busy_ns > TRIM_NS;
-    if (for_good)
+    bool indefinitely = now_ns - server.busy_ns > TRIM_NS;
+    if (indefinitely)
         memory_trim();
     calls_publish(now_ns);
     /* A client that calls from now on sees the flag, and keeps ringing until it is cleared. */
     server.status_page->asleep = 1;
     if (!calls_pending() && !server.wants_solver) {
         server_unlock();
-        if (for_good)
+        if (indefinitely)
             watchdog_set(false);
-        futex_wait(&server.status_page->asleep, 1, for_good ? FOREVER : DOZE_NS);
-        if (for_good)
+        futex_wait(&server.status_page->asleep, 1, indefinitely ? FOREVER : SHORT_SLEEP_NS);
+        if (indefinitely)
             watchdog_set(true);
         pthread_mutex_lock(&server.lock);
     }
@@ -158,7 +158,7 @@ static bool clients_fill_cores(int clients)
 
 /* Every core has a client on it, and each packs a piece in about a millisecond. They need the core
  * that we would spin on more than they need our promptness. */
-static bool engine_is_in_the_way(void)
+static bool clients_need_engine_core(void)
 {
     return server.active > 1 && clients_fill_cores(server.active) && !calls_have_express();
 }
@@ -175,8 +175,8 @@ static bool spin_is_over(int64_t quiet_ns)
 
 static void engine_pause(int64_t quiet_ns)
 {
-    bool unhurried = quiet_ns > 0 && engine_is_in_the_way();
-    bool naps = unhurried || spin_is_over(quiet_ns);
+    bool gives_way = quiet_ns > 0 && clients_need_engine_core();
+    bool naps = gives_way || spin_is_over(quiet_ns);
     if (!naps && !server.lock_wanted) {
         /* A simulated GPU needs the processor that we would spin on. In a crowd we keep it, since
          * a client would not give it back for a whole time slice. */
@@ -190,7 +190,7 @@ static void engine_pause(int64_t quiet_ns)
     }
     server_unlock();
     if (naps)
-        solver_nap(clamp64(quiet_ns / 32, unhurried ? UNHURRIED_NAP_NS : NAP_NS, MILLISECOND));
+        solver_nap(clamp64(quiet_ns / 32, gives_way ? CROWDED_NAP_NS : NAP_NS, MILLISECOND));
     while (server.lock_wanted)
         sched_yield();
     pthread_mutex_lock(&server.lock);
@@ -211,8 +211,8 @@ static _Noreturn void engine_loop(void)
             /* A long gap means that we were stopped, which is nobody else's fault. */
             int64_t elapsed_ns = min64(now_ns - watched_ns, 5 * WATCH_NS);
             watched_ns = now_ns;
-            calls_watch(elapsed_ns);
-            streams_watch(elapsed_ns);
+            calls_drop_stalled(elapsed_ns);
+            streams_check_health(elapsed_ns);
         }
         if (moved || watch)
             calls_publish(now_ns);
@@ -226,7 +226,7 @@ static _Noreturn void engine_loop(void)
 }
 
 /* Naps end on time, and from Linux 6.12 a short slice lets us go ahead of a client on our core. */
-static void promptness_request(void)
+static void low_latency_request(void)
 {
     struct {
         uint32_t size, policy;
@@ -242,7 +242,7 @@ static void promptness_request(void)
 
 static void *engine_run(void *unused)
 {
-    promptness_request();
+    low_latency_request();
     watchdog_set(true);
     enum reason state = device_open();
     stuck_allowed_ns = max64(server.settings->timeout_ns, 10 * SECOND) * 3;

@@ -11,14 +11,14 @@
 #include "base/log.h"
 #include "server/server.h"
 
-#define LOOK_NS (500 * MILLISECOND)
+#define POLL_NS (500 * MILLISECOND)
 
 /* The task's directory in /proc, which no later process with its number can take over. */
-static int task = -1;
+static int task_fd = -1;
 
 static bool server_is_wanted(void)
 {
-    if (faccessat(task, "stat", F_OK, 0) == 0)
+    if (faccessat(task_fd, "stat", F_OK, 0) == 0)
         return true;
     server_lock();
     bool wanted = server.client_count || server.state == REASON_STARTING;
@@ -31,7 +31,7 @@ static void *watch_run(void *unused)
     pthread_setname_np(pthread_self(), "job end");
     /* Twice, so that clients that waited for the start have had time to attach. */
     for (int unwanted = 0; unwanted < 2; unwanted = server_is_wanted() ? 0 : unwanted + 1)
-        clock_nap(LOOK_NS);
+        clock_nap(POLL_NS);
     log_write(LOG_INFO, "the Slurm task that started this server has ended");
     kill(getpid(), SIGTERM);
     return unused;
@@ -44,9 +44,9 @@ int job_end_watch(bool by_hand)
         return 0;
     char path[32];
     snprintf(path, sizeof path, "/proc/%" PRId64, pid);
-    task = open(path, O_PATH | O_CLOEXEC);
+    task_fd = open(path, O_PATH | O_CLOEXEC);
     /* A shell can keep the variables of a job that is long over. */
-    if (task < 0 && by_hand)
+    if (task_fd < 0 && by_hand)
         return 0;
     pthread_t thread;
     int error = pthread_create(&thread, NULL, watch_run, NULL);

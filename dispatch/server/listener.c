@@ -23,7 +23,7 @@
 /* A server that could not open its GPU stays to say so, or each client would start another. */
 #define LINGER_NS (2 * SECOND)
 /* How long unpinning waits for the solvers to be idle by themselves, before it holds steps back. */
-#define UNPINNING_PATIENCE_NS SECOND
+#define UNPINNING_WAIT_NS SECOND
 
 enum { MAX_PEERS = MAX_CLIENTS + 128 };
 /* Kept for a channel's memfd, a region's, and a peer that is to be turned away. */
@@ -34,7 +34,7 @@ static struct peer {
     int fd;       /* -1 once closed */
     bool waiting; /* for a channel */
     bool holds;   /* it keeps the server for a program */
-    struct message greeting;
+    struct message attach;
     struct client *client;
 } peers[MAX_PEERS];
 
@@ -87,31 +87,31 @@ static void peer_attach(struct peer *peer, enum reason state)
 {
     int fd = -1;
     /* The program may find CUDA where we could not. */
-    if (server.is_provisional && state != REASON_NONE)
+    if (server.is_early && state != REASON_NONE)
         listener_close("it was started in vain");
     enum reason reason = listening < 0 ? REASON_SERVER_DIED : state;
     if (reason == REASON_NONE)
-        reason = client_attach(&peer->greeting, &peer->client, &fd);
+        reason = client_attach(&peer->attach, &peer->client, &fd);
     peer->waiting = false;
     welcome_send(peer, reason, reason == REASON_NONE ? fd : -1);
     if (reason == REASON_NONE) {
         ever_attached = true;
-        server.is_provisional = false;
+        server.is_early = false;
         close(fd);
     } else {
         peer_close(peer);
     }
 }
 
-static void message_obey(struct peer *peer, const struct message *message, int fd)
+static void message_handle(struct peer *peer, const struct message *message, int fd)
 {
     struct status status;
     switch (message->kind) {
     case MESSAGE_ATTACH:
-        peer->greeting = *message;
+        peer->attach = *message;
         peer->waiting = true;
         /* The program may set its own variables, and then starts a server that has them. */
-        if (server.is_provisional && message->settings != settings_hash_for_server(server.settings))
+        if (server.is_early && message->settings != settings_hash_for_server(server.settings))
             listener_close("its first client has other settings");
         break;
     case MESSAGE_HOLD:
@@ -136,7 +136,7 @@ static void message_obey(struct peer *peer, const struct message *message, int f
     }
 }
 
-static void peer_hear(struct peer *peer)
+static void peer_receive(struct peer *peer)
 {
     struct message message;
     int fds[MESSAGE_MAX_FDS];
@@ -149,18 +149,18 @@ static void peer_hear(struct peer *peer)
     if (fault || error == -EPIPE)
         peer_close(peer);
     else if (!error)
-        message_obey(peer, &message, fds[0]);
+        message_handle(peer, &message, fds[0]);
     for (int i = 0; i < MESSAGE_MAX_FDS; i++)
         if (fds[i] >= 0)
             close(fds[i]);
 }
 
 /* Closing a socket with a message unread would hide our answer behind a reset. */
-static void peer_turn_away(int fd)
+static void peer_refuse(int fd)
 {
     shutdown(fd, SHUT_RD);
-    struct message greeting;
-    message_receive(fd, &greeting, sizeof greeting, NULL, 0);
+    struct message attach;
+    message_receive(fd, &attach, sizeof attach, NULL, 0);
     struct peer peer = {.fd = fd};
     welcome_send(&peer, REASON_LIMIT, -1);
     peer_close(&peer);
@@ -176,7 +176,7 @@ static void peers_accept(void)
         if (!socket_peer_is_us(fd))
             close(fd);
         else if (peer_count == MAX_PEERS || (rlim_t)fd + SPARE_DESCRIPTORS >= files.rlim_cur)
-            peer_turn_away(fd);
+            peer_refuse(fd);
         else
             peers[peer_count++] = (struct peer){.fd = fd};
     }
@@ -185,7 +185,7 @@ static void peers_accept(void)
 }
 
 /* Signs of life must not fill the socket of a peer that is slow to read: its answer needs room. */
-static void peer_assure(struct peer *peer)
+static void keepalive_send(struct peer *peer)
 {
     int unread_bytes = 0;
     ioctl(peer->fd, SIOCOUTQ, &unread_bytes);
@@ -197,22 +197,22 @@ static void peer_assure(struct peer *peer)
  * Returns how long the loop may rest. */
 static int64_t waiting_peers_serve(enum reason state)
 {
-    static int64_t assured_ns;
-    bool assure = clock_now_ns() - assured_ns > TICK_NS;
+    static int64_t keepalive_ns;
+    bool keepalive_is_due = clock_now_ns() - keepalive_ns > TICK_NS;
     bool may_attach = state != REASON_STARTING || listening < 0;
-    int64_t rest_ns = FOREVER;
+    int64_t sleep_ns = FOREVER;
     for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
         if (!peer->waiting)
             continue;
-        if (may_attach && rest_ns == FOREVER)
+        if (may_attach && sleep_ns == FOREVER)
             peer_attach(peer, state);
-        else if (assure)
-            peer_assure(peer);
-        rest_ns = may_attach ? 0 : TICK_NS;
+        else if (keepalive_is_due)
+            keepalive_send(peer);
+        sleep_ns = may_attach ? 0 : TICK_NS;
     }
-    if (assure)
-        assured_ns = clock_now_ns();
-    return rest_ns;
+    if (keepalive_is_due)
+        keepalive_ns = clock_now_ns();
+    return sleep_ns;
 }
 
 /* With the lock. Unpinning waits for the whole device, and a LAPACK step may take minutes. So it is
@@ -225,7 +225,7 @@ static bool unpinning_begin(bool is_due)
         due_ns = 0;
     else if (!due_ns)
         due_ns = clock_now_ns();
-    server.wants_to_unpin = due_ns && clock_now_ns() - due_ns > UNPINNING_PATIENCE_NS;
+    server.wants_to_unpin = due_ns && clock_now_ns() - due_ns > UNPINNING_WAIT_NS;
     return server.unpinning;
 }
 
@@ -234,7 +234,7 @@ static bool peers_sweep(void)
 {
     bool gone[MAX_PEERS] = {false};
     server_lock();
-    bool is_due = regions_are_due();
+    bool is_due = regions_can_unpin();
     for (int i = 0; i < peer_count; i++) {
         gone[i] = peers[i].client && peers[i].client->gone;
         is_due |= gone[i] && peers[i].client->phase == PHASE_IDLE;
@@ -259,7 +259,7 @@ static bool peers_sweep(void)
         server.unpinning = false;
         server_unlock();
     }
-    return (is_due && !unpins) || regions_are_left_over();
+    return (is_due && !unpins) || regions_await_unpinning();
 }
 
 static bool server_is_held(void)
@@ -286,7 +286,7 @@ static int64_t idleness_review(int64_t idle_exit_ns, bool by_hand)
 }
 
 /* Returns whether somebody waits to be accepted. */
-static bool events_await(int signals, int64_t rest_ns)
+static bool events_await(int signals, int64_t sleep_ns)
 {
     static struct pollfd watched[WATCH_PEERS + MAX_PEERS];
     watched[WATCH_LISTENER] = (struct pollfd){listening, POLLIN};
@@ -294,43 +294,43 @@ static bool events_await(int signals, int64_t rest_ns)
     watched[WATCH_WAKEUP] = (struct pollfd){server.listener_wakeup, POLLIN};
     for (int i = 0; i < peer_count; i++)
         watched[WATCH_PEERS + i] = (struct pollfd){peers[i].fd, POLLIN};
-    struct timespec rest = clock_span(max64(rest_ns, 0));
-    if (ppoll(watched, (nfds_t)WATCH_PEERS + (nfds_t)peer_count, &rest, NULL) <= 0)
+    struct timespec timeout = clock_span(max64(sleep_ns, 0));
+    if (ppoll(watched, (nfds_t)WATCH_PEERS + (nfds_t)peer_count, &timeout, NULL) <= 0)
         return false;
-    eventfd_t rings = 0;
+    eventfd_t wakeups = 0;
     struct signalfd_siginfo signal_info;
     if (watched[WATCH_WAKEUP].revents)
-        eventfd_read(server.listener_wakeup, &rings);
+        eventfd_read(server.listener_wakeup, &wakeups);
     if (watched[WATCH_SIGNALS].revents && read(signals, &signal_info, sizeof signal_info) > 0)
         listener_close("a signal");
     for (int i = 0; i < peer_count; i++)
         if (watched[WATCH_PEERS + i].revents)
-            peer_hear(&peers[i]);
+            peer_receive(&peers[i]);
     return watched[WATCH_LISTENER].revents != 0;
 }
 
 int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand)
 {
     listening = listener;
-    bool knocked = false;
+    bool can_accept = false;
     for (enum reason state = REASON_STARTING;;) {
-        int64_t rest_ns = waiting_peers_serve(state);
+        int64_t sleep_ns = waiting_peers_serve(state);
         if (peers_sweep())
-            rest_ns = min64(rest_ns, TICK_NS);
+            sleep_ns = min64(sleep_ns, TICK_NS);
         /* After the sweep, so that those who have left take up no place. */
-        if (knocked)
+        if (can_accept)
             peers_accept();
         server_lock();
         bool changed = state != server.state;
         state = server.state;
-        if (rest_ns > 0 && !changed && listening >= 0)
-            rest_ns = min64(rest_ns, idleness_review(idle_exit_ns, by_hand));
+        if (sleep_ns > 0 && !changed && listening >= 0)
+            sleep_ns = min64(sleep_ns, idleness_review(idle_exit_ns, by_hand));
         /* The lock is kept, so that the engine starts nothing more. */
         if (listening < 0 && !server.active)
             return state == REASON_NONE || state == REASON_STARTING ? EXIT_SUCCESS : EXIT_FAILURE;
         server_unlock();
         if (changed && state == REASON_NONE)
             topology_bind(&server.gpu); /* staging is allocated by this thread */
-        knocked = events_await(signals, changed ? 0 : rest_ns);
+        can_accept = events_await(signals, changed ? 0 : sleep_ns);
     }
 }

@@ -209,7 +209,7 @@ static int serve(struct server_options options)
     }
     if (listener < 0)
         return EXIT_FAILURE;
-    server.is_provisional = options.early;
+    server.is_early = options.early;
     server.started_ns = clock_now_ns();
     server.listener_wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (signals < 0 || server.listener_wakeup < 0 || chdir("/") != 0 || status_page_create() != 0 ||

@@ -8,112 +8,114 @@
 #include "server/device/device.h"
 
 /* No block is added beside more spares than this, so there is room for every loan to come back. */
-enum { MOST_KEPT = 512, MAX_SPARES = MOST_KEPT + MAX_LOANS };
+enum { CACHE_SOFT_LIMIT = 512, CACHE_CAPACITY = CACHE_SOFT_LIMIT + MAX_GRANTS };
 
-static struct loan spares[MAX_SPARES]; /* oldest first */
-static int spare_count;
-static int64_t limit, lent, held;
+static struct device_block cache[CACHE_CAPACITY]; /* oldest first */
+static int cached_count;
+static int64_t limit_bytes, granted_bytes, held_bytes;
 /* The least total of loans that the device has refused, because other programs hold the rest. It is
  * forgotten once no loan is out, since they may have let go. */
 static int64_t refused_bytes = INT64_MAX;
 
-void memory_start(int64_t limit_bytes)
+void memory_start(int64_t bytes)
 {
-    limit = limit_bytes;
+    limit_bytes = bytes;
 }
 
-static struct loan spare_take(int index)
+static struct device_block cache_take(int index)
 {
-    struct loan spare = spares[index];
-    spare_count--;
-    memmove(&spares[index], &spares[index + 1], (size_t)(spare_count - index) * sizeof *spares);
-    return spare;
+    struct device_block cached = cache[index];
+    cached_count--;
+    memmove(&cache[index], &cache[index + 1], (size_t)(cached_count - index) * sizeof *cache);
+    return cached;
 }
 
 /* How much more than it asked for a call may be lent. All callers' surplus together must fit in
  * half of what is kept back from their shares, or a small call would wait for memory. */
 static int64_t surplus_bytes(int64_t callers)
 {
-    return limit / 32 / max64(callers, 1);
+    return limit_bytes / 32 / max64(callers, 1);
 }
 
 /* The smallest spare that is large enough, yet would not waste another call's share. */
-static int spare_find(int64_t bytes, int64_t callers)
+static int cache_find(int64_t bytes, int64_t callers)
 {
     int64_t largest = bytes + min64(3 * bytes + 8 * MIB, surplus_bytes(callers));
     int best = -1;
-    for (int i = spare_count - 1; i >= 0; i--)
-        if (spares[i].bytes >= bytes && spares[i].bytes <= largest &&
-            (best < 0 || spares[i].bytes < spares[best].bytes))
+    for (int i = cached_count - 1; i >= 0; i--)
+        if (cache[i].bytes >= bytes && cache[i].bytes <= largest &&
+            (best < 0 || cache[i].bytes < cache[best].bytes))
             best = i;
     return best;
 }
 
 /* Releases the oldest spares until the rest are within bounds. */
-static void spares_reduce(int64_t bytes, int count)
+static void cache_reduce(int64_t bytes, int count)
 {
-    while (spare_count > count || (spare_count && held - lent > bytes)) {
-        struct loan spare = spare_take(0);
-        device->release(spare.base, spare.bytes);
-        held -= spare.bytes;
+    while (cached_count > count || (cached_count && held_bytes - granted_bytes > bytes)) {
+        struct device_block cached = cache_take(0);
+        device->release(cached.base, cached.bytes);
+        held_bytes -= cached.bytes;
     }
 }
 
-static int block_allocate(int64_t bytes, int64_t callers, struct loan *loan)
+static int block_allocate(int64_t bytes, int64_t callers, struct device_block *grant)
 {
     /* Rounded up, so that the next call of about this size fits too. */
     int64_t rounded = round_up(bytes, max64(2 * MIB, INT64_C(1) << log2_floor(bytes / 4)));
-    loan->bytes = min64(min64(rounded, bytes + surplus_bytes(callers)), limit - lent);
+    grant->bytes =
+        min64(min64(rounded, bytes + surplus_bytes(callers)), limit_bytes - granted_bytes);
     /* Shapes that keep changing must not leave the cache holding the whole limit. */
-    int64_t kept_bytes = max64(4 * GIB, 2 * (lent + loan->bytes));
-    spares_reduce(min64(limit - lent - loan->bytes, kept_bytes), MOST_KEPT);
-    loan->base = device->allocate(loan->bytes);
-    if (!loan->base) {
+    int64_t cache_limit_bytes = max64(4 * GIB, 2 * (granted_bytes + grant->bytes));
+    cache_reduce(min64(limit_bytes - granted_bytes - grant->bytes, cache_limit_bytes),
+                 CACHE_SOFT_LIMIT);
+    grant->base = device->allocate(grant->bytes);
+    if (!grant->base) {
         memory_trim();
-        *loan = (struct loan){device->allocate(bytes), bytes};
+        *grant = (struct device_block){device->allocate(bytes), bytes};
     }
-    held += loan->base ? loan->bytes : 0;
-    if (loan->base || !lent)
-        return loan->base ? 0 : -ENOMEM;
-    refused_bytes = lent + bytes;
+    held_bytes += grant->base ? grant->bytes : 0;
+    if (grant->base || !granted_bytes)
+        return grant->base ? 0 : -ENOMEM;
+    refused_bytes = granted_bytes + bytes;
     return -EAGAIN;
 }
 
-int64_t memory_room_bytes(void)
+int64_t memory_capacity_bytes(void)
 {
-    return min64(limit, refused_bytes - 1);
+    return min64(limit_bytes, refused_bytes - 1);
 }
 
-int memory_lend(int64_t bytes, int64_t callers, struct loan *loan)
+int memory_grant(int64_t bytes, int64_t callers, struct device_block *grant)
 {
-    if (bytes > memory_room_bytes() - lent)
-        return bytes > limit ? -ENOMEM : -EAGAIN;
-    int spare = spare_find(bytes, callers);
-    struct loan found = spare >= 0 ? spare_take(spare) : (struct loan){0};
+    if (bytes > memory_capacity_bytes() - granted_bytes)
+        return bytes > limit_bytes ? -ENOMEM : -EAGAIN;
+    int cached = cache_find(bytes, callers);
+    struct device_block found = cached >= 0 ? cache_take(cached) : (struct device_block){0};
     int error = found.base ? 0 : block_allocate(bytes, callers, &found);
     if (error)
         return error;
-    *loan = found;
-    lent += found.bytes;
+    *grant = found;
+    granted_bytes += found.bytes;
     return 0;
 }
 
-void memory_return(struct loan *loan)
+void memory_release(struct device_block *grant)
 {
-    if (!loan->base)
+    if (!grant->base)
         return;
-    spares[spare_count++] = *loan;
-    lent -= loan->bytes;
-    refused_bytes = lent ? refused_bytes : INT64_MAX;
-    *loan = (struct loan){0};
+    cache[cached_count++] = *grant;
+    granted_bytes -= grant->bytes;
+    refused_bytes = granted_bytes ? refused_bytes : INT64_MAX;
+    *grant = (struct device_block){0};
 }
 
 void memory_trim(void)
 {
-    spares_reduce(0, 0);
+    cache_reduce(0, 0);
 }
 
 int64_t memory_held_bytes(void)
 {
-    return held;
+    return held_bytes;
 }

@@ -4,9 +4,9 @@
 
 #include <stdint.h>
 
-enum { MAX_LOANS = 512 };
+enum { MAX_GRANTS = 512 };
 
-struct loan {
+struct device_block {
     char *base;
     int64_t bytes;
 };
@@ -14,14 +14,14 @@ struct loan {
 void memory_start(int64_t limit_bytes);
 
 /* What all loans together may take now: the limit, or less beside other programs. */
-int64_t memory_room_bytes(void);
+int64_t memory_capacity_bytes(void);
 
 /* -EAGAIN while other loans leave too little room; -ENOMEM if the device has too little
  * even with no loan out. `callers` is how many share the limit now. */
-int memory_lend(int64_t bytes, int64_t callers, struct loan *loan);
+int memory_grant(int64_t bytes, int64_t callers, struct device_block *grant);
 
 /* Does nothing with an empty loan, and leaves the loan empty. */
-void memory_return(struct loan *loan);
+void memory_release(struct device_block *grant);
 
 /* Gives what is not on loan back to the driver. */
 void memory_trim(void);

@@ -18,12 +18,12 @@ static struct mapping {
 } * mappings;
 
 /* A region that a channel has given up, but that its current call may still read. */
-static struct leftover {
-    struct leftover *next;
+static struct forgotten_region {
+    struct forgotten_region *next;
     const struct client *client;
     int64_t calls;
     char *host;
-} * leftovers;
+} * forgotten_regions;
 
 static void mapping_release(const char *host)
 {
@@ -83,50 +83,51 @@ enum reason region_share(struct client *client, int index, int fd, bool scratch)
 
 void region_forget(struct client *client, int index)
 {
-    struct leftover *leftover = client->regions[index].bytes ? malloc(sizeof *leftover) : NULL;
-    if (!leftover)
+    struct forgotten_region *forgotten =
+        client->regions[index].bytes ? malloc(sizeof *forgotten) : NULL;
+    if (!forgotten)
         return;
     server_lock();
-    *leftover =
-        (struct leftover){leftovers, client, client->totals.calls, client->regions[index].host};
+    *forgotten = (struct forgotten_region){forgotten_regions, client, client->totals.calls,
+                                           client->regions[index].host};
     client->regions[index] = (struct region){0};
     server_unlock();
-    leftovers = leftover;
+    forgotten_regions = forgotten;
 }
 
 /* With the lock. */
-static bool leftover_is_unused(const struct leftover *leftover)
+static bool forgotten_is_unused(const struct forgotten_region *forgotten)
 {
-    return leftover->client->phase == PHASE_IDLE ||
-           leftover->client->totals.calls != leftover->calls;
+    return forgotten->client->phase == PHASE_IDLE ||
+           forgotten->client->totals.calls != forgotten->calls;
 }
 
-bool regions_are_left_over(void)
+bool regions_await_unpinning(void)
 {
-    return leftovers != NULL;
+    return forgotten_regions != NULL;
 }
 
-bool regions_are_due(void)
+bool regions_can_unpin(void)
 {
-    const struct leftover *leftover = leftovers;
-    while (leftover && !leftover_is_unused(leftover))
-        leftover = leftover->next;
-    return leftover != NULL;
+    const struct forgotten_region *forgotten = forgotten_regions;
+    while (forgotten && !forgotten_is_unused(forgotten))
+        forgotten = forgotten->next;
+    return forgotten != NULL;
 }
 
 void regions_sweep(void)
 {
-    for (struct leftover **link = &leftovers; *link;) {
-        struct leftover *leftover = *link;
+    for (struct forgotten_region **link = &forgotten_regions; *link;) {
+        struct forgotten_region *forgotten = *link;
         server_lock();
-        bool unused = leftover_is_unused(leftover);
+        bool unused = forgotten_is_unused(forgotten);
         server_unlock();
         if (unused) {
-            mapping_release(leftover->host);
-            *link = leftover->next;
-            free(leftover);
+            mapping_release(forgotten->host);
+            *link = forgotten->next;
+            free(forgotten);
         } else {
-            link = &leftover->next;
+            link = &forgotten->next;
         }
     }
 }

@@ -11,10 +11,10 @@ void region_forget(struct client *client, int index);
 void regions_sweep(void);
 
 /* Whether any forgotten region is still pinned. */
-bool regions_are_left_over(void);
+bool regions_await_unpinning(void);
 
 /* With the lock: whether a sweep would unpin any. */
-bool regions_are_due(void);
+bool regions_can_unpin(void);
 
 /* For an idle client that is about to be freed. */
 void regions_release(const struct client *client);

@@ -19,7 +19,7 @@
 
 /* Enough to hide the engine's reaction time, and little enough for a newcomer to get in. Among
  * many clients the engine may have to wait for a core. A lone client is in nobody's way. */
-enum { LINK_DEPTH = 3, LONE_LINK_DEPTH = 6, CROWDED_LINK_DEPTH = 12, CROWD = 4 };
+enum { LINK_DEPTH = 3, LONE_LINK_DEPTH = 6, CROWDED_LINK_DEPTH = 12, CROWDED_CALLS = 4 };
 enum { RUN_DEPTH = 3, LONE_RUN_DEPTH = 6 };
 
 static bool call_is_express(const struct client *client)
@@ -36,26 +36,26 @@ static void done_publish(struct client *client, enum queue queue)
 {
     atomic_store_explicit(&client->channel->done[queue], client->queues[queue].done,
                           memory_order_release);
-    client->has_news = true;
+    client->must_notify = true;
 }
 
-static void step_land(const struct flight *flight)
+static void step_complete(const struct launched_step *launched)
 {
-    struct client *client = flight->client;
-    struct progress *progress = &client->queues[flight->queue];
-    bool has_solved = call_is_solving(client) && flight->queue == QUEUE_RUN;
-    if (--client->flying == 0 || has_solved)
+    struct client *client = launched->client;
+    struct progress *progress = &client->queues[launched->queue];
+    bool has_solved = call_is_solving(client) && launched->queue == QUEUE_RUN;
+    if (--client->steps_in_flight == 0 || has_solved)
         client->stream = -1;
-    if (flight->outcome != REASON_NONE)
-        call_fail(client, flight->outcome);
-    if (client->phase != PHASE_RUNNING || flight->is_comparison)
+    if (launched->outcome != REASON_NONE)
+        call_fail(client, launched->outcome);
+    if (client->phase != PHASE_RUNNING || launched->is_comparison)
         return;
-    client->remaining_ns -= flight->cost_ns;
-    progress->finished |= UINT64_C(1) << flight->index % RING_STEPS;
+    client->remaining_ns -= launched->cost_ns;
+    progress->finished |= UINT64_C(1) << launched->index % RING_STEPS;
     while (progress->finished >> progress->done % RING_STEPS & 1)
         progress->finished &= ~(UINT64_C(1) << progress->done++ % RING_STEPS);
     if (!call_is_solving(client))
-        done_publish(client, flight->queue);
+        done_publish(client, launched->queue);
     if (has_solved)
         done_publish(client, QUEUE_DOWNLOAD);
 }
@@ -78,25 +78,25 @@ static bool step_fetch(struct client *client, enum queue queue)
                             client->request.flags & REQUEST_SOLVE};
     const char *fault = check_step(&step, queue, &bounds, &progress->next);
     if (fault)
-        client_expel(client, REASON_DEVICE_ERROR, fault);
+        client_drop(client, REASON_DEVICE_ERROR, fault);
     progress->has_next = !fault;
     return !fault;
 }
 
 static bool step_is_ready(struct client *client, enum queue queue)
 {
-    bool is_early = call_is_solving(client);
+    bool is_solving = call_is_solving(client);
     /* Other calls may yet read what it has solved. */
-    bool only_downloads = is_early || client->sharing.role == SHARING_SOLVES;
+    bool only_downloads = is_solving || client->sharing.role == SHARING_SOLVES;
     if (client->phase != PHASE_RUNNING || (only_downloads && queue != QUEUE_DOWNLOAD) ||
-        (is_early && !solver_outputs_are_final(client->stream)) ||
+        (is_solving && !solver_outputs_are_final(client->stream)) ||
         !(client->queues[queue].has_next || step_fetch(client, queue)))
         return false;
     for (enum queue other = 0; other < QUEUE_COUNT; other++) {
         const struct progress *progress = &client->queues[other];
         if (client->queues[queue].next.after[other] >
-            (call_is_express(client) || (is_early && other == QUEUE_RUN) ? progress->issued
-                                                                         : progress->done))
+            (call_is_express(client) || (is_solving && other == QUEUE_RUN) ? progress->issued
+                                                                           : progress->done))
             return false;
     }
     return true;
@@ -125,10 +125,10 @@ static void step_launch(struct client *client, enum queue queue, int stream)
     totals_add(&client->totals, queue, work);
     totals_add(&server.totals, queue, work);
     client->served_ns += (int64_t)cost_ns;
-    client->flying++;
+    client->steps_in_flight++;
     progress->has_next = false;
-    stream_launch(stream, (struct flight){client, queue, progress->issued++, (int64_t)cost_ns},
-                  work);
+    stream_launch(
+        stream, (struct launched_step){client, queue, progress->issued++, (int64_t)cost_ns}, work);
 }
 
 static bool express_launch(struct client *client)
@@ -137,7 +137,7 @@ static bool express_launch(struct client *client)
     bool moved = false;
     for (enum queue queue = 0; queue < QUEUE_COUNT; queue++) {
         while (step_is_ready(client, queue)) {
-            if (!client->flying)
+            if (!client->steps_in_flight)
                 client->stream = stream_choose(STREAM_COMPUTE + count, count);
             if (stream_load(client->stream) == STREAM_DEPTH)
                 break;
@@ -158,7 +158,7 @@ static int link_stream(enum queue queue)
 {
     int stream =
         stream_choose(queue == QUEUE_UPLOAD ? STREAM_UPLOAD : STREAM_DOWNLOAD, LINK_STREAMS);
-    int depth = server.active > CROWD           ? CROWDED_LINK_DEPTH
+    int depth = server.active > CROWDED_CALLS   ? CROWDED_LINK_DEPTH
                 : server.status_page->crowd > 1 ? LINK_DEPTH
                                                 : LONE_LINK_DEPTH;
     return stream_load(stream) < depth ? stream : -1;
@@ -174,12 +174,12 @@ static bool call_runs_alone(const struct client *client)
 static int run_stream(struct client *client)
 {
     const struct progress *runs = &client->queues[QUEUE_RUN];
-    uint32_t flying = runs->issued - runs->done;
+    uint32_t runs_in_flight = runs->issued - runs->done;
     if (call_is_whole(&runs->next.call))
         return -1;
-    if (flying >= (server.status_page->crowd > 1 ? RUN_DEPTH : LONE_RUN_DEPTH))
+    if (runs_in_flight >= (server.status_page->crowd > 1 ? RUN_DEPTH : LONE_RUN_DEPTH))
         return -1;
-    int stream = flying && !runs->next.begins_chain
+    int stream = runs_in_flight && !runs->next.begins_chain
                      ? client->stream
                      : stream_choose(STREAM_COMPUTE, (int)server.settings->streams);
     return stream_load(stream) < LONE_RUN_DEPTH ? stream : -1;
@@ -209,94 +209,94 @@ static bool bulk_launch(enum queue queue)
 }
 
 /* A job that is ready for a solver. */
-struct solve {
+struct ready_task {
     struct client *client;
-    struct solver_job job;
+    struct solver_task task;
     int64_t cost_ns;
     int stream; /* -1 if it must wait */
 };
 
-static bool solve_find(struct client *client, struct solve *solve)
+static bool task_find(struct client *client, struct ready_task *ready)
 {
     const struct call *call = &client->queues[QUEUE_RUN].next.call;
-    if (client->flying || !step_is_ready(client, QUEUE_RUN) || !call_is_whole(call) ||
-        !sharing_next_job(client, call, &solve->job, &solve->cost_ns))
+    if (client->steps_in_flight || !step_is_ready(client, QUEUE_RUN) || !call_is_whole(call) ||
+        !sharing_next_task(client, call, &ready->task, &ready->cost_ns))
         return false;
-    solve->client = client;
-    solve->stream = solver_choose(solve->cost_ns, call_runs_alone(client));
+    ready->client = client;
+    ready->stream = solver_choose(ready->cost_ns, call_runs_alone(client));
     return true;
 }
 
-static void solve_launch(const struct solve *solve)
+static void task_launch(const struct ready_task *ready)
 {
-    struct client *client = solve->client;
+    struct client *client = ready->client;
     struct progress *runs = &client->queues[QUEUE_RUN];
-    enum job_kind kind = solve->job.kind;
-    struct flight flight = {client, QUEUE_RUN, runs->issued, solve->cost_ns,
-                            .is_comparison = kind == JOB_COMPARE};
-    if (kind == JOB_SOLVE || kind == JOB_KEEP) {
+    enum solver_task_kind kind = ready->task.kind;
+    struct launched_step launched = {client, QUEUE_RUN, runs->issued, ready->cost_ns,
+                                     .is_comparison = kind == TASK_COMPARE};
+    if (kind == TASK_SOLVE || kind == TASK_SAVE_AND_SOLVE) {
         totals_add(&client->totals, QUEUE_RUN, &runs->next);
         totals_add(&server.totals, QUEUE_RUN, &runs->next);
     }
-    if (!flight.is_comparison) {
+    if (!launched.is_comparison) {
         runs->issued++;
         runs->has_next = false;
     }
-    client->served_ns += solve->cost_ns;
-    client->flying++;
-    client->stream = solve->stream;
-    stream_launch_job(solve->stream, flight, &solve->job);
+    client->served_ns += ready->cost_ns;
+    client->steps_in_flight++;
+    client->stream = ready->stream;
+    stream_launch_task(ready->stream, launched, &ready->task);
 }
 
 /* Gives a solver to the least served client that can have one, and tells the others that they wait.
  */
-static bool solves_launch(void)
+static bool tasks_launch(void)
 {
-    struct solve chosen;
+    struct ready_task chosen;
     chosen.client = NULL;
-    bool lone_step_waits = false;
+    bool alone_step_waits = false;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
         if (client->phase != PHASE_RUNNING || !(client->request.flags & REQUEST_SOLVE))
             continue;
-        struct solve solve;
-        bool is_ready = solve_find(client, &solve);
-        bool waits = is_ready && solve.stream < 0;
+        struct ready_task ready;
+        bool is_ready = task_find(client, &ready);
+        bool waits = is_ready && ready.stream < 0;
         if (waits)
-            solver_request(solve.cost_ns, call_runs_alone(client));
+            solver_request(ready.cost_ns, call_runs_alone(client));
         else if (is_ready && (!chosen.client || client->served_ns < chosen.client->served_ns))
-            chosen = solve;
-        lone_step_waits |= waits && call_runs_alone(client);
+            chosen = ready;
+        alone_step_waits |= waits && call_runs_alone(client);
         call_announce(client, waits && streams_solver_load().steps);
     }
-    server.lone_step_waits = lone_step_waits;
+    server.alone_step_waits = alone_step_waits;
     if (chosen.client)
-        solve_launch(&chosen);
+        task_launch(&chosen);
     return chosen.client != NULL;
 }
 
-static bool steps_land(void)
+static bool steps_complete(void)
 {
-    bool landed = streams_poll(step_land) > 0;
+    bool completed = streams_poll(step_complete) > 0;
     calls_notify();
-    return landed;
+    return completed;
 }
 
 bool scheduler_pass(void)
 {
     static unsigned turn;
-    bool moved = steps_land();
+    bool moved = steps_complete();
     turn++;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client =
             server.clients[(turn + (unsigned)i) % (unsigned)server.client_count];
         if (client->phase == PHASE_RUNNING && call_is_express(client) && express_launch(client)) {
             moved = true;
-            steps_land();
+            steps_complete();
         }
     }
     for (int round = 0; round < LINK_STREAMS; round++)
         for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)
             moved |= bulk_launch(queue);
-    return solves_launch() || moved;
+    return tasks_launch() || moved;
 }

@@ -11,7 +11,7 @@
 #include "server/check.h"
 #include "server/memory.h"
 
-enum { MAX_CLIENTS = MAX_LOANS };
+enum { MAX_CLIENTS = MAX_GRANTS };
 
 enum phase {
     PHASE_IDLE,
@@ -30,11 +30,11 @@ struct progress {
 };
 
 /* A call's part in a solve that equal calls share. See sharing.h. */
-struct sharing {
+struct solve_sharing {
     enum { SHARING_NONE, SHARING_SOLVES, SHARING_COMPARES, SHARING_FOLLOWS } role;
     struct shared_solve *solve;
-    int64_t kept_bytes; /* room for a copy of its inputs, after the workspace */
-    uint64_t compared;  /* the number of the last solve whose inputs were not its own */
+    int64_t saved_inputs_bytes; /* room for a copy of its inputs, after the workspace */
+    uint64_t last_mismatch;     /* the number of the last solve whose inputs were not its own */
     int mismatches;
 };
 
@@ -57,12 +57,12 @@ struct client {
         struct wire_run solve;
         int64_t request_bytes, workspace_bytes;
     } measured;
-    struct loan grant;
-    struct sharing sharing;
+    struct device_block grant;
+    struct solve_sharing sharing;
     struct progress queues[QUEUE_COUNT];
     int stream;
-    int flying; /* steps on the device */
-    bool has_news;
+    int steps_in_flight; /* steps on the device */
+    bool must_notify;
     int64_t served_ns;    /* device time it has had; the least served goes first */
     int64_t remaining_ns; /* of this call, by its own estimate */
     int64_t called_ns;
@@ -87,7 +87,7 @@ struct server {
     int status_page_fd;
 
     /* `blasmux run` has started it ahead of the program, and no client has come yet. */
-    bool is_provisional;
+    bool is_early;
     atomic_bool wants_solver; /* loaded now, and not at the first LAPACK call */
 
     enum reason state; /* REASON_STARTING, then REASON_NONE or why the device cannot be used */
@@ -97,7 +97,7 @@ struct server {
     int64_t started_ns, busy_ns; /* the latter: when it last had anything to do */
     int64_t pinned_bytes, region_bytes;
     /* These hold LAPACK steps back: see solver_choice.c. The first two are the listener's. */
-    bool unpinning, wants_to_unpin, lone_step_waits;
+    bool unpinning, wants_to_unpin, alone_step_waits;
     struct totals totals;
     int64_t shared_solves; /* calls that took an equal one's result */
 };

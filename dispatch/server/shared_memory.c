@@ -37,13 +37,13 @@ void *shared_create(const char *name, int64_t bytes, int seals, int *fd)
 }
 
 /* The same file, through a descriptor that cannot write even where the seal was refused. */
-static int descriptor_weaken(int fd)
+static int descriptor_reopen_read_only(int fd)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    int weaker = open(path, O_RDONLY | O_CLOEXEC);
+    int read_only = open(path, O_RDONLY | O_CLOEXEC);
     close(fd);
-    return weaker;
+    return read_only;
 }
 
 int status_page_create(void)
@@ -51,6 +51,6 @@ int status_page_create(void)
     int fd = -1;
     server.status_page =
         shared_create("blasmux status page", sizeof *server.status_page, SEAL_FUTURE_WRITE, &fd);
-    server.status_page_fd = server.status_page ? descriptor_weaken(fd) : -1;
+    server.status_page_fd = server.status_page ? descriptor_reopen_read_only(fd) : -1;
     return server.status_page_fd >= 0 ? 0 : -ENOMEM;
 }

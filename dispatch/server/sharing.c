@@ -9,27 +9,28 @@
 #include "server/device/copy_compare.h"
 
 /* Bytes of input per ns, as a solver's thread downloads two copies and compares them. */
-#define COMPARED_BYTES 5.0
+#define COMPARED_BYTES_PER_NS 5.0
 
 /* Unequal calls can have one fingerprint, and must not be compared without end. */
-enum { MOST_MISMATCHES = 3 };
+enum { MAX_MISMATCHES = 3 };
 
 static struct shared_solve {
     struct shared_solve *next; /* newer */
     uint64_t number, fingerprint;
-    struct call call, kept;
+    struct call call, saved;
     const char *grant;
     int64_t workspace_bytes;
     int stream;
     int64_t ended_ns; /* FOREVER until then */
     enum reason reason;
     int users;
-    struct loan loan; /* the grant, once the call that it was lent to has ended */
+    struct device_block
+        inherited_grant; /* the grant, once the call that it was lent to has ended */
 } * solves;
 
 static int64_t comparison_ns(const struct call *call)
 {
-    return (int64_t)(call_bytes(call, false) / COMPARED_BYTES);
+    return (int64_t)(call_bytes(call, false) / COMPARED_BYTES_PER_NS);
 }
 
 static int64_t solve_ns(const struct call *call)
@@ -37,12 +38,12 @@ static int64_t solve_ns(const struct call *call)
     return (int64_t)cost_kernel_ns(&server.status_page->rates, call);
 }
 
-int64_t sharing_room_bytes(const struct client *client)
+int64_t sharing_saved_inputs_bytes(const struct client *client)
 {
     const struct call *call = &client->solve;
     bool pays = (client->request.flags & REQUEST_SOLVE) && server.client_count > 1 &&
                 comparison_ns(call) < solve_ns(call);
-    return pays ? inputs_place(call, NULL, &(struct call){0}) : 0;
+    return pays ? inputs_copy_describe(call, NULL, &(struct call){0}) : 0;
 }
 
 static bool bits_are_equal(const void *one, const void *other, size_t bytes)
@@ -77,17 +78,17 @@ static bool solve_is_conclusive(const struct shared_solve *solve)
 
 static struct shared_solve *candidate_find(const struct client *client, const struct call *call)
 {
-    struct shared_solve *solve = client->sharing.mismatches < MOST_MISMATCHES ? solves : NULL;
+    struct shared_solve *solve = client->sharing.mismatches < MAX_MISMATCHES ? solves : NULL;
     while (solve &&
            !(solve->fingerprint == client->request.fingerprint &&
-             solve->number > client->sharing.compared && client->called_ns < solve->ended_ns &&
+             solve->number > client->sharing.last_mismatch && client->called_ns < solve->ended_ns &&
              solve->workspace_bytes == client->workspace_bytes && solve_is_conclusive(solve) &&
              arguments_are_equal(solve, call, client->grant.base)))
         solve = solve->next;
     return solve;
 }
 
-static void solve_leave(struct sharing *sharing)
+static void solve_leave(struct solve_sharing *sharing)
 {
     struct shared_solve *solve = sharing->solve;
     sharing->solve = NULL;
@@ -98,45 +99,46 @@ static void solve_leave(struct sharing *sharing)
     while (*link != solve)
         link = &(*link)->next;
     *link = solve->next;
-    memory_return(&solve->loan);
+    memory_release(&solve->inherited_grant);
     free(solve);
 }
 
 /* The client solves for itself, and keeps its inputs for others if it has the room. */
-static void own_solve_describe(const struct client *client, struct solver_job *job)
+static void own_solve_describe(const struct client *client, struct solver_task *task)
 {
-    int64_t room_bytes = client->sharing.kept_bytes;
-    char *room = job->workspace.base + round_up(job->workspace.bytes, 256);
-    bool keeps = room_bytes && inputs_place(&job->call, room, &job->other) <= room_bytes;
-    job->kind = keeps ? JOB_KEEP : JOB_SOLVE;
+    int64_t saved_bytes = client->sharing.saved_inputs_bytes;
+    char *saved = task->workspace.base + round_up(task->workspace.bytes, 256);
+    bool saves =
+        saved_bytes && inputs_copy_describe(&task->call, saved, &task->other) <= saved_bytes;
+    task->kind = saves ? TASK_SAVE_AND_SOLVE : TASK_SOLVE;
 }
 
-bool sharing_next_job(struct client *client, const struct call *call, struct solver_job *job,
-                      int64_t *cost_ns)
+bool sharing_next_task(struct client *client, const struct call *call, struct solver_task *task,
+                       int64_t *cost_ns)
 {
-    struct sharing *sharing = &client->sharing;
+    struct solve_sharing *sharing = &client->sharing;
     if (sharing->solve && !solve_is_conclusive(sharing->solve))
         solve_leave(sharing);
-    *job = (struct solver_job){.call = *call, .workspace = client_workspace(client)};
+    *task = (struct solver_task){.call = *call, .workspace = client_workspace(client)};
     if (sharing->solve) { /* it has been found equal */
-        job->kind = JOB_TAKE_OVER;
-        job->other = sharing->solve->call;
+        task->kind = TASK_COPY_OUTPUTS;
+        task->other = sharing->solve->call;
         *cost_ns = 0;
         return sharing->solve->ended_ns != FOREVER;
     }
     const struct shared_solve *candidate = candidate_find(client, call);
     if (candidate) {
-        job->kind = JOB_COMPARE;
-        job->other = candidate->kept;
+        task->kind = TASK_COMPARE;
+        task->other = candidate->saved;
         *cost_ns = comparison_ns(call);
-        return candidate->ended_ns != FOREVER || solver_inputs_are_kept(candidate->stream);
+        return candidate->ended_ns != FOREVER || solver_inputs_are_saved(candidate->stream);
     }
-    own_solve_describe(client, job);
+    own_solve_describe(client, task);
     *cost_ns = solve_ns(call);
     return true;
 }
 
-static struct shared_solve *solve_add(const struct client *client, const struct solver_job *job,
+static struct shared_solve *solve_add(const struct client *client, const struct solver_task *task,
                                       int stream)
 {
     static uint64_t count;
@@ -146,8 +148,8 @@ static struct shared_solve *solve_add(const struct client *client, const struct 
     if ((*link = malloc(sizeof **link)))
         **link = (struct shared_solve){.number = ++count,
                                        .fingerprint = client->request.fingerprint,
-                                       .call = job->call,
-                                       .kept = job->other,
+                                       .call = task->call,
+                                       .saved = task->other,
                                        .grant = client->grant.base,
                                        .workspace_bytes = client->workspace_bytes,
                                        .stream = stream,
@@ -155,28 +157,28 @@ static struct shared_solve *solve_add(const struct client *client, const struct 
     return *link;
 }
 
-void sharing_job_begins(struct client *client, const struct solver_job *job, int stream)
+void sharing_task_begins(struct client *client, const struct solver_task *task, int stream)
 {
-    struct sharing *sharing = &client->sharing;
-    if (job->kind != JOB_KEEP && job->kind != JOB_COMPARE)
+    struct solve_sharing *sharing = &client->sharing;
+    if (task->kind != TASK_SAVE_AND_SOLVE && task->kind != TASK_COMPARE)
         return;
-    sharing->solve =
-        job->kind == JOB_KEEP ? solve_add(client, job, stream) : candidate_find(client, &job->call);
+    sharing->solve = task->kind == TASK_SAVE_AND_SOLVE ? solve_add(client, task, stream)
+                                                       : candidate_find(client, &task->call);
     if (sharing->solve) {
         sharing->solve->users++;
-        sharing->role = job->kind == JOB_KEEP ? SHARING_SOLVES : SHARING_COMPARES;
+        sharing->role = task->kind == TASK_SAVE_AND_SOLVE ? SHARING_SOLVES : SHARING_COMPARES;
     }
 }
 
-void sharing_job_ends(struct client *client, struct solver_result *result)
+void sharing_task_ends(struct client *client, struct solver_result *result)
 {
-    struct sharing *sharing = &client->sharing;
+    struct solve_sharing *sharing = &client->sharing;
     struct shared_solve *solve = sharing->solve;
     if (sharing->role == SHARING_SOLVES) {
         solve->ended_ns = result->end_ns;
         solve->call.count = result->count;
         solve->reason =
-            solver_inputs_are_kept(solve->stream) ? result->reason : REASON_SOLVER_ERROR;
+            solver_inputs_are_saved(solve->stream) ? result->reason : REASON_SOLVER_ERROR;
     } else if (sharing->role == SHARING_FOLLOWS) {
         result->reason = result->reason ? result->reason : solve->reason;
         server.shared_solves++;
@@ -185,7 +187,7 @@ void sharing_job_ends(struct client *client, struct solver_result *result)
         sharing->role = SHARING_FOLLOWS;
         client->remaining_ns -= solve_ns(&solve->call);
     } else if (sharing->role == SHARING_COMPARES) {
-        sharing->compared = solve->number;
+        sharing->last_mismatch = solve->number;
         sharing->mismatches++;
         solve_leave(sharing);
     }
@@ -193,11 +195,11 @@ void sharing_job_ends(struct client *client, struct solver_result *result)
 
 void sharing_end(struct client *client)
 {
-    struct sharing *sharing = &client->sharing;
+    struct solve_sharing *sharing = &client->sharing;
     if (sharing->role == SHARING_SOLVES) {
-        sharing->solve->loan = client->grant;
-        client->grant = (struct loan){0};
+        sharing->solve->inherited_grant = client->grant;
+        client->grant = (struct device_block){0};
     }
     solve_leave(sharing);
-    *sharing = (struct sharing){0};
+    *sharing = (struct solve_sharing){0};
 }

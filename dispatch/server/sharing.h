@@ -9,16 +9,16 @@
 #include "server/solver.h"
 
 /* The device memory in which a call that is being admitted should keep its inputs, or 0. */
-int64_t sharing_room_bytes(const struct client *client);
+int64_t sharing_saved_inputs_bytes(const struct client *client);
 
 /* What a solver should do next for a client's LAPACK step, and how long that may take. Returns
  * false while the client waits for another's solve. */
-bool sharing_next_job(struct client *client, const struct call *call, struct solver_job *job,
-                      int64_t *cost_ns);
+bool sharing_next_task(struct client *client, const struct call *call, struct solver_task *task,
+                       int64_t *cost_ns);
 
 /* That job starts on a stream, and ends. A call that takes over a result gets its reason too. */
-void sharing_job_begins(struct client *client, const struct solver_job *job, int stream);
-void sharing_job_ends(struct client *client, struct solver_result *result);
+void sharing_task_begins(struct client *client, const struct solver_task *task, int stream);
+void sharing_task_ends(struct client *client, struct solver_result *result);
 
 /* At the end of any call. If others still need the call's grant, this takes it. */
 void sharing_end(struct client *client);

@@ -13,37 +13,37 @@
 
 #define REOPENING_NS SECOND
 
-static struct worker {
+static struct solver_thread {
     _Atomic uint32_t begun, finished; /* each releases what its writer has filled in below */
-    struct solver_job job;
+    struct solver_task task;
     struct solver_result result;
     _Atomic uint32_t wakes; /* a futex, on which the thread sleeps */
-    atomic_bool should_open, is_open, inputs_are_kept, outputs_are_final;
+    atomic_bool should_open, is_open, inputs_are_saved, outputs_are_final;
     bool has_thread;
-} workers[SOLVERS + 1];
+} solvers[SOLVERS + 1];
 
 static _Atomic int64_t next_opening_ns; /* FOREVER while a solver is being opened */
-static _Atomic uint32_t news;           /* a futex, on which the engine naps */
+static _Atomic uint32_t engine_wakes;   /* a futex, on which the engine naps */
 
-static struct worker *worker_of(int thread)
+static struct solver_thread *solver_of(int thread)
 {
-    return &workers[thread - STREAM_SOLVER];
+    return &solvers[thread - STREAM_SOLVER];
 }
 
-static int worker_stream(const struct worker *worker)
+static int solver_stream(const struct solver_thread *solver)
 {
-    return STREAM_SOLVER + (int)(worker - workers) % SOLVERS;
+    return STREAM_SOLVER + (int)(solver - solvers) % SOLVERS;
 }
 
 static void engine_wake(void)
 {
-    news++;
-    futex_wake(&news, 1);
+    engine_wakes++;
+    futex_wake(&engine_wakes, 1);
 }
 
 static void outputs_release(int stream)
 {
-    worker_of(stream)->outputs_are_final = true;
+    solver_of(stream)->outputs_are_final = true;
     engine_wake();
 }
 
@@ -53,7 +53,7 @@ static void pivots_check(struct sequence *sequence, const struct call *call, enu
     if (!shape.is_input || call_operation(call)->operands[operand].element != ELEMENT_PIVOT)
         return;
     /* Pivots that are read belong to a square matrix, which has at most 2^15 rows. */
-    _Static_assert(SOLVER_MAX_ELEMENTS == 1 << 30 && DOWNLOAD_ROOM_BYTES >= 4 << 15, "they fit");
+    _Static_assert(SOLVER_MAX_ELEMENTS == 1 << 30 && DOWNLOAD_BUFFER_BYTES >= 4 << 15, "they fit");
     int32_t *pivots = sequence_allocate(sequence, shape.rows, sizeof *pivots);
     if (!pivots)
         return;
@@ -97,81 +97,81 @@ static void call_solve(struct sequence *sequence, struct call *call)
     driver_run(sequence, call);
 }
 
-static struct solver_result job_run(struct worker *worker)
+static struct solver_result task_run(struct solver_thread *solver)
 {
-    struct solver_job *job = &worker->job;
+    struct solver_task *task = &solver->task;
     struct solver_result result = {.start_ns = clock_now_ns()};
-    struct sequence sequence = {worker_stream(worker), job->workspace, outputs_release};
-    switch (job->kind) {
-    case JOB_COMPARE:
-        result.is_equal = inputs_are_equal(&sequence, &job->call, &job->other);
+    struct sequence sequence = {solver_stream(solver), task->workspace, outputs_release};
+    switch (task->kind) {
+    case TASK_COMPARE:
+        result.is_equal = inputs_are_equal(&sequence, &task->call, &task->other);
         break;
-    case JOB_TAKE_OVER:
-        outputs_copy(&sequence, &job->call, &job->other);
-        job->call.count = job->other.count;
+    case TASK_COPY_OUTPUTS:
+        outputs_copy(&sequence, &task->call, &task->other);
+        task->call.count = task->other.count;
         break;
-    case JOB_KEEP:
-        inputs_copy(&sequence, &job->other, &job->call);
-        worker->inputs_are_kept = !sequence.error;
+    case TASK_SAVE_AND_SOLVE:
+        inputs_copy(&sequence, &task->other, &task->call);
+        solver->inputs_are_saved = !sequence.error;
         engine_wake();
-        call_solve(&sequence, &job->call);
+        call_solve(&sequence, &task->call);
         break;
-    case JOB_SOLVE:
-        call_solve(&sequence, &job->call);
+    case TASK_SOLVE:
+        call_solve(&sequence, &task->call);
     }
     transfers_await(&sequence); /* even after an error */
     sequence_end(&sequence);
     result.reason = reason_of(sequence.error);
     result.workspace_bytes = sequence.peak_bytes;
     result.wanted_bytes = sequence.wanted_bytes;
-    result.count = job->call.count;
+    result.count = task->call.count;
     result.end_ns = clock_now_ns();
     return result;
 }
 
-static void worker_open(struct worker *worker)
+static void solver_prepare(struct solver_thread *solver)
 {
-    int stream = worker_stream(worker);
+    int stream = solver_stream(solver);
     int error = transfers_open(stream);
     error = error ? error : device->solver_open(stream);
     log_write(LOG_DEBUG, "solver %d %s%s", stream - STREAM_SOLVER,
               error ? "cannot be opened: " : "is open", error ? device->trouble() : "");
     if (!error)
-        worker->is_open = true;
+        solver->is_open = true;
     next_opening_ns = error ? clock_now_ns() + REOPENING_NS : 0;
 }
 
-static void *worker_serve(void *argument)
+static void *solver_serve(void *argument)
 {
-    struct worker *worker = argument;
+    struct solver_thread *solver = argument;
     for (;;) {
-        uint32_t wakes = worker->wakes;
-        if (atomic_exchange(&worker->should_open, false)) {
-            worker_open(worker);
+        uint32_t wakes = solver->wakes;
+        if (atomic_exchange(&solver->should_open, false)) {
+            solver_prepare(solver);
             engine_wake();
-        } else if (worker->begun != worker->finished) {
-            worker->result = job_run(worker);
-            worker->finished++;
+        } else if (solver->begun != solver->finished) {
+            solver->result = task_run(solver);
+            solver->finished++;
             engine_wake();
         } else {
-            futex_wait(&worker->wakes, wakes, FOREVER);
+            futex_wait(&solver->wakes, wakes, FOREVER);
         }
     }
     return NULL;
 }
 
-static bool worker_start(struct worker *worker)
+static bool solver_thread_start(struct solver_thread *solver)
 {
     pthread_t thread;
-    worker->has_thread =
-        worker->has_thread || pthread_create(&thread, NULL, worker_serve, worker) == 0;
-    return worker->has_thread;
+    solver->has_thread =
+        solver->has_thread || pthread_create(&thread, NULL, solver_serve, solver) == 0;
+    return solver->has_thread;
 }
 
-static void worker_wake(struct worker *worker)
+static void solver_wake(struct solver_thread *solver)
 {
-    worker->wakes++;
-    futex_wake(&worker->wakes, 1);
+    solver->wakes++;
+    futex_wake(&solver->wakes, 1);
 }
 
 int solver_start(void)
@@ -181,61 +181,61 @@ int solver_start(void)
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     int error = transfers_start();
     error = error ? error : transfers_open(STREAM_SOLVER);
-    if (!error &&
-        !(worker_start(worker_of(STREAM_SOLVER)) && worker_start(worker_of(SOLVER_SIZING))))
+    if (!error && !(solver_thread_start(solver_of(STREAM_SOLVER)) &&
+                    solver_thread_start(solver_of(SOLVER_SIZING))))
         error = -EAGAIN;
-    worker_of(STREAM_SOLVER)->is_open = true;
+    solver_of(STREAM_SOLVER)->is_open = true;
     return error;
 }
 
 void solver_open(int thread)
 {
-    struct worker *worker = worker_of(thread);
+    struct solver_thread *solver = solver_of(thread);
     if (clock_now_ns() < next_opening_ns)
         return;
-    next_opening_ns = worker_start(worker) ? FOREVER : clock_now_ns() + REOPENING_NS;
-    worker->should_open = worker->has_thread;
-    worker_wake(worker);
+    next_opening_ns = solver_thread_start(solver) ? FOREVER : clock_now_ns() + REOPENING_NS;
+    solver->should_open = solver->has_thread;
+    solver_wake(solver);
 }
 
 bool solver_is_open(int thread)
 {
-    return worker_of(thread)->is_open;
+    return solver_of(thread)->is_open;
 }
 
-void solver_begin(int thread, const struct solver_job *job)
+void solver_begin(int thread, const struct solver_task *task)
 {
-    struct worker *worker = worker_of(thread);
-    worker->job = *job;
-    worker->inputs_are_kept = false;
-    worker->outputs_are_final = false;
-    worker->begun++;
-    worker_wake(worker);
+    struct solver_thread *solver = solver_of(thread);
+    solver->task = *task;
+    solver->inputs_are_saved = false;
+    solver->outputs_are_final = false;
+    solver->begun++;
+    solver_wake(solver);
 }
 
 bool solver_is_idle(int thread)
 {
-    return worker_of(thread)->finished == worker_of(thread)->begun;
+    return solver_of(thread)->finished == solver_of(thread)->begun;
 }
 
-bool solver_inputs_are_kept(int thread)
+bool solver_inputs_are_saved(int thread)
 {
-    return worker_of(thread)->inputs_are_kept;
+    return solver_of(thread)->inputs_are_saved;
 }
 
 bool solver_outputs_are_final(int thread)
 {
-    return worker_of(thread)->outputs_are_final;
+    return solver_of(thread)->outputs_are_final;
 }
 
 void solver_nap(int64_t ns)
 {
     static uint32_t seen;
-    futex_wait(&news, seen, ns);
-    seen = news;
+    futex_wait(&engine_wakes, seen, ns);
+    seen = engine_wakes;
 }
 
 struct solver_result solver_result(int thread)
 {
-    return worker_of(thread)->result;
+    return solver_of(thread)->result;
 }

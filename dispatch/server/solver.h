@@ -8,15 +8,15 @@
 /* A thread is known by its stream. The one that measures has none, and takes the next number. */
 enum { SOLVER_SIZING = STREAM_SOLVER + SOLVERS };
 
-enum job_kind {
-    JOB_SOLVE,     /* or, with an empty workspace, measure that */
-    JOB_KEEP,      /* copy the inputs to `other`, and then solve */
-    JOB_COMPARE,   /* the inputs, with those of `other` */
-    JOB_TAKE_OVER, /* the outputs and the count of `other` */
+enum solver_task_kind {
+    TASK_SOLVE,          /* or, with an empty workspace, measure that */
+    TASK_SAVE_AND_SOLVE, /* copy the inputs to `other`, and then solve */
+    TASK_COMPARE,        /* the inputs, with those of `other` */
+    TASK_COPY_OUTPUTS,   /* the outputs and the count of `other` */
 };
 
-struct solver_job {
-    enum job_kind kind;
+struct solver_task {
+    enum solver_task_kind kind;
     struct call call, other;
     struct workspace workspace;
 };
@@ -38,14 +38,14 @@ void solver_open(int thread);
 bool solver_is_open(int thread);
 
 /* When the thread is open and idle. */
-void solver_begin(int thread, const struct solver_job *job);
+void solver_begin(int thread, const struct solver_task *task);
 
 /* Whether its last job has finished, and how that went. */
 bool solver_is_idle(int thread);
 struct solver_result solver_result(int thread);
 
 /* Whether a JOB_KEEP has made its copy. */
-bool solver_inputs_are_kept(int thread);
+bool solver_inputs_are_saved(int thread);
 
 /* Whether the running driver has only its check left to do. */
 bool solver_outputs_are_final(int thread);

@@ -16,31 +16,31 @@
 enum { MUCH_SHORTER = 4 };
 
 /* The solvers that a step may use: so many from STREAM_SOLVER on, and perhaps the last. */
-struct allowance {
+struct solver_set {
     int count;
     bool is_short;
 };
 
-static struct allowance allowance_of(int64_t cost_ns, bool runs_alone)
+static struct solver_set solvers_allowed(int64_t cost_ns, bool runs_alone)
 {
     struct solver_load load = streams_solver_load();
-    if (server.unpinning || load.has_lone_step)
-        return (struct allowance){0};
+    if (server.unpinning || load.has_alone_step)
+        return (struct solver_set){0};
     if (runs_alone)
-        return (struct allowance){!load.steps};
+        return (struct solver_set){!load.steps};
     bool is_short = cost_ns < load.longest_ns / MUCH_SHORTER;
-    if (!is_short && (server.wants_to_unpin || server.lone_step_waits))
-        return (struct allowance){0};
+    if (!is_short && (server.wants_to_unpin || server.alone_step_waits))
+        return (struct solver_set){0};
     int64_t affordable = server.gpu.memory_bytes / 8 / SOLVER_DEVICE_BYTES;
-    return (struct allowance){(int)clamp64(affordable, 1, SOLVERS - 1), is_short};
+    return (struct solver_set){(int)clamp64(affordable, 1, SOLVERS - 1), is_short};
 }
 
 /* The first of them, by preference, for which a condition holds, or -1. */
-static int solver_find(struct allowance allowance, bool (*suits)(int stream))
+static int solver_find(struct solver_set allowed, bool (*suits)(int stream))
 {
-    if (allowance.is_short && suits(STREAM_SHORT_SOLVER))
+    if (allowed.is_short && suits(STREAM_SHORT_SOLVER))
         return STREAM_SHORT_SOLVER;
-    for (int stream = STREAM_SOLVER; stream < STREAM_SOLVER + allowance.count; stream++)
+    for (int stream = STREAM_SOLVER; stream < STREAM_SOLVER + allowed.count; stream++)
         if (suits(stream))
             return stream;
     return -1;
@@ -58,12 +58,12 @@ static bool solver_is_closed(int stream)
 
 int solver_choose(int64_t cost_ns, bool runs_alone)
 {
-    return solver_find(allowance_of(cost_ns, runs_alone), solver_is_free);
+    return solver_find(solvers_allowed(cost_ns, runs_alone), solver_is_free);
 }
 
 void solver_request(int64_t cost_ns, bool runs_alone)
 {
-    int stream = solver_find(allowance_of(cost_ns, runs_alone), solver_is_closed);
+    int stream = solver_find(solvers_allowed(cost_ns, runs_alone), solver_is_closed);
     if (stream >= 0)
         solver_open(stream);
 }

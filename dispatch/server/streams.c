@@ -14,16 +14,16 @@
 enum { SLOWNESS_ALLOWED = 20 };
 
 static struct stream {
-    uint32_t launched, marked, landed;
+    uint32_t launched, marked, completed;
     uint64_t chosen; /* when it was last handed out */
-    int64_t stuck_ns;
+    int64_t waited_ns;
     int most_solves; /* that have run at once during its step */
-    bool computed;
+    bool has_computed;
     int kernels;
-    struct flight flights[STREAM_DEPTH];
+    struct launched_step steps[STREAM_DEPTH];
 } streams[STREAM_LIMIT];
 
-static int64_t flying_ns;
+static int64_t in_flight_ns;
 static int computing, most_computing, most_solves;
 
 static int stream_count(void)
@@ -33,7 +33,7 @@ static int stream_count(void)
 
 int stream_load(int stream)
 {
-    return (int)(streams[stream].launched - streams[stream].landed);
+    return (int)(streams[stream].launched - streams[stream].completed);
 }
 
 struct solver_load streams_solver_load(void)
@@ -42,11 +42,11 @@ struct solver_load streams_solver_load(void)
     for (int stream = STREAM_SOLVER; stream_is_for_solver(stream); stream++) {
         if (!stream_load(stream))
             continue;
-        const struct flight *flight =
-            &streams[stream].flights[streams[stream].landed % STREAM_DEPTH];
+        const struct launched_step *step =
+            &streams[stream].steps[streams[stream].completed % STREAM_DEPTH];
         load.steps++;
-        load.longest_ns = max64(load.longest_ns, flight->cost_ns);
-        load.has_lone_step |= (flight->client->request.flags & REQUEST_ALONE) != 0;
+        load.longest_ns = max64(load.longest_ns, step->cost_ns);
+        load.has_alone_step |= (step->client->request.flags & REQUEST_ALONE) != 0;
     }
     return load;
 }
@@ -75,13 +75,13 @@ static void device_check(void)
         device_abandon();
 }
 
-static enum reason work_queue(int stream, const struct flight *flight, const struct work *work,
-                              int slot)
+static enum reason work_enqueue(int stream, const struct launched_step *step,
+                                const struct work *work, int slot)
 {
-    int64_t flags = flight->client->request.flags;
+    int64_t flags = step->client->request.flags;
     bool timed = flags & REQUEST_TIMED;
     int error = timed ? device->stamp(stream, 2 * slot) : 0;
-    if (!error && flight->queue == QUEUE_RUN)
+    if (!error && step->queue == QUEUE_RUN)
         error = device->run(stream, &work->call,
                             (flags & REQUEST_TF32) && type_is_single(work->call.type));
     else if (!error && work->transfer.width)
@@ -90,36 +90,36 @@ static enum reason work_queue(int stream, const struct flight *flight, const str
         error = device->stamp(stream, 2 * slot + 1);
     if (!error)
         return REASON_NONE;
-    log_write(LOG_WARN, "the GPU refused a step of process %d: %s", flight->client->pid,
+    log_write(LOG_WARN, "the GPU refused a step of process %d: %s", step->client->pid,
               device->trouble());
     device_check();
     return error == -ENOMEM ? REASON_NO_MEMORY : REASON_DEVICE_ERROR;
 }
 
-static void flight_add(int stream, struct flight flight)
+static void stream_record(int stream, struct launched_step step)
 {
     struct stream *own = &streams[stream];
-    own->flights[own->launched++ % STREAM_DEPTH] = flight;
-    flying_ns += flight.cost_ns;
-    if (flight.queue == QUEUE_RUN && own->kernels++ == 0) {
-        own->computed = true;
+    own->steps[own->launched++ % STREAM_DEPTH] = step;
+    in_flight_ns += step.cost_ns;
+    if (step.queue == QUEUE_RUN && own->kernels++ == 0) {
+        own->has_computed = true;
         most_computing = (int)max64(most_computing, ++computing);
     }
 }
 
-void stream_launch(int stream, struct flight flight, const struct work *work)
+void stream_launch(int stream, struct launched_step step, const struct work *work)
 {
-    flight.outcome =
-        work_queue(stream, &flight, work, (int)(streams[stream].launched % STREAM_DEPTH));
-    flight_add(stream, flight);
+    step.outcome =
+        work_enqueue(stream, &step, work, (int)(streams[stream].launched % STREAM_DEPTH));
+    stream_record(stream, step);
 }
 
-void stream_launch_job(int stream, struct flight flight, const struct solver_job *job)
+void stream_launch_task(int stream, struct launched_step step, const struct solver_task *task)
 {
-    server.status_page->solving[stream - STREAM_SOLVER] = flight.client->request.tag;
-    sharing_job_begins(flight.client, job, stream);
-    solver_begin(stream, job);
-    flight_add(stream, flight);
+    server.status_page->solving[stream - STREAM_SOLVER] = step.client->request.tag;
+    sharing_task_begins(step.client, task, stream);
+    solver_begin(stream, task);
+    stream_record(stream, step);
     most_solves = (int)max64(most_solves, streams_solver_load().steps);
 }
 
@@ -133,55 +133,55 @@ void stream_mark(int stream)
         device_abandon();
 }
 
-static struct flight stream_land(int stream)
+static struct launched_step stream_complete(int stream)
 {
     struct stream *own = &streams[stream];
-    int slot = (int)(own->landed++ % STREAM_DEPTH);
-    struct flight flight = own->flights[slot];
+    int slot = (int)(own->completed++ % STREAM_DEPTH);
+    struct launched_step step = own->steps[slot];
     struct span span = {.stream = stream};
-    bool timed = flight.client->request.flags & REQUEST_TIMED;
+    bool timed = step.client->request.flags & REQUEST_TIMED;
     if (stream_is_for_solver(stream)) {
         struct solver_result result = solver_result(stream);
-        sharing_job_ends(flight.client, &result);
+        sharing_task_ends(step.client, &result);
         span = (struct span){result.start_ns, result.end_ns, stream};
-        flight.client->channel->count = result.count;
-        flight.outcome = result.reason;
+        step.client->channel->count = result.count;
+        step.outcome = result.reason;
         if (server.wants_to_unpin)
             server_wake_listener();
-        if (reason_is_fault(flight.outcome))
+        if (reason_is_fault(step.outcome))
             device_check();
         server.status_page->solving[stream - STREAM_SOLVER] = 0;
-    } else if (timed && flight.outcome == REASON_NONE) {
+    } else if (timed && step.outcome == REASON_NONE) {
         span.start_ns = device->stamp_ns(stream, 2 * slot);
         span.end_ns = device->stamp_ns(stream, 2 * slot + 1);
     }
     if (timed)
-        flight.client->channel->spans[flight.queue][flight.index % RING_STEPS] = span;
-    own->stuck_ns = own->most_solves = 0;
-    flying_ns -= flight.cost_ns;
-    if (flight.queue == QUEUE_RUN && --own->kernels == 0)
+        step.client->channel->spans[step.queue][step.index % RING_STEPS] = span;
+    own->waited_ns = own->most_solves = 0;
+    in_flight_ns -= step.cost_ns;
+    if (step.queue == QUEUE_RUN && --own->kernels == 0)
         computing--;
-    return flight;
+    return step;
 }
 
-int streams_poll(void (*land)(const struct flight *flight))
+int streams_poll(void (*complete)(const struct launched_step *step))
 {
-    int landed = 0;
+    int completed = 0;
     for (int stream = 0, count = stream_count(); stream < count; stream++) {
         if (!stream_load(stream))
             continue;
         uint32_t passed = stream_is_for_solver(stream)
-                              ? streams[stream].landed + solver_is_idle(stream)
+                              ? streams[stream].completed + solver_is_idle(stream)
                               : device->marked(stream);
-        for (; (int32_t)(passed - streams[stream].landed) > 0; landed++) {
-            struct flight flight = stream_land(stream);
-            land(&flight);
+        for (; (int32_t)(passed - streams[stream].completed) > 0; completed++) {
+            struct launched_step step = stream_complete(stream);
+            complete(&step);
         }
     }
-    return landed;
+    return completed;
 }
 
-void streams_watch(int64_t elapsed_ns)
+void streams_check_health(int64_t elapsed_ns)
 {
     int solves = streams_solver_load().steps;
     int64_t longest_ns = 0;
@@ -190,11 +190,11 @@ void streams_watch(int64_t elapsed_ns)
         struct stream *own = &streams[stream];
         if (!stream_load(stream))
             continue;
-        own->stuck_ns += elapsed_ns;
+        own->waited_ns += elapsed_ns;
         own->most_solves = (int)max64(own->most_solves, stream_is_for_solver(stream) ? solves : 1);
-        longest_ns = max64(longest_ns, own->stuck_ns);
-        has_hung |= own->stuck_ns >
-                    server.settings->timeout_ns + SLOWNESS_ALLOWED * flying_ns * own->most_solves;
+        longest_ns = max64(longest_ns, own->waited_ns);
+        has_hung |= own->waited_ns > server.settings->timeout_ns +
+                                         SLOWNESS_ALLOWED * in_flight_ns * own->most_solves;
     }
     if (longest_ns > 5 * MILLISECOND)
         device_check();
@@ -212,5 +212,5 @@ void streams_describe(struct status *status)
     status->most_kernels = most_computing;
     status->most_solves = most_solves;
     for (int stream = 0; stream < stream_count(); stream++)
-        status->streams_used += streams[stream].computed;
+        status->streams_used += streams[stream].has_computed;
 }

@@ -4,7 +4,7 @@
 
 #include "server/solver.h"
 
-struct flight {
+struct launched_step {
     struct client *client;
     enum queue queue;
     uint32_t index;
@@ -21,23 +21,23 @@ int stream_load(int stream);
 struct solver_load {
     int steps;
     int64_t longest_ns; /* by their estimates */
-    bool has_lone_step;
+    bool has_alone_step;
 };
 
 struct solver_load streams_solver_load(void);
 
 /* Queues a step on a stream that has room. It lands after the stream's next mark, also if the
  * device refused it, since a part of it may have been queued. */
-void stream_launch(int stream, struct flight flight, const struct work *work);
+void stream_launch(int stream, struct launched_step step, const struct work *work);
 void stream_mark(int stream);
 
 /* The same for a solver's stream, which needs no mark. */
-void stream_launch_job(int stream, struct flight flight, const struct solver_job *job);
+void stream_launch_task(int stream, struct launched_step step, const struct solver_task *task);
 
 /* Hands over the steps that have finished. Returns how many. */
-int streams_poll(void (*land)(const struct flight *flight));
+int streams_poll(void (*complete)(const struct launched_step *step));
 
 /* Ends the server if the context is poisoned or a stream has hung. */
-void streams_watch(int64_t elapsed_ns);
+void streams_check_health(int64_t elapsed_ns);
 
 void streams_describe(struct status *status);

@@ -5,8 +5,8 @@ void triangle_solve_checked(struct sequence *sequence, char side, char trans,
                             struct triangle triangle, struct view b)
 {
     int64_t used_bytes = sequence->used_bytes;
-    char trans_a = (char)(side == 'L' ? mirror_of_matrix(trans) : trans);
-    char trans_b = (char)(side == 'L' ? mirror_of_solution(trans) : 'N');
+    char trans_a = (char)(side == 'L' ? check_trans_of_matrix(trans) : trans);
+    char trans_b = (char)(side == 'L' ? check_trans_of_solution(trans) : 'N');
     struct probe start = probe_start(sequence, b.type, triangle.view.rows);
     struct probe expected = probe_general(sequence, trans_b, b, start);
     triangle_solve(sequence, side, trans, triangle, b);
@@ -21,10 +21,11 @@ void triangle_multiply_checked(struct sequence *sequence, char trans, struct tri
                                struct view b)
 {
     int64_t used_bytes = sequence->used_bytes;
-    char trans_b = mirror_of_solution(trans);
+    char trans_b = check_trans_of_solution(trans);
     struct probe start = probe_start(sequence, b.type, triangle.view.rows);
-    struct probe expected = probe_general(
-        sequence, trans_b, b, probe_triangle(sequence, mirror_of_matrix(trans), triangle, start));
+    struct probe expected =
+        probe_general(sequence, trans_b, b,
+                      probe_triangle(sequence, check_trans_of_matrix(trans), triangle, start));
     triangle_multiply(sequence, 'L', trans, triangle, b);
     probe_require_equal(sequence, "a triangular product",
                         probe_general(sequence, trans_b, b, start), expected,

@@ -5,12 +5,12 @@
 
 /* To check op(A) X = B, each side is mirrored, so that every right-hand side is judged by its own
  * size: X' op(A)' = B'. These give the letters for X and B, and for A. */
-static inline char mirror_of_solution(char trans)
+static inline char check_trans_of_solution(char trans)
 {
     return trans == 'T' ? 'T' : 'C';
 }
 
-static inline char mirror_of_matrix(char trans)
+static inline char check_trans_of_matrix(char trans)
 {
     return trans == 'N' ? 'C' : 'N';
 }

@@ -7,7 +7,7 @@
 #include "server/device/matrices.h"
 #include "server/device/transfers.h"
 
-#define PIECE_BYTES (DOWNLOAD_ROOM_BYTES / 2)
+#define PIECE_BYTES (DOWNLOAD_BUFFER_BYTES / 2)
 
 enum { WORD_BYTES = 4 };
 
@@ -19,7 +19,7 @@ static struct view words_of(const struct call *call, enum operand operand, struc
     return (struct view){F32, block.rows * words, block.cols, {matrix.data, matrix.ld * words}};
 }
 
-int64_t inputs_place(const struct call *call, char *base, struct call *copy)
+int64_t inputs_copy_describe(const struct call *call, char *base, struct call *copy)
 {
     int64_t bytes = 0;
     *copy = *call;

@@ -7,7 +7,7 @@
 /* Describes a copy of the call's inputs at `base`, and returns its size. With NULL it only
  * measures.
  */
-int64_t inputs_place(const struct call *call, char *base, struct call *copy);
+int64_t inputs_copy_describe(const struct call *call, char *base, struct call *copy);
 
 /* Each waits for its copies. */
 void inputs_copy(struct sequence *sequence, const struct call *to, const struct call *from);

@@ -32,7 +32,7 @@ static struct mark {
 } * marks;
 
 static int ordinal;
-static cudaStream_t quiet_stream;
+static cudaStream_t idle_stream;
 static CUresult (*stream_write)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
 static _Thread_local char last_trouble[TROUBLE_BYTES];
 
@@ -89,7 +89,7 @@ static int cuda_open(const struct gpu *gpu, int compute_streams)
         (error = checked(
              cudaHostAlloc((void **)&marks, STREAM_LIMIT * sizeof *marks, cudaHostAllocMapped))) ||
         (error = checked(cudaDeviceGetStreamPriorityRange(&lowest, &highest))) ||
-        (error = checked(cudaStreamCreateWithFlags(&quiet_stream, cudaStreamNonBlocking))))
+        (error = checked(cudaStreamCreateWithFlags(&idle_stream, cudaStreamNonBlocking))))
         return error;
     memset(marks, 0, STREAM_LIMIT * sizeof *marks);
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -115,7 +115,7 @@ static const char *cuda_trouble(void)
 
 static int cuda_check(void)
 {
-    cudaError_t error = cudaStreamQuery(quiet_stream);
+    cudaError_t error = cudaStreamQuery(idle_stream);
     return error == cudaErrorNotReady ? 0 : checked(error);
 }
 
@@ -202,7 +202,7 @@ static int64_t cuda_stamp_ns(int stream, int index)
     if (!anchor || clock_now_ns() - anchor_ns > 2 * SECOND) {
         if (!anchor)
             cudaEventCreate(&anchor);
-        cudaEventRecord(anchor, quiet_stream);
+        cudaEventRecord(anchor, idle_stream);
         cudaEventSynchronize(anchor);
         anchor_ns = clock_now_ns();
     }

@@ -8,7 +8,7 @@
 #include "server/device/modules.h"
 
 /* A call in cuBLAS's terms. Pointers are untyped so that one argument list fits every type. */
-struct arguments {
+struct cublas_arguments {
     const struct blas_stream *own;
     enum type type;
     cublasSideMode_t side;
@@ -27,39 +27,39 @@ static cublasStatus_t status_of(cudaError_t error)
     return error ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
 }
 
-static cublasStatus_t gemm(struct arguments x)
+static cublasStatus_t gemm(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm, x.own->handle,
                    x.trans_a, x.trans_b, x.m, x.n, x.k, x.alpha, x.a, x.lda, x.b, x.ldb, x.beta,
                    x.c, x.ldc);
 }
 
-static cublasStatus_t symm(struct arguments x)
+static cublasStatus_t symm(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm, x.own->handle,
                    x.side, x.uplo, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb, x.beta, x.c, x.ldc);
 }
 
-static cublasStatus_t hemm(struct arguments x)
+static cublasStatus_t hemm(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm, x.own->handle,
                    x.side, x.uplo, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb, x.beta, x.c, x.ldc);
 }
 
-static cublasStatus_t trsm(struct arguments x)
+static cublasStatus_t trsm(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm, x.own->handle,
                    x.side, x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.c, x.ldc);
 }
 
-static cublasStatus_t add(struct arguments x)
+static cublasStatus_t add(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasSgeam, cublasDgeam, cublasCgeam, cublasZgeam, x.own->handle,
                    x.trans_a, CUBLAS_OP_N, x.m, x.n, x.alpha, x.a, x.lda, x.beta, x.c, x.ldc, x.c,
                    x.ldc);
 }
 
-static cublasStatus_t copy(struct arguments x)
+static cublasStatus_t copy(struct cublas_arguments x)
 {
     size_t element = (size_t)type_bytes(x.type);
     if (x.trans_a == CUBLAS_OP_N)
@@ -71,15 +71,15 @@ static cublasStatus_t copy(struct arguments x)
 }
 
 /* An m by n block, from `from` to `to`. */
-static cublasStatus_t block_copy(struct arguments x, void *to, int to_ld, const void *from,
+static cublasStatus_t block_copy(struct cublas_arguments x, void *to, int to_ld, const void *from,
                                  int from_ld)
 {
-    return copy((struct arguments){x.own, x.type, .trans_a = CUBLAS_OP_N, .m = x.m, .n = x.n,
-                                   .lda = from_ld, .ldc = to_ld, .a = from, .c = to});
+    return copy((struct cublas_arguments){x.own, x.type, .trans_a = CUBLAS_OP_N, .m = x.m, .n = x.n,
+                                          .lda = from_ld, .ldc = to_ld, .a = from, .c = to});
 }
 
 /* C = alpha op(A) B, or alpha B op(A) */
-static cublasStatus_t trmm_out_of_place(struct arguments x)
+static cublasStatus_t trmm_out_of_place(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm, x.own->handle,
                    x.side, x.uplo, x.trans_a, x.diag, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb,
@@ -89,10 +89,10 @@ static cublasStatus_t trmm_out_of_place(struct arguments x)
 /* Before CUDA 13.0, cuBLAS's ztrmm is wrong for side R and one row, on Ada and Blackwell GeForce
  * cards (5452663 in its release notes). So a lone row is multiplied together with a copy of itself.
  */
-static cublasStatus_t trmm_lone_row(struct arguments x, char *room)
+static cublasStatus_t trmm_lone_row(struct cublas_arguments x, char *room)
 {
     int64_t element = type_bytes(x.type);
-    struct arguments two = x;
+    struct cublas_arguments two = x;
     two.m = two.ldb = two.ldc = 2;
     two.b = room;
     two.c = room + round_up(2 * element * x.n, 256);
@@ -102,7 +102,7 @@ static cublasStatus_t trmm_lone_row(struct arguments x, char *room)
     return status ? status : block_copy(x, x.c, x.ldc, two.c, 2);
 }
 
-static cublasStatus_t trmm_lines(struct arguments x, char *room)
+static cublasStatus_t trmm_lines(struct cublas_arguments x, char *room)
 {
     if (x.side == CUBLAS_SIDE_RIGHT && x.m == 1)
         return trmm_lone_row(x, room);
@@ -114,7 +114,7 @@ static cublasStatus_t trmm_lines(struct arguments x, char *room)
 
 /* In place, cuBLAS's trmm is a long chain of small kernels. So B is copied to the second half of
  * the workspace, as many lines at a time as fit, and multiplied from there. */
-static cublasStatus_t trmm(struct arguments x)
+static cublasStatus_t trmm(struct cublas_arguments x)
 {
     size_t element = (size_t)type_bytes(x.type);
     size_t half = x.own->workspace_bytes / 2;
@@ -123,7 +123,7 @@ static cublasStatus_t trmm(struct arguments x)
     int most = (int)(half / element / (size_t)(left ? x.m : x.n));
     cublasStatus_t status = cublasSetWorkspace(x.own->handle, x.own->workspace, half);
     for (int at = 0; at < lines && !status; at += most) {
-        struct arguments part = x;
+        struct cublas_arguments part = x;
         *(left ? &part.n : &part.m) = (int)min64(most, lines - at);
         part.c = (char *)x.c + (size_t)at * element * (left ? (size_t)x.ldc : 1);
         status = trmm_lines(part, (char *)x.own->workspace + half);
@@ -131,20 +131,20 @@ static cublasStatus_t trmm(struct arguments x)
     return status;
 }
 
-static cublasStatus_t zero(struct arguments x)
+static cublasStatus_t zero(struct cublas_arguments x)
 {
     size_t element = (size_t)type_bytes(x.type);
     return status_of(cudaMemset2DAsync(x.c, (size_t)x.ldc * element, 0, (size_t)x.m * element,
                                        (size_t)x.n, x.own->stream));
 }
 
-static cublasStatus_t scale(struct arguments x)
+static cublasStatus_t scale(struct cublas_arguments x)
 {
     return BY_TYPE(x.type, cublasSdgmm, cublasDdgmm, cublasCdgmm, cublasZdgmm, x.own->handle,
                    x.side, x.m, x.n, x.c, x.ldc, x.b, 1, x.c, x.ldc);
 }
 
-static cublasStatus_t (*const kernels[OP_COUNT])(struct arguments x) = {
+static cublasStatus_t (*const kernels[OP_COUNT])(struct cublas_arguments x) = {
     [OP_GEMM] = gemm, [OP_SYMM] = symm,
     [OP_HEMM] = hemm, [OP_TRMM] = trmm,
     [OP_TRSM] = trsm, [OP_COPY] = copy,
@@ -171,7 +171,7 @@ int blas_launch(const struct blas_stream *own, const struct call *call, bool tf3
                                  cuComplexDoubleToFloat(doubles[1])};
     bool single = type_is_single(call->type);
     const struct matrix *matrix = call->matrix;
-    struct arguments arguments = {
+    struct cublas_arguments arguments = {
         .own = own,
         .type = call->type,
         .side = call->side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,

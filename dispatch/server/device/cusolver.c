@@ -8,7 +8,7 @@
 #include "server/device/cusolver_routines.h"
 #include "server/device/modules.h"
 
-static _Thread_local struct handles handles;
+static _Thread_local struct cusolver_handles handles;
 static _Thread_local char last_trouble[80];
 
 static int fail(int error, const char *what, int status)
@@ -41,12 +41,12 @@ static int handles_open(void *stream)
     return 0;
 }
 
-static struct launch launch_describe(const struct call *call)
+static struct cusolver_arguments arguments_describe(const struct call *call)
 {
     static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
     bool conjugate = call->trans_a == 'C' && type_is_complex(call->type);
     const struct matrix *matrix = call->matrix;
-    return (struct launch){
+    return (struct cusolver_arguments){
         .own = handles,
         .call = call,
         .type = types[call->type],
@@ -69,19 +69,19 @@ static struct launch launch_describe(const struct call *call)
     };
 }
 
-static int kernel_run(const struct cusolver_kernel *kernel, struct launch *launch)
+static int kernel_run(const struct cusolver_kernel *kernel, struct cusolver_arguments *arguments)
 {
     int info = 0;
     cudaStream_t stream = handles.stream;
     int status = (int)cudaMemsetAsync(handles.info, 0, sizeof info, stream);
-    status = status ? status : (int)kernel->run(launch);
+    status = status ? status : (int)kernel->run(arguments);
     /* Also after a failure: a part of the work may have been queued. */
     int waited =
         (int)cudaMemcpyAsync(&info, handles.info, sizeof info, cudaMemcpyDeviceToHost, stream);
     waited |= (int)cudaStreamSynchronize(stream);
     if (status || waited || info < 0)
         return fail(-EIO, "failed", status ? status : waited ? waited : info);
-    return info || launch->perturbation != 0 ? -EDOM : 0;
+    return info || arguments->perturbation != 0 ? -EDOM : 0;
 }
 
 static int cusolver_solve(void *stream, const struct call *call, struct workspace *workspace)
@@ -95,22 +95,22 @@ static int cusolver_solve(void *stream, const struct call *call, struct workspac
     int error = handles_open(stream);
     if (error)
         return error;
-    struct launch launch = launch_describe(call);
-    int status = kernel->query ? (int)kernel->query(&launch) : 0;
-    if (status || launch.length < 0)
+    struct cusolver_arguments arguments = arguments_describe(call);
+    int status = kernel->query ? (int)kernel->query(&arguments) : 0;
+    if (status || arguments.length < 0)
         return fail(-E2BIG, "refuses a problem of this size", status);
-    launch.device_bytes += (size_t)(launch.length * type_bytes(call->type));
+    arguments.device_bytes += (size_t)(arguments.length * type_bytes(call->type));
     if (!workspace->base) {
-        workspace->bytes = (int64_t)launch.device_bytes;
+        workspace->bytes = (int64_t)arguments.device_bytes;
         return 0;
     }
-    launch.work = workspace->base;
-    launch.host_work = malloc(launch.host_bytes + 1);
-    if (!launch.host_work || (int64_t)launch.device_bytes > workspace->bytes)
+    arguments.work = workspace->base;
+    arguments.host_work = malloc(arguments.host_bytes + 1);
+    if (!arguments.host_work || (int64_t)arguments.device_bytes > workspace->bytes)
         error = fail(-ENOMEM, "has too little workspace", 0);
     else
-        error = kernel_run(kernel, &launch);
-    free(launch.host_work);
+        error = kernel_run(kernel, &arguments);
+    free(arguments.host_work);
     return error;
 }
 

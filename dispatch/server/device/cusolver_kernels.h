@@ -5,7 +5,7 @@
 
 #include "routines/call.h"
 
-struct handles {
+struct cusolver_handles {
     cudaStream_t stream; /* set last, once the rest is ready */
     cusolverDnHandle_t solver;
     cusolverDnParams_t params;
@@ -13,8 +13,8 @@ struct handles {
 };
 
 /* A call in cuSOLVER's terms. Pointers are untyped so that one argument list fits every type. */
-struct launch {
-    struct handles own;
+struct cusolver_arguments {
+    struct cusolver_handles own;
     const struct call *call;
     cudaDataType type, real;
     cublasSideMode_t side;
@@ -31,8 +31,8 @@ struct launch {
 };
 
 struct cusolver_kernel {
-    cusolverStatus_t (*query)(struct launch *x); /* NULL if it needs no workspace */
-    cusolverStatus_t (*run)(struct launch *x);
+    cusolverStatus_t (*query)(struct cusolver_arguments *x); /* NULL if it needs no workspace */
+    cusolverStatus_t (*run)(struct cusolver_arguments *x);
 };
 
 extern const struct cusolver_kernel cusolver_kernels[OP_COUNT];

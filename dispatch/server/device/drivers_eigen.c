@@ -68,8 +68,8 @@ void heevx_drive(struct sequence *sequence, struct call *call)
 struct congruence {
     struct hermitian a;
     struct triangle factor;
-    bool is_mirrored; /* the factor is L', not L */
-    bool solves;      /* it is the first form */
+    bool is_upper; /* the factor is L', not L */
+    bool solves;   /* it is the first form */
 };
 
 /* LAPACK's, where D = L L'. */
@@ -82,18 +82,18 @@ static struct congruence congruence_of(const struct call *call)
 }
 
 /* The letter that makes the factor L, or with `mirrored` L'. */
-static char factor_letter(struct congruence c, bool mirrored)
+static char factor_trans(struct congruence c, bool transposed)
 {
-    return c.is_mirrored == mirrored ? 'N' : 'C';
+    return c.is_upper == transposed ? 'N' : 'C';
 }
 
 /* The left half of the congruence: b = inv(L) b, or else L' b. */
 static void congruence_apply_left(struct sequence *sequence, struct congruence c, struct view b)
 {
     if (c.solves)
-        triangle_solve(sequence, 'L', factor_letter(c, false), c.factor, b);
+        triangle_solve(sequence, 'L', factor_trans(c, false), c.factor, b);
     else
-        triangle_multiply(sequence, 'L', factor_letter(c, true), c.factor, b);
+        triangle_multiply(sequence, 'L', factor_trans(c, true), c.factor, b);
 }
 
 static void congruence_apply(struct sequence *sequence, struct congruence c)
@@ -107,9 +107,9 @@ static void congruence_apply(struct sequence *sequence, struct congruence c)
     hermitian_multiply(sequence, whole, 0, c.a, identity);
     congruence_apply_left(sequence, c, whole);
     if (c.solves)
-        triangle_solve(sequence, 'R', factor_letter(c, true), c.factor, whole);
+        triangle_solve(sequence, 'R', factor_trans(c, true), c.factor, whole);
     else
-        triangle_multiply(sequence, 'R', factor_letter(c, false), c.factor, whole);
+        triangle_multiply(sequence, 'R', factor_trans(c, false), c.factor, whole);
     /* Rounding has left it unsymmetric. Its backward error is small, and so is that of its mean
      * with its mirror image. That of one triangle alone grows with the condition of D. */
     view_copy(sequence, a, 'N', whole);
@@ -118,12 +118,12 @@ static void congruence_apply(struct sequence *sequence, struct congruence c)
 }
 
 /* Multiplies by L A L', or with `mirrored` by L' A L. */
-static struct probe congruence_probe(struct sequence *sequence, struct congruence c, bool mirrored,
-                                     struct probe probe)
+static struct probe congruence_probe(struct sequence *sequence, struct congruence c,
+                                     bool transposed, struct probe probe)
 {
-    probe = probe_triangle(sequence, factor_letter(c, !mirrored), c.factor, probe);
+    probe = probe_triangle(sequence, factor_trans(c, !transposed), c.factor, probe);
     probe = probe_hermitian(sequence, c.a, probe);
-    return probe_triangle(sequence, factor_letter(c, mirrored), c.factor, probe);
+    return probe_triangle(sequence, factor_trans(c, transposed), c.factor, probe);
 }
 
 static void congruence_apply_checked(struct sequence *sequence, struct congruence c)
@@ -160,7 +160,7 @@ static double least_root_estimate(struct sequence *sequence, const struct call *
 /* Returns what struct spectrum calls the original grading. In L' A L, a nearly singular D makes
  * small eigenvalues too, but by cancellation, so LAPACK does not keep those. The grading is shifted
  * to leave them out. */
-static struct view pair_reduce(struct sequence *sequence, struct call *call)
+static struct view pencil_reduce(struct sequence *sequence, struct call *call)
 {
     struct view grading = grading_probes(sequence, hermitian_of(call, OPERAND_A));
     bool shifts = call->problem != '1';
@@ -174,27 +174,28 @@ static struct view pair_reduce(struct sequence *sequence, struct call *call)
     return grading;
 }
 
-static void vectors_restore(struct sequence *sequence, const struct call *call, struct view vectors)
+static void vectors_back_transform(struct sequence *sequence, const struct call *call,
+                                   struct view vectors)
 {
     struct congruence c = congruence_of(call);
     if (call->job == 'V' && call->problem == '3')
-        triangle_multiply_checked(sequence, factor_letter(c, false), c.factor, vectors);
+        triangle_multiply_checked(sequence, factor_trans(c, false), c.factor, vectors);
     else if (call->job == 'V')
-        triangle_solve_checked(sequence, 'L', factor_letter(c, true), c.factor, vectors);
+        triangle_solve_checked(sequence, 'L', factor_trans(c, true), c.factor, vectors);
 }
 
 void hegvd_drive(struct sequence *sequence, struct call *call)
 {
-    struct view grading = pair_reduce(sequence, call);
+    struct view grading = pencil_reduce(sequence, call);
     spectrum_compute(sequence, hermitian_of(call, OPERAND_A), view_of(call, OPERAND_B), grading);
-    vectors_restore(sequence, call, view_of(call, OPERAND_A));
+    vectors_back_transform(sequence, call, view_of(call, OPERAND_A));
 }
 
 void hegvx_drive(struct sequence *sequence, struct call *call)
 {
-    struct view grading = pair_reduce(sequence, call);
+    struct view grading = pencil_reduce(sequence, call);
     range_compute(sequence, call, grading);
-    vectors_restore(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
+    vectors_back_transform(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
 }
 
 /* With L = inv(U), the vectors are L times those of L' A L. */

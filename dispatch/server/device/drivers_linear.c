@@ -77,7 +77,7 @@ static void solve_checked(struct sequence *sequence, const char *what, const str
                           struct probe of_matrix)
 {
     struct view b = view_of(call, OPERAND_C);
-    char trans_b = mirror_of_solution(call->trans_a);
+    char trans_b = check_trans_of_solution(call->trans_a);
     struct probe expected =
         probe_general(sequence, trans_b, b, probe_start(sequence, b.type, b.rows));
     sequence_run(sequence, *call);
@@ -95,15 +95,15 @@ void getrs_drive(struct sequence *sequence, struct call *call)
     struct lu lu = lu_of(call, pivots_fetch(sequence, call));
     struct probe start = probe_start(sequence, call->type, call->m);
     solve_checked(sequence, "a solve with LU factors", call,
-                  lu_probe(sequence, mirror_of_matrix(call->trans_a), lu, start));
+                  lu_probe(sequence, check_trans_of_matrix(call->trans_a), lu, start));
 }
 
 /* Multiplies by T T', or with `mirrored` by T' T. */
-static struct probe square_probe(struct sequence *sequence, struct triangle t, bool mirrored,
-                                 struct probe probe)
+static struct probe gram_probe(struct sequence *sequence, struct triangle t, bool transposed,
+                               struct probe probe)
 {
-    return probe_triangle(sequence, mirrored ? 'C' : 'N', t,
-                          probe_triangle(sequence, mirrored ? 'N' : 'C', t, probe));
+    return probe_triangle(sequence, transposed ? 'C' : 'N', t,
+                          probe_triangle(sequence, transposed ? 'N' : 'C', t, probe));
 }
 
 /* Returns the random vectors times the factors' product. A Cholesky factor has no growth, so most
@@ -120,11 +120,11 @@ static struct probe cholesky_probed(struct sequence *sequence, struct hermitian 
     struct triangle factor = {a.view, a.uplo, 'N'};
     struct probe found = {start.image, .is_image_only = true};
     if (tries_image_only) {
-        found = square_probe(sequence, factor, a.uplo == 'U', found);
+        found = gram_probe(sequence, factor, a.uplo == 'U', found);
         if (probes_agree(sequence, found, expected, rounding_bound(a.view)))
             return found;
     }
-    found = square_probe(sequence, factor, a.uplo == 'U', start);
+    found = gram_probe(sequence, factor, a.uplo == 'U', start);
     probe_require_equal(sequence, "a Cholesky factor", found, expected, rounding_bound(a.view));
     return found;
 }
@@ -146,7 +146,7 @@ void potrs_drive(struct sequence *sequence, struct call *call)
     struct triangle factor = {view_of(call, OPERAND_A), call->uplo, 'N'};
     struct probe start = probe_start(sequence, call->type, call->m);
     solve_checked(sequence, "a solve with a Cholesky factor", call,
-                  square_probe(sequence, factor, call->uplo == 'U', start));
+                  gram_probe(sequence, factor, call->uplo == 'U', start));
 }
 
 /* One half of a call that factors and solves. */
@@ -177,14 +177,14 @@ void posv_drive(struct sequence *sequence, struct call *call)
 void getri_drive(struct sequence *sequence, struct call *call)
 {
     struct view a = view_of(call, OPERAND_A);
-    struct view mirrored = view_make(sequence, a.type, a.rows, a.rows);
-    triangle_require_regular(sequence, (struct triangle){a, 'U', 'N'});
-    view_set_identity(sequence, mirrored);
+    struct view transposed = view_make(sequence, a.type, a.rows, a.rows);
+    triangle_require_nonsingular(sequence, (struct triangle){a, 'U', 'N'});
+    view_set_identity(sequence, transposed);
     struct call solve = stage_of(*call, OP_GETRS);
     solve.trans_a = 'C';
-    solve.matrix[OPERAND_C] = mirrored.matrix;
+    solve.matrix[OPERAND_C] = transposed.matrix;
     getrs_drive(sequence, &solve);
-    view_copy(sequence, a, 'C', mirrored);
+    view_copy(sequence, a, 'C', transposed);
 }
 
 /* Likewise it solves X T = I. The other triangle of the result is zero. */
@@ -192,7 +192,7 @@ static struct view triangle_invert(struct sequence *sequence, struct triangle tr
 {
     struct view inverse =
         view_make(sequence, triangle.view.type, triangle.view.rows, triangle.view.rows);
-    triangle_require_regular(sequence, triangle);
+    triangle_require_nonsingular(sequence, triangle);
     view_set_identity(sequence, inverse);
     triangle_solve_checked(sequence, 'R', 'N', triangle, inverse);
     return inverse;
@@ -206,7 +206,7 @@ void potri_drive(struct sequence *sequence, struct call *call)
     view_multiply(sequence, a, upper ? 'N' : 'C', inverse, upper ? 'C' : 'N', inverse);
     struct probe start = probe_start(sequence, a.type, a.rows);
     struct probe expected =
-        square_probe(sequence, (struct triangle){inverse, call->uplo, 'N'}, !upper, start);
+        gram_probe(sequence, (struct triangle){inverse, call->uplo, 'N'}, !upper, start);
     probe_require_equal(sequence, "an inverse",
                         probe_hermitian(sequence, (struct hermitian){a, call->uplo}, start),
                         expected, rounding_bound(a));
@@ -228,6 +228,6 @@ void trtri_drive(struct sequence *sequence, struct call *call)
 void trtrs_drive(struct sequence *sequence, struct call *call)
 {
     struct triangle a = {view_of(call, OPERAND_A), call->uplo, call->diag};
-    triangle_require_regular(sequence, a);
+    triangle_require_nonsingular(sequence, a);
     triangle_solve_checked(sequence, 'L', call->trans_a, a, view_of(call, OPERAND_C));
 }

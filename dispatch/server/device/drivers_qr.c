@@ -99,7 +99,7 @@ static void qr_apply_from(struct sequence *sequence, struct qr qr, char side, ch
     struct probe reflected = probe_start(sequence, b.type, qr.factors.rows);
     struct view probes = view_make(sequence, b.type, qr.factors.rows, PROBE_COLUMNS);
     view_copy(sequence, probes, 'N', reflected.image);
-    qr_probe(sequence, (char)(side == 'L' ? mirror_of_matrix(trans) : trans), qr, reflected);
+    qr_probe(sequence, (char)(side == 'L' ? check_trans_of_matrix(trans) : trans), qr, reflected);
     struct probe expected = probe_general(sequence, trans_b, b, reflected);
     reflectors_apply(sequence, qr, side, trans, b);
     struct probe found = probe_general(sequence, trans_b, b, (struct probe){probes});
@@ -121,9 +121,9 @@ struct view view_make_tall(struct sequence *sequence, struct view a)
 {
     if (a.rows >= a.cols)
         return a;
-    struct view mirrored = view_make(sequence, a.type, a.cols, a.rows);
-    view_copy(sequence, mirrored, 'C', a);
-    return mirrored;
+    struct view transposed = view_make(sequence, a.type, a.cols, a.rows);
+    view_copy(sequence, transposed, 'C', a);
+    return transposed;
 }
 
 void gels_drive(struct sequence *sequence, struct call *call)
@@ -134,7 +134,7 @@ void gels_drive(struct sequence *sequence, struct call *call)
     bool wide = a.rows < a.cols;
     struct qr qr = qr_factor(sequence, view_make_tall(sequence, a));
     struct triangle r = qr_triangle(qr);
-    triangle_require_regular(sequence, r);
+    triangle_require_nonsingular(sequence, r);
     view_zero(sequence, x);
     view_copy(sequence, view_top(x, given.rows), 'N', given);
     if (wide == (call->trans_a == 'C')) { /* the least residual */

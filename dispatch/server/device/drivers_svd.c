@@ -37,7 +37,7 @@ static struct svd svd_compute(struct sequence *sequence, const struct call *call
 }
 
 /* T's left vectors, as many as there is room for. Any beyond the first come from Q alone. */
-static void long_vectors_form(struct sequence *sequence, struct svd svd, struct view to)
+static void left_vectors_form(struct sequence *sequence, struct svd svd, struct view to)
 {
     int64_t order = svd.left.rows;
     if (svd.reduced)
@@ -55,7 +55,7 @@ static void right_vectors_store(struct sequence *sequence, struct svd svd, struc
     struct view columns = svd.right;
     if (svd.wide) {
         columns = view_make(sequence, to.type, to.cols, to.rows);
-        long_vectors_form(sequence, svd, columns);
+        left_vectors_form(sequence, svd, columns);
     }
     view_copy(sequence, to, 'C', columns);
 }
@@ -67,7 +67,7 @@ static void svd_drive(struct sequence *sequence, struct call *call, enum svd_acc
     if (svd.wide)
         view_copy(sequence, u, 'N', svd.right);
     else if (u.rows)
-        long_vectors_form(sequence, svd, u);
+        left_vectors_form(sequence, svd, u);
     right_vectors_store(sequence, svd, view_of(call, OPERAND_D));
 }
 

@@ -5,7 +5,7 @@
 
 #include "server/device/transfers.h"
 
-_Static_assert(SCRATCH_SCALARS * sizeof(struct scalar) <= UPLOAD_ROOM_BYTES, "a piece fits");
+_Static_assert(SCRATCH_SCALARS * sizeof(struct scalar) <= UPLOAD_BUFFER_BYTES, "a piece fits");
 
 static double part_get(const void *packed, bool single, int64_t index)
 {
@@ -53,7 +53,7 @@ void view_store(struct sequence *sequence, struct view view, const struct scalar
     int64_t parts = type_is_complex(view.type) ? 2 : 1;
     for (int64_t at = 0; from && at < view.rows * view.cols;) {
         struct view piece = piece_from(view, at);
-        char *packed = upload_room(sequence, piece);
+        char *packed = upload_buffer_reserve(sequence, piece);
         if (!packed)
             return;
         for (int64_t i = 0; i < piece.rows * piece.cols; i++, at++) {

@@ -89,7 +89,7 @@ void triangle_solve(struct sequence *sequence, char side, char trans, struct tri
     sequence_run(sequence, triangle_kernel(OP_TRSM, side, trans, triangle, b));
 }
 
-void triangle_require_regular(struct sequence *sequence, struct triangle triangle)
+void triangle_require_nonsingular(struct sequence *sequence, struct triangle triangle)
 {
     struct view diagonal = view_diagonal(triangle.view);
     const struct scalar *values = triangle.diag == 'U' ? NULL : view_values(sequence, diagonal);

@@ -49,4 +49,4 @@ void trapezoid_multiply(struct sequence *sequence, struct view c, char trans, st
                         struct view b);
 
 /* Fails the sequence with -EDOM if the diagonal has a zero, where LAPACK gives an `info`. */
-void triangle_require_regular(struct sequence *sequence, struct triangle triangle);
+void triangle_require_nonsingular(struct sequence *sequence, struct triangle triangle);

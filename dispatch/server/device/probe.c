@@ -8,7 +8,7 @@
 
 /* The host handles this many rows at once. */
 enum { PIECE_ROWS = 2048 };
-_Static_assert(PIECE_ROWS * 4 * PROBE_COLUMNS * sizeof(struct scalar) <= DOWNLOAD_ROOM_BYTES,
+_Static_assert(PIECE_ROWS * 4 * PROBE_COLUMNS * sizeof(struct scalar) <= DOWNLOAD_BUFFER_BYTES,
                "two probes fit");
 _Static_assert((int)PROBE_COLUMNS == RANDOM_COLUMNS, "each probe has its random numbers");
 
@@ -40,8 +40,9 @@ static void norms_add(struct scalar *norms, struct view piece, const char *packe
     memset(sums, 0, 2 * (size_t)piece.rows * sizeof *sums);
     magnitudes_add(sums, piece, packed, subtracted);
     for (int64_t row = 0; row < piece.rows; row++)
-        norms[row].re += probe_share(is_complex ? (struct scalar){sums[2 * row], sums[2 * row + 1]}
-                                                : (struct scalar){sums[row]});
+        norms[row].re +=
+            probe_norm_term(is_complex ? (struct scalar){sums[2 * row], sums[2 * row + 1]}
+                                       : (struct scalar){sums[row]});
 }
 
 struct scalar *probe_norms(struct sequence *sequence, struct view image)
@@ -81,14 +82,15 @@ struct scalar *probe_row_norms(struct sequence *sequence, struct probe probe)
 
 /* Multiplies each element, and the padding between the columns, by a random number of its own. Each
  * turn starts elsewhere in those numbers. */
-static void elements_reweigh(struct sequence *sequence, struct view view, int turn)
+static void elements_randomize(struct sequence *sequence, struct view view, int factor_index)
 {
-    enum { STRETCH = RANDOM_ROWS * RANDOM_COLUMNS / 2, TURN_SHIFT = 5003 };
-    struct view weights = view_part(random_numbers(view.type),
-                                    (struct block){turn * TURN_SHIFT % STRETCH, 0, STRETCH, 1});
-    struct view all = {view.type, view.matrix.ld * view.cols, 1, {view.matrix.data, STRETCH}};
-    for (int64_t first = 0; first < all.rows; first += STRETCH)
-        view_scale_by(sequence, rows_at(all, first, STRETCH), 'L', weights);
+    enum { SEGMENT = RANDOM_ROWS * RANDOM_COLUMNS / 2, FACTOR_SHIFT = 5003 };
+    struct view weights =
+        view_part(random_numbers(view.type),
+                  (struct block){factor_index * FACTOR_SHIFT % SEGMENT, 0, SEGMENT, 1});
+    struct view all = {view.type, view.matrix.ld * view.cols, 1, {view.matrix.data, SEGMENT}};
+    for (int64_t first = 0; first < all.rows; first += SEGMENT)
+        view_scale_by(sequence, rows_at(all, first, SEGMENT), 'L', weights);
 }
 
 /* What the next factor multiplies. Random vectors need nothing beside them. */
@@ -100,7 +102,7 @@ static struct view operand_make(struct sequence *sequence, struct probe probe)
     view_copy(sequence, view_left(both, columns_of(probe).cols), 'N', columns_of(probe));
     if (probe.factors == 1)
         view_copy(sequence, last_columns(both), 'N', probe.image);
-    elements_reweigh(sequence, last_columns(both), probe.factors);
+    elements_randomize(sequence, last_columns(both), probe.factors);
     return both;
 }
 
@@ -193,7 +195,7 @@ static double probes_compare(struct sequence *sequence, struct probe found, stru
         struct view piece = rows_at(found.image, first, PIECE_ROWS);
         const char *one = view_download(sequence, rows_at(columns_of(found), first, PIECE_ROWS), 0);
         const char *other = view_download(
-            sequence, rows_at(columns_of(expected), first, PIECE_ROWS), DOWNLOAD_ROOM_BYTES / 2);
+            sequence, rows_at(columns_of(expected), first, PIECE_ROWS), DOWNLOAD_BUFFER_BYTES / 2);
         if (!transfers_await(sequence))
             break;
         struct scalar *norms = errors + piece.rows;

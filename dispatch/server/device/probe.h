@@ -32,7 +32,7 @@ struct view probe_product(struct sequence *sequence, char trans, struct view a, 
 
 /* What one element adds to the estimate of its row's norm. Magnitudes are added, since squares
  * could underflow, and a normal number's mean magnitude is 0.8 of its standard deviation. */
-static inline double probe_share(struct scalar element)
+static inline double probe_norm_term(struct scalar element)
 {
     return scalar_magnitude(element) * (1.25 / PROBE_COLUMNS);
 }

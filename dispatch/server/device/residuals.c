@@ -63,8 +63,9 @@ struct scalar *residual_norms(struct sequence *sequence, struct pairs pairs, str
             struct scalar x = product_at(&pairs, images + at, j);
             struct scalar y = product_at(&pairs, plain + at, j);
             struct scalar value = pairs.values[j];
-            norms[j].re += probe_share((struct scalar){x.re - value.re * y.re - value.im * y.im,
-                                                       x.im - value.re * y.im + value.im * y.re});
+            norms[j].re +=
+                probe_norm_term((struct scalar){x.re - value.re * y.re - value.im * y.im,
+                                                x.im - value.re * y.im + value.im * y.re});
         }
     }
     sequence->used_bytes = used_bytes;

@@ -16,13 +16,13 @@ void sequence_run(struct sequence *sequence, struct call kernel)
 {
     if (sequence->error || !kernel.m || !kernel.n)
         return;
-    struct workspace rest = {0};
+    struct workspace unused = {0};
     if (sequence->workspace.base)
-        rest = (struct workspace){sequence->workspace.base + sequence->used_bytes,
-                                  sequence->workspace.bytes - sequence->used_bytes};
+        unused = (struct workspace){sequence->workspace.base + sequence->used_bytes,
+                                    sequence->workspace.bytes - sequence->used_bytes};
     sequence->has_queued = sequence->workspace.base != NULL;
-    sequence->error = device->solve(sequence->stream, &kernel, &rest);
-    sequence->peak_bytes = max64(sequence->peak_bytes, sequence->used_bytes + rest.bytes);
+    sequence->error = device->solve(sequence->stream, &kernel, &unused);
+    sequence->peak_bytes = max64(sequence->peak_bytes, sequence->used_bytes + unused.bytes);
     if (sequence_is_live(sequence) && sequence->last_writer && kernel.op == sequence->last_writer)
         sequence->outputs_release(sequence->stream);
 }

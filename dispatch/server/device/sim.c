@@ -17,9 +17,9 @@
 
 enum { STREAM_TASKS = 8 * STREAM_DEPTH, ALIGNMENT = 256 };
 
-#define FOREIGN_TURN_NS (50 * MILLISECOND)
+#define FOREIGN_TIME_SLICE_NS (50 * MILLISECOND)
 
-struct task {
+struct sim_task {
     enum { TASK_COPY, TASK_RUN, TASK_MARK, TASK_STAMP } kind;
     uint32_t value;
     struct transfer transfer;
@@ -30,7 +30,7 @@ static struct sim_stream {
     _Atomic uint32_t queued, performed, mark;
     bool started;
     int64_t stamps[STREAM_STAMPS];
-    struct task tasks[STREAM_TASKS];
+    struct sim_task tasks[STREAM_TASKS];
 } streams[STREAM_LIMIT];
 
 enum resource { RESOURCE_UPLOAD, RESOURCE_DOWNLOAD, RESOURCE_KERNELS, RESOURCE_COUNT };
@@ -49,7 +49,7 @@ static int fail(int error, const char *text)
 }
 
 /* Streams take turns on a resource. Returns when this turn ends. */
-static int64_t resource_book(enum resource resource, double amount, double per_second)
+static int64_t resource_reserve(enum resource resource, double amount, double per_second)
 {
     if (per_second == 0)
         return 0;
@@ -63,9 +63,9 @@ static int64_t resource_book(enum resource resource, double amount, double per_s
 
 static int64_t transfer_perform(const struct transfer *transfer)
 {
-    int64_t end_ns =
-        resource_book(transfer->upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD,
-                      (double)(transfer->width * transfer->height), (double)sim->link_bytes_per_s);
+    int64_t end_ns = resource_reserve(transfer->upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD,
+                                      (double)(transfer->width * transfer->height),
+                                      (double)sim->link_bytes_per_s);
     for (int64_t row = 0; row < transfer->height; row++) {
         char *host = transfer->host + row * transfer->host_pitch;
         char *own = transfer->device + row * transfer->device_pitch;
@@ -80,22 +80,22 @@ static bool load_is_on(void)
     return *sim->load_file && access(sim->load_file, F_OK) == 0;
 }
 
-static int64_t kernel_book(const struct call *call)
+static int64_t kernel_reserve(const struct call *call)
 {
     if (load_is_on())
-        clock_nap(FOREIGN_TURN_NS);
+        clock_nap(FOREIGN_TIME_SLICE_NS);
     int64_t mflops = type_is_single(call->type) ? sim->f32_mflops : sim->f64_mflops;
-    return resource_book(RESOURCE_KERNELS, call_flops(call), (double)mflops * 1e6);
+    return resource_reserve(RESOURCE_KERNELS, call_flops(call), (double)mflops * 1e6);
 }
 
 static int64_t kernel_perform(const struct call *call, int stream)
 {
-    int64_t end_ns = kernel_book(call);
+    int64_t end_ns = kernel_reserve(call);
     sim_blas_run(call, stream >= first_high_priority);
     return end_ns;
 }
 
-static void turn_await(int64_t end_ns)
+static void time_await(int64_t end_ns)
 {
     for (int64_t left_ns = 0; (left_ns = end_ns - clock_now_ns()) > 0;)
         clock_nap(left_ns);
@@ -108,7 +108,7 @@ static bool fault_is_due(void)
            (serving ? atomic_fetch_add(&steps, 1) + 1 : 0) == sim->fault_step;
 }
 
-static void fault_strike(void)
+static void fault_inject(void)
 {
     if (sim->fault == FAULT_KILL || sim->fault == FAULT_STOP)
         kill(getpid(), sim->fault == FAULT_KILL ? SIGKILL : SIGSTOP);
@@ -126,24 +126,24 @@ static void *stream_serve(void *argument)
     for (uint32_t next = 0;; own->performed = ++next) {
         while (atomic_load_explicit(&own->queued, memory_order_acquire) == next)
             futex_wait(&own->queued, next, FOREVER);
-        const struct task *task = &own->tasks[next % STREAM_TASKS];
+        const struct sim_task *task = &own->tasks[next % STREAM_TASKS];
         if (task->kind == TASK_MARK) {
             atomic_store_explicit(&own->mark, task->value, memory_order_release);
         } else if (task->kind == TASK_STAMP) {
             own->stamps[task->value] = clock_now_ns();
         } else {
             if (task->value)
-                fault_strike();
+                fault_inject();
             if (serving && own - streams < STREAM_SOLVER && rand_r(&seed) % 8 == 0)
                 clock_nap(20 * MICROSECOND);
-            turn_await(task->kind == TASK_COPY ? transfer_perform(&task->transfer)
+            time_await(task->kind == TASK_COPY ? transfer_perform(&task->transfer)
                                                : kernel_perform(&task->call, (int)(own - streams)));
         }
     }
     return NULL;
 }
 
-static int stream_push(int stream, struct task task)
+static int stream_push(int stream, struct sim_task task)
 {
     struct sim_stream *own = &streams[stream];
     if (task.kind <= TASK_RUN && fault_is_due()) {
@@ -219,29 +219,29 @@ static char *sim_pin(char *memory, int64_t bytes)
 static void sim_unpin(char *memory, int64_t bytes)
 {
     (void)memory;
-    turn_await(busy_until_ns[RESOURCE_KERNELS]);
+    time_await(busy_until_ns[RESOURCE_KERNELS]);
     pinned_bytes -= serving ? bytes : 0;
 }
 
 static int sim_copy(int stream, const struct transfer *transfer)
 {
-    return stream_push(stream, (struct task){TASK_COPY, .transfer = *transfer});
+    return stream_push(stream, (struct sim_task){TASK_COPY, .transfer = *transfer});
 }
 
 static int sim_run(int stream, const struct call *call, bool tf32)
 {
     (void)tf32;
-    return stream_push(stream, (struct task){TASK_RUN, .call = *call});
+    return stream_push(stream, (struct sim_task){TASK_RUN, .call = *call});
 }
 
 static int sim_mark(int stream, uint32_t value)
 {
-    return stream_push(stream, (struct task){TASK_MARK, value});
+    return stream_push(stream, (struct sim_task){TASK_MARK, value});
 }
 
 static int sim_stamp(int stream, int index)
 {
-    return stream_push(stream, (struct task){TASK_STAMP, (uint32_t)index});
+    return stream_push(stream, (struct sim_task){TASK_STAMP, (uint32_t)index});
 }
 
 static uint32_t sim_marked(int stream)
@@ -295,13 +295,13 @@ static int sim_solve(int stream, const struct call *call, struct workspace *work
     if (fault_is_due()) {
         if (sim->fault == FAULT_REFUSE)
             return fail(-EIO, "simulated refusal");
-        fault_strike();
+        fault_inject();
     }
-    int64_t end_ns = kernel_book(call);
+    int64_t end_ns = kernel_reserve(call);
     int32_t info = sim_kernels[call->op](call);
     if (sim->fault == FAULT_CORRUPT)
         outputs_corrupt(call);
-    turn_await(end_ns);
+    time_await(end_ns);
     return info < 0 ? fail(-EIO, "an invalid argument") : info ? -EDOM : 0;
 }
 

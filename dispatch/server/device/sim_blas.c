@@ -6,15 +6,15 @@
 #include "routines/product.h"
 
 /* Positions along the inner dimension. */
-struct half {
+struct inner_range {
     int64_t first, length;
 };
 
 /* Those rows of C, or on side R those columns. */
-static struct block lines_of(const struct call *call, struct half half)
+static struct block lines_of(const struct call *call, struct inner_range range)
 {
-    return block_lines((struct block){0, 0, call->m, call->n}, call->side != 'R', half.first,
-                       half.first + half.length);
+    return block_lines((struct block){0, 0, call->m, call->n}, call->side != 'R', range.first,
+                       range.first + range.length);
 }
 
 /* block of C = alpha * sources[0] * sources[1] + beta * block of C */
@@ -30,31 +30,32 @@ static void product_add(const struct call *call, const struct source sources[2],
     cpu_run(ABI_LP64, &part);
 }
 
-static void slice_add(const struct call *call, struct half half, struct scalar beta)
+static void slice_add(const struct call *call, struct inner_range range, struct scalar beta)
 {
     struct term term = product_of(call).terms[0];
     const struct source sources[2] = {
-        product_source(call, term.left, (struct block){0, half.first, call->m, half.length}),
-        product_source(call, term.right, (struct block){half.first, 0, half.length, call->n})};
+        product_source(call, term.left, (struct block){0, range.first, call->m, range.length}),
+        product_source(call, term.right, (struct block){range.first, 0, range.length, call->n})};
     product_add(call, sources, (struct block){0, 0, call->m, call->n}, call->alpha, beta);
 }
 
-static void diagonal_apply(const struct call *call, struct half half, struct scalar alpha)
+static void diagonal_apply(const struct call *call, struct inner_range range, struct scalar alpha)
 {
-    struct block lines = lines_of(call, half);
+    struct block lines = lines_of(call, range);
     struct call part = *call;
     part.m = lines.rows;
     part.n = lines.cols;
-    part.k = half.length;
+    part.k = range.length;
     part.alpha = alpha;
     part.matrix[OPERAND_A] =
-        call_matrix_at(call, OPERAND_A, (struct block){half.first, half.first});
+        call_matrix_at(call, OPERAND_A, (struct block){range.first, range.first});
     part.matrix[OPERAND_C] = call_matrix_at(call, OPERAND_C, lines);
     cpu_run(ABI_LP64, &part);
 }
 
 /* The result's `late` lines depend on its `early` ones, through a rectangle of A. */
-static void triangle_apply(const struct call *call, struct half early, struct half late)
+static void triangle_apply(const struct call *call, struct inner_range early,
+                           struct inner_range late)
 {
     const struct scalar one = {1, 0};
     bool right = call->side == 'R';
@@ -83,8 +84,8 @@ void sim_blas_run(const struct call *call, bool has_high_priority)
         return;
     }
     int64_t cut = third + (call->m + 3 * call->n + has_high_priority) % (third + 1);
-    struct half head = {0, cut};
-    struct half tail = {cut, call->k - cut};
+    struct inner_range head = {0, cut};
+    struct inner_range tail = {cut, call->k - cut};
     if (call_operation(call)->plan == PLAN_TRIANGULAR) {
         bool lower = (call->uplo == 'L') == (call->trans_a == 'N');
         bool forwards = lower == (call->side == 'L');

@@ -37,8 +37,8 @@ static struct scalar source_get(const struct call *call, int64_t row, int64_t co
 {
     if (call->trans_a == 'N')
         return element_get(call->type, call->matrix[OPERAND_A], row, col);
-    struct scalar mirrored = element_get(call->type, call->matrix[OPERAND_A], col, row);
-    return (struct scalar){mirrored.re, -mirrored.im};
+    struct scalar transposed = element_get(call->type, call->matrix[OPERAND_A], col, row);
+    return (struct scalar){transposed.re, -transposed.im};
 }
 
 /* As on a GPU, a copy that does not transpose keeps every bit. */

@@ -33,18 +33,18 @@ static int32_t lapack_call(enum type type, const char *name, const void *const *
 }
 
 /* Three host workspaces of one length, which is ample for every kernel. */
-struct scratch {
+struct lapack_scratch {
     int64_t length;
     char *work, *real_work, *integer_work;
 };
 
-static struct scratch scratch_make(const struct call *call)
+static struct lapack_scratch scratch_make(const struct call *call)
 {
     int64_t length = 8 * call->k * call->k + 80 * (call->m + call->n) + 8192;
     char *memory = calloc((size_t)length, 16 + 8 + 4);
     if (!memory)
         abort(); /* to clients, a server that has died */
-    return (struct scratch){length, memory, memory + 16 * length, memory + 24 * length};
+    return (struct lapack_scratch){length, memory, memory + 16 * length, memory + 24 * length};
 }
 
 /* The recursive forms of the two factorisations round differently from the CPU library's. */
@@ -71,7 +71,7 @@ static int32_t potrs(const struct call *call)
 
 static int32_t divide_and_conquer(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     int32_t info =
         type_is_complex(call->type)
             ? LAPACK("heevd", "V", &call->uplo, &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
@@ -98,7 +98,7 @@ static int32_t heevd(const struct call *call)
 
 static int32_t geqrf(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     int32_t info = LAPACK("geqrf", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B), s.work,
                           &s.length);
     free(s.work);
@@ -126,7 +126,7 @@ static int32_t trmm_from(const struct call *call)
 
 static int32_t ungqr(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     int32_t info = LAPACK(type_is_complex(call->type) ? "ungqr" : "orgqr", &call->m, &call->n,
                           &call->k, MATRIX(OPERAND_A), VECTOR(OPERAND_B), s.work, &s.length);
     free(s.work);
@@ -135,7 +135,7 @@ static int32_t ungqr(const struct call *call)
 
 static int32_t unmqr(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     bool is_complex = type_is_complex(call->type);
     const char *trans = call->trans_a == 'N' ? "N" : is_complex ? "C" : "T";
     int32_t info =
@@ -147,7 +147,7 @@ static int32_t unmqr(const struct call *call)
 
 static int32_t svd_bidiagonal(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     int32_t info =
         type_is_complex(call->type)
             ? LAPACK("gesvd", "S", "S", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B),
@@ -170,7 +170,7 @@ static void squares_multiply(const struct call *call, struct matrix c, char tran
  * comes from an SVD, which overwrites B, C and D. */
 static int32_t polar_factor(const struct call *call, struct matrix unitary)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     sim_copy_elements(
         &(struct call){OP_COPY, call->type, .trans_a = 'N', .m = call->m, .n = call->m,
                        .matrix = {[OPERAND_A] = call->matrix[OPERAND_A], [OPERAND_C] = unitary}});
@@ -190,7 +190,7 @@ static int32_t polar_factor(const struct call *call, struct matrix unitary)
  * is singular it spoils its results, and says so. */
 static int32_t svd_polar(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     struct matrix unitary = {s.work, call->m};
     struct call eigen = *call;
     eigen.uplo = 'L';
@@ -213,7 +213,7 @@ static int32_t svd_polar(const struct call *call)
 
 static int32_t geev(const struct call *call)
 {
-    struct scratch s = scratch_make(call);
+    struct lapack_scratch s = scratch_make(call);
     const int64_t one = 1;
     int32_t info = type_is_complex(call->type)
                        ? LAPACK("geev", "N", "V", &call->m, MATRIX(OPERAND_A), VECTOR(OPERAND_B),

@@ -30,14 +30,14 @@ static struct scalar *corrections_compute(struct sequence *sequence, struct spec
     int64_t order = spectrum.vectors.rows;
     int64_t most = min64(order, QUOTIENT_BLOCK);
     struct view residuals = view_make(sequence, spectrum.vectors.type, order, order);
-    struct view room = view_make(sequence, spectrum.vectors.type, most, most);
+    struct view buffer = view_make(sequence, spectrum.vectors.type, most, most);
     struct scalar *corrections = sequence_allocate(sequence, order, sizeof *corrections);
     view_copy(sequence, residuals, 'N', spectrum.vectors);
     view_scale(sequence, residuals, 'R', values);
     hermitian_multiply(sequence, residuals, -1, spectrum.a, spectrum.vectors);
     for (int64_t first = 0; first < order; first += most) {
         struct block columns = {0, first, order, min64(most, order - first)};
-        struct view product = view_top(view_left(room, columns.cols), columns.cols);
+        struct view product = view_top(view_left(buffer, columns.cols), columns.cols);
         view_multiply(sequence, product, 'C', view_part(spectrum.vectors, columns), 'N',
                       view_part(residuals, columns));
         if (corrections)
@@ -135,13 +135,13 @@ void spectrum_compute(struct sequence *sequence, struct hermitian a, struct view
                       struct view original_grading)
 {
     int64_t used_bytes = sequence->used_bytes;
-    struct view kept = view_make(sequence, a.view.type, a.view.rows, a.view.rows);
+    struct view original = view_make(sequence, a.view.type, a.view.rows, a.view.rows);
     struct spectrum spectrum = {
-        {kept, a.uplo}, a.view, values, original_grading, type_epsilon(kept.type)};
-    view_copy(sequence, kept, 'N', a.view);
+        {original, a.uplo}, a.view, values, original_grading, type_epsilon(original.type)};
+    view_copy(sequence, original, 'N', a.view);
     if (!sequence->error) {
         spectrum_try(sequence, spectrum);
-        if (type_is_single(kept.type) && sequence_retries(sequence))
+        if (type_is_single(original.type) && sequence_retries(sequence))
             spectrum_try_in_double(sequence, spectrum);
     }
     sequence->used_bytes = used_bytes;

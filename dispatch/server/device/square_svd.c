@@ -8,25 +8,25 @@
 #include "server/device/residuals.h"
 
 /* What is known of A v - value u, or of A' u - value v, for each value. */
-struct side {
+struct svd_side {
     const struct scalar *residuals;
     /* How much of the matrix the vector meets: the norm of D v, where D holds the norms of the
      * columns that it multiplies, over the largest of them. */
-    struct scalar *shares;
+    struct scalar *weights;
 };
 
-static struct side side_measure(struct sequence *sequence, struct view a, bool mirrored,
-                                struct pairs pairs)
+static struct svd_side side_measure(struct sequence *sequence, struct view a, bool transposed,
+                                    struct pairs pairs)
 {
     int64_t used_bytes = sequence->used_bytes;
     struct probe start = probe_start(sequence, a.type, a.rows);
-    struct probe product = probe_general(sequence, mirrored ? 'N' : 'C', a, start);
+    struct probe product = probe_general(sequence, transposed ? 'N' : 'C', a, start);
     struct scalar *norms = probe_row_norms(sequence, product);
     double largest = norms_raise_zeros(norms, a.rows);
-    struct side side = {residual_norms(sequence, pairs, start.image, product.image),
-                        vectors_weighted_norms(sequence, pairs.from, norms)};
-    for (int64_t j = 0; side.shares && j < a.rows; j++)
-        side.shares[j].re /= largest;
+    struct svd_side side = {residual_norms(sequence, pairs, start.image, product.image),
+                            vectors_weighted_norms(sequence, pairs.from, norms)};
+    for (int64_t j = 0; side.weights && j < a.rows; j++)
+        side.weights[j].re /= largest;
     sequence->used_bytes = used_bytes;
     return side;
 }
@@ -42,13 +42,14 @@ struct svd_errors {
 static struct svd_errors errors_measure(struct sequence *sequence, struct view a,
                                         struct square_svd svd, const struct scalar *values)
 {
-    struct side right =
+    struct svd_side right =
         side_measure(sequence, a, false, (struct pairs){svd.right, svd.left, values});
-    struct side left = side_measure(sequence, a, true, (struct pairs){svd.left, svd.right, values});
+    struct svd_side left =
+        side_measure(sequence, a, true, (struct pairs){svd.left, svd.right, values});
     struct svd_errors errors = {.least_scale = INFINITY};
-    for (int64_t j = 0; values && right.shares && left.shares && j < a.rows; j++) {
+    for (int64_t j = 0; values && right.weights && left.weights && j < a.rows; j++) {
         double residual = (right.residuals[j].re + left.residuals[j].re) / 2;
-        double scale = fmax(values[j].re, values[0].re * right.shares[j].re * left.shares[j].re);
+        double scale = fmax(values[j].re, values[0].re * right.weights[j].re * left.weights[j].re);
         errors.normwise = worst_ratio(errors.normwise, residual, values[0].re);
         errors.relative = worst_ratio(errors.relative, residual, scale);
         errors.least_scale = fmin(errors.least_scale, scale);
@@ -73,14 +74,14 @@ static struct svd_errors svd_check(struct sequence *sequence, struct view a, str
 static void kernel_run(struct sequence *sequence, enum op op, struct view a, struct square_svd svd)
 {
     int64_t used_bytes = sequence->used_bytes;
-    struct view spent = view_make(sequence, a.type, a.rows, a.rows);
-    view_copy(sequence, spent, 'N', a);
+    struct view scratch = view_make(sequence, a.type, a.rows, a.rows);
+    view_copy(sequence, scratch, 'N', a);
     sequence_run(sequence, (struct call){op, a.type, .m = a.rows, .n = a.rows, .k = a.rows,
-                                         .matrix = {spent.matrix, svd.values.matrix,
+                                         .matrix = {scratch.matrix, svd.values.matrix,
                                                     svd.left.matrix, svd.right.matrix}});
     if (op == OP_SVD_BIDIAGONAL) {
-        view_copy(sequence, spent, 'C', svd.right);
-        view_copy(sequence, svd.right, 'N', spent);
+        view_copy(sequence, scratch, 'C', svd.right);
+        view_copy(sequence, svd.right, 'N', scratch);
     }
     sequence->used_bytes = used_bytes;
 }

@@ -22,18 +22,18 @@ static struct random_table {
 
 static char *table_on_device;
 
-static struct room {
+static struct bounce_buffer {
     struct {
-        char downloads[DOWNLOAD_ROOM_BYTES];
-        char uploads[UPLOAD_ROOM_BYTES];
+        char downloads[DOWNLOAD_BUFFER_BYTES];
+        char uploads[UPLOAD_BUFFER_BYTES];
     } * pinned;
     int64_t uploaded_bytes; /* since the last wait */
     uint32_t marks;
-} rooms[SOLVERS];
+} buffers[SOLVERS];
 
-static struct room *room_of(int stream)
+static struct bounce_buffer *buffer_of(int stream)
 {
-    return &rooms[stream - STREAM_SOLVER];
+    return &buffers[stream - STREAM_SOLVER];
 }
 
 static void *pinned_make(int64_t bytes, char **on_device)
@@ -56,16 +56,16 @@ int transfers_start(void)
 
 int transfers_open(int stream)
 {
-    struct room *room = room_of(stream);
-    if (!room->pinned)
-        room->pinned = pinned_make(sizeof *room->pinned, &(char *){NULL});
-    return room->pinned ? 0 : -ENOMEM;
+    struct bounce_buffer *buffer = buffer_of(stream);
+    if (!buffer->pinned)
+        buffer->pinned = pinned_make(sizeof *buffer->pinned, &(char *){NULL});
+    return buffer->pinned ? 0 : -ENOMEM;
 }
 
 /* If the device hangs, the engine ends the process. */
 static int stream_await(int stream)
 {
-    uint32_t mark = ++room_of(stream)->marks;
+    uint32_t mark = ++buffer_of(stream)->marks;
     int error = device->mark(stream, mark);
     for (int64_t start_ns = clock_now_ns(); !error && device->marked(stream) != mark;) {
         int64_t waited_ns = clock_now_ns() - start_ns;
@@ -83,7 +83,7 @@ bool transfers_await(struct sequence *sequence)
         int error = stream_await(sequence->stream);
         sequence->error = error ? error : sequence->error;
         sequence->has_queued = false;
-        room_of(sequence->stream)->uploaded_bytes = 0;
+        buffer_of(sequence->stream)->uploaded_bytes = 0;
     }
     return sequence_is_live(sequence);
 }
@@ -103,7 +103,7 @@ static void view_transfer(struct sequence *sequence, struct view view, char *hos
 
 const char *view_download(struct sequence *sequence, struct view view, int64_t offset)
 {
-    char *place = room_of(sequence->stream)->pinned->downloads + offset;
+    char *place = buffer_of(sequence->stream)->pinned->downloads + offset;
     view_transfer(sequence, view, place, view.rows, false);
     return place;
 }
@@ -117,20 +117,20 @@ void bytes_download(struct sequence *sequence, void *host, char *on_device, int6
         memcpy(host, arrived, (size_t)bytes);
 }
 
-char *upload_room(struct sequence *sequence, struct view view)
+char *upload_buffer_reserve(struct sequence *sequence, struct view view)
 {
     int64_t bytes = round_up(view.rows * view.cols * type_bytes(view.type), 64);
-    struct room *room = room_of(sequence->stream);
+    struct bounce_buffer *buffer = buffer_of(sequence->stream);
     if (!sequence_is_live(sequence) ||
-        (room->uploaded_bytes + bytes > UPLOAD_ROOM_BYTES && !transfers_await(sequence)))
+        (buffer->uploaded_bytes + bytes > UPLOAD_BUFFER_BYTES && !transfers_await(sequence)))
         return NULL;
-    room->uploaded_bytes += bytes;
-    return room->pinned->uploads + room->uploaded_bytes - bytes;
+    buffer->uploaded_bytes += bytes;
+    return buffer->pinned->uploads + buffer->uploaded_bytes - bytes;
 }
 
-void view_upload(struct sequence *sequence, struct view view, char *room)
+void view_upload(struct sequence *sequence, struct view view, char *buffer)
 {
-    view_transfer(sequence, view, room, view.rows, true);
+    view_transfer(sequence, view, buffer, view.rows, true);
 }
 
 /* From a hash of the position. */

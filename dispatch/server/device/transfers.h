@@ -5,8 +5,8 @@
 #include "base/sizes.h"
 #include "server/device/view.h"
 
-#define DOWNLOAD_ROOM_BYTES (2 * MIB)
-#define UPLOAD_ROOM_BYTES MIB
+#define DOWNLOAD_BUFFER_BYTES (2 * MIB)
+#define UPLOAD_BUFFER_BYTES MIB
 
 /* The random numbers are columns of this length. It is a prime, so that no regular pattern in a
  * tall matrix cancels against their repetition. */
@@ -30,8 +30,8 @@ void bytes_download(struct sequence *sequence, void *host, char *on_device, int6
 
 /* Room for the view's elements, packed. Fill it, and pass it to view_upload. NULL unless the
  * sequence is live. */
-char *upload_room(struct sequence *sequence, struct view view);
-void view_upload(struct sequence *sequence, struct view view, char *room);
+char *upload_buffer_reserve(struct sequence *sequence, struct view view);
+void view_upload(struct sequence *sequence, struct view view, char *buffer);
 
 /* Random numbers, uniform with mean 0 and variance 1, which are always the same. The first fills a
  * view of at most their size. The second gives them all as one column that kernels can read. */

@@ -31,7 +31,7 @@ static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
 }
 
 /* Of all that a survey depends on: cores, variables, the cgroup's devices, and /dev. */
-static uint64_t view_hash(void)
+static uint64_t survey_inputs_hash(void)
 {
     static const char *const prefixes[] = {"BLASMUX_", "CUDA_", "NVIDIA_", "HWLOC_", "LD_"};
     uint64_t hash = hash_add(1, job_cores(), sizeof(cpu_set_t));
@@ -61,17 +61,17 @@ static void followers_answer(int listener, const struct survey *survey)
 int survey_serve(bool stays)
 {
     static struct survey survey;
-    struct address address =
-        address_make("blasmux-survey/%d/%u/%016" PRIx64, WIRE_VERSION, address_user(), view_hash());
+    struct address address = address_make("blasmux-survey/%d/%u/%016" PRIx64, WIRE_VERSION,
+                                          address_user(), survey_inputs_hash());
     int fd = socket_make();
     bool leads = socket_bind(fd, address) == 0 && listen(fd, SOMAXCONN) == 0;
-    bool asks = leads || socket_connect(fd, address) != 0 ||
-                message_receive(fd, &survey, sizeof survey, NULL, TIMEOUT_NS) != 0;
-    if (asks) {
+    bool surveys = leads || socket_connect(fd, address) != 0 ||
+                   message_receive(fd, &survey, sizeof survey, NULL, TIMEOUT_NS) != 0;
+    if (surveys) {
         topology_survey(&survey);
         topology_select(&survey);
     }
-    log_write(LOG_DEBUG, asks ? "the GPUs were listed" : "another process had listed the GPUs");
+    log_write(LOG_DEBUG, surveys ? "the GPUs were listed" : "another process had listed the GPUs");
     int error = log_put(STDOUT_FILENO, (const char *)&survey, sizeof survey);
     struct pollfd watched[] = {{fd, POLLIN}, {STDOUT_FILENO, POLLRDHUP}};
     do
@@ -79,7 +79,7 @@ int survey_serve(bool stays)
     while (leads && stays && survey.count && poll(watched, LENGTH(watched), -1) > 0 &&
            !watched[1].revents);
     close(fd);
-    if (asks && !stays && !settings_get()->sim.gpus && survey.count)
+    if (surveys && !stays && !settings_get()->sim.gpus && survey.count)
         clock_nap(DRIVER_KEPT_NS);
     return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

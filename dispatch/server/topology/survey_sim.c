@@ -12,7 +12,7 @@ static double flops_of(int64_t mflops)
     return mflops ? (double)mflops / 1e3 : 25000;
 }
 
-static struct gpu gpu_invent(const struct sim_settings *sim, int number)
+static struct gpu gpu_simulate(const struct sim_settings *sim, int number)
 {
     struct gpu gpu = {.name = "Simulated GPU",
                       .simulated = true,
@@ -38,7 +38,7 @@ static int gpu_named(const struct sim_settings *sim, const char *name)
         return -1;
     int matches = 0;
     for (int i = 0; i < sim->gpus; i++) {
-        struct gpu gpu = gpu_invent(sim, i);
+        struct gpu gpu = gpu_simulate(sim, i);
         if (strncasecmp(gpu.uuid + 4, name + 4, strlen(name + 4)) == 0) {
             number = i;
             matches++;
@@ -62,7 +62,7 @@ void survey_sim(struct survey *survey)
         if (number < 0 || (seen >> number & 1))
             break;
         seen |= UINT64_C(1) << number;
-        survey->gpus[survey->count] = gpu_invent(&settings->sim, number);
+        survey->gpus[survey->count] = gpu_simulate(&settings->sim, number);
         survey->gpus[survey->count].index = survey->count;
         survey->count++;
     }
