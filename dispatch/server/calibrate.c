@@ -1,7 +1,7 @@
 /* Measures the link and the kernels when the server starts. A rate that came out far too low would
  * keep calls off this GPU for as long as the server lives, and the program that starts a server
- * often fills the cores meanwhile. So rates are timed on the device's clock, and the best counts.
- */
+ * often fills the cores meanwhile. So rates are timed on the device's clock, and the best of
+ * several tries counts. */
 #include "server/calibrate.h"
 
 #include <errno.h>
@@ -13,10 +13,12 @@
 #include "settings/settings.h"
 
 #define LARGEST_COPY_BYTES (8 * MIB)
+/* A benchmark stops growing before its predicted time exceeds this. */
 #define AFFORDABLE_NS (50 * MILLISECOND)
-/* A kernel's first launch may have to load it, whatever the timeout for a running server is. */
+/* Added to BLASMUX_TIMEOUT, since a kernel's first launch may have to load it. */
 #define FIRST_LAUNCH_NS (5 * SECOND)
-/* A round trip is shorter than this. A core that we yield may not come back for a time slice. */
+/* Spin for longer than a round trip before yielding, since a yielded core may not come back for a
+ * time slice. */
 #define SPIN_NS (100 * MICROSECOND)
 
 enum { LARGEST_ORDER = 2048, TRIES = 3 };
@@ -24,15 +26,17 @@ enum { STAMP_START, STAMP_END };
 
 static const int used_streams[] = {STREAM_UPLOAD, STREAM_DOWNLOAD, STREAM_COMPUTE};
 
+/* An upload, a download and a square dgemm, each on its own stream. Any of them may be empty. */
 struct benchmark {
     int64_t upload_bytes, download_bytes, order;
     char *host, *memory;
-    bool is_round_trip; /* timed as the host sees it */
+    bool is_round_trip; /* timed on the host's clock, not the device's */
 };
 
-/* Nothing more is asked of a device that has hung, since unpinning would wait for it. */
+/* Once set, nothing is freed or unpinned, since unpinning would wait for the hung device. */
 static bool has_hung;
 
+/* Queues the mark `value` on each used stream, and waits until all have passed it. */
 static int streams_await(uint32_t value)
 {
     int error = 0;
@@ -109,7 +113,7 @@ static int64_t benchmark_span_ns(const struct benchmark *benchmark)
     return max64(end_ns - start_ns, 1);
 }
 
-/* The time taken, or -errno. */
+/* Runs the benchmark once. Returns its time in ns, or -errno. */
 static int64_t benchmark_run(const struct benchmark *benchmark)
 {
     static uint32_t marks;
@@ -123,7 +127,7 @@ static int64_t benchmark_run(const struct benchmark *benchmark)
                                       : benchmark_span_ns(benchmark);
 }
 
-/* The best of a few tries, or -errno. */
+/* The least time of TRIES runs, or -errno. */
 static int64_t benchmark_time_ns(struct benchmark benchmark)
 {
     if (has_hung)
@@ -142,6 +146,7 @@ static int64_t benchmark_time_ns(struct benchmark benchmark)
     return best_ns;
 }
 
+/* Bytes in one direction, or flops. */
 static int64_t benchmark_work(struct benchmark benchmark)
 {
     return max64(benchmark.upload_bytes, benchmark.download_bytes) +
@@ -161,9 +166,10 @@ static bool benchmark_is_affordable(struct benchmark benchmark, double rate)
     return (double)benchmark_work(benchmark) <= rate * (double)AFFORDABLE_NS;
 }
 
-/* Work per ns, or 0 if even the smallest probe fails. The probe grows for as long as that is
- * affordable, so a slow device is not kept for long. But a wait behind another program's work also
- * looks like slowness, until two sizes agree on the rate. */
+/* Returns the best rate in bytes or flops per ns, or 0 if even the smallest benchmark fails. The
+ * benchmark grows fourfold while that is affordable or latency dominates, so a slow device is not
+ * kept busy for long. But a wait behind another program's work also looks like slowness. So it then
+ * goes on doubling, if affordable, until its rate is within a factor of 2 of the best so far. */
 static double benchmark_rate(struct benchmark benchmark, int64_t latency_ns)
 {
     double best = 0;
@@ -214,8 +220,9 @@ int calibrate(struct rates *rates, const struct gpu *gpu)
         device->unpin(host, (int64_t)bytes);
     }
     munmap(host, bytes);
-    /* Loading the kernels of single precision would take longer than all of the above. A card that
-     * beats its model's rate in double precision is taken to do so in single too. */
+    /* Single precision is not measured, since loading its kernels would take longer than all of the
+     * above. It gets the model's nominal rate, scaled up by as much as double precision beat its
+     * own. */
     rates->flops[F32] = rates->flops[C32] =
         gpu->single_flops * greater(rates->flops[F64] / gpu->double_flops, 1);
     return error;

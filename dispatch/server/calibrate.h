@@ -4,5 +4,6 @@
 #include "protocol/gpu.h"
 #include "protocol/wire.h"
 
-/* Leaves every stream's mark at 0. Gives -ETIMEDOUT if the device hangs. */
+/* Fills `rates`, and leaves every stream's mark at 0. Returns 0 or -errno: -ETIMEDOUT if the device
+ * hangs. */
 int calibrate(struct rates *rates, const struct gpu *gpu);

@@ -1,5 +1,5 @@
-/* Admission. Device memory is granted in order of arrival. A call that fits may pass one that does
- * not, until that one has waited long enough to hold the line. */
+/* Admission control. Device memory is granted first come, first served, with backfilling: a call
+ * that fits may overtake the oldest waiting call, until that has waited for OVERTAKING_NS. */
 #include "server/calls.h"
 
 #include <errno.h>
@@ -15,12 +15,16 @@
 /* The first measurement loads cuSOLVER, perhaps from a slow file system. */
 #define SIZING_TIMEOUT_NS (120 * SECOND)
 #define RECENT_CALL_NS (200 * MILLISECOND)
-/* How far behind the others a returning client may start, and so how long it may go first. */
+/* Fair queueing: a call starts with its `served_ns` within this, or its own estimate if that is
+ * longer, of the least served running call's. So a client that has been idle cannot go first for
+ * long. */
 #define HEAD_START_NS (2 * MILLISECOND)
 
+/* The client whose workspace the sizing thread is measuring, or NULL. */
 static struct client *being_sized;
 
-/* It may have been suspended. Memory that it was granted now would lie unused for a timeout. */
+/* Whether the client's pulse has stopped, as when it is suspended. Memory granted to such a client
+ * would lie unused until the timeout. */
 static bool client_is_silent(const struct client *client)
 {
     return client->silent_ns > SILENCE_NS;
@@ -28,7 +32,8 @@ static bool client_is_silent(const struct client *client)
 
 static void client_answer(struct client *client, enum reason reason)
 {
-    /* Release: the zeroed `done`. */
+    /* Release: a client that reads this answer also sees the `done` counts that call_begin
+     * zeroed. */
     atomic_store_explicit(&client->channel->answer, answer_make(client->call, reason),
                           memory_order_release);
     client->must_notify = true;
@@ -73,6 +78,8 @@ static void workspace_size_reuse(struct client *client, const struct wire_run *s
     client->measured.workspace_bytes = 0;
 }
 
+/* Acts on a new value of channel->call. An even value ends a call, and is acknowledged. An odd
+ * value begins one, whose request is copied and checked. */
 static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
 {
     client->call = call;
@@ -84,7 +91,9 @@ static void call_begin(struct client *client, uint32_t call, int64_t now_ns)
     struct wire_run solve;
     memcpy(&solve, &client->channel->solve, sizeof solve);
     memcpy(&client->request, &client->channel->request, sizeof client->request);
-    atomic_thread_fence(memory_order_acquire); /* the copies are made here, and never again */
+    /* Keeps the two copies above before all later reads, so that the server checks and uses only
+     * those, and never reads the client's fields again. */
+    atomic_thread_fence(memory_order_acquire);
     for (enum queue queue = 0; queue < QUEUE_COUNT; queue++) {
         struct progress *progress = &client->queues[queue];
         progress->issued = progress->done = 0;
@@ -125,6 +134,7 @@ static void call_end(struct client *client, int64_t now_ns)
         server_wake_listener();
 }
 
+/* Ends and begins calls as channel->call says. Returns whether anything changed. */
 static bool call_poll(struct client *client, int64_t now_ns)
 {
     enum phase before = client->phase;
@@ -145,6 +155,8 @@ static int64_t call_grant_bytes(const struct client *client)
     return client->workspace_bytes ? round_up(bytes, 256) + client->workspace_bytes : bytes;
 }
 
+/* Takes the sizing thread's result. The workspace includes the driver's optional part only if the
+ * grant then fits the memory limit. */
 static void call_sized(struct client *client, struct solver_result result)
 {
     int64_t limit_bytes = server.status_page->memory_limit_bytes;
@@ -162,7 +174,8 @@ static void call_sized(struct client *client, struct solver_result result)
     client->phase = PHASE_QUEUED;
 }
 
-/* Workspaces are measured one at a time, the oldest call's first. Returns whether one was. */
+/* Workspaces are measured one at a time, the oldest call's first. Returns whether a measurement has
+ * just finished. */
 static bool workspaces_measure(int64_t now_ns)
 {
     bool idle = solver_is_idle(SOLVER_SIZING);
@@ -198,7 +211,8 @@ static void call_start(struct client *client)
     client_answer(client, REASON_NONE);
 }
 
-/* A call does without the room to keep its inputs rather than wait for it. */
+/* Asks for the call's grant, and returns as memory_grant does. Memory for a saved copy of the
+ * inputs is included only if it is free now. */
 static int call_memory_request(struct client *client)
 {
     int64_t bytes = call_grant_bytes(client);
@@ -247,7 +261,8 @@ bool calls_admit(int64_t now_ns)
     if (!oldest)
         return changed;
     bool granted = call_grant(oldest);
-    /* A line that waits for a stopped client's memory is not worth holding. */
+    /* Overtaking stays allowed while a silent client holds memory, since the oldest call may then
+     * wait for a whole timeout. */
     bool overtaking_barred = now_ns - oldest->called_ns > OVERTAKING_NS && !stalled;
     for (int i = 0; i < server.client_count; i++) {
         struct client *client = server.clients[i];
@@ -285,8 +300,9 @@ void calls_notify(void)
         if (!client->must_notify)
             continue;
         client->must_notify = false;
-        /* Sequentially consistent, as is the client's side: it sees the news, or we see it asleep.
-         */
+        /* Dekker-style store-then-load. The server increments `news` and then reads `sleeping`; the
+         * client sets `sleeping` and then reads `news`. All four are sequentially consistent, so
+         * either the client sees the increment or the server sees it asleep. */
         client->channel->news++;
         if (client->channel->sleeping)
             futex_wake(&client->channel->news, 1);
@@ -323,8 +339,8 @@ void calls_publish(int64_t now_ns)
             backlog_ns += max64(client->remaining_ns, 0);
         }
     }
-    /* An equal share of what stalled clients do not hold. A sixteenth is kept back, so that a small
-     * call can start at once. */
+    /* Offer each recent caller an equal share of the limit, and at most what silent clients do not
+     * hold. A sixteenth is kept back, so that a small call can start at once. */
     int64_t share = min64(limit / max64(crowd, 1), available) / 16 * 15;
     atomic_store_explicit(&status_page->memory_offer_bytes,
                           max64(share, max64(limit / 256, MIB / 8)), memory_order_relaxed);

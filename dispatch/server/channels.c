@@ -1,4 +1,4 @@
-/* Makes and frees channels, and shares out the pinned memory that they stage in. */
+/* Makes and frees channels, and divides BLASMUX_PINNED_MEMORY among their staging buffers. */
 #include "server/channels.h"
 
 #include <stdlib.h>
@@ -14,7 +14,9 @@ enum { MAX_WIDE_CHANNELS = 4, WIDE_THREADS = 4 };
 
 static int wide_channels;
 
-/* Later clients get less, so that several hundred fit. A few with many threads get more. */
+/* Returns a new channel's staging bytes, or 0 if too little is left. Each channel gets a fraction
+ * of what is left, so that several hundred fit. Up to MAX_WIDE_CHANNELS with at least WIDE_THREADS
+ * copy threads get more. */
 static int64_t staging_choose(int threads)
 {
     int64_t left = server.settings->pinned_memory_bytes - server.pinned_bytes;
@@ -42,7 +44,8 @@ static bool channel_create(struct client *client, int64_t staging_bytes, int *fd
     return true;
 }
 
-/* With the lock. */
+/* Called with the lock. Adds a client to the server's counts (`change` 1), or removes it (-1). A
+ * process counts once, however many channels it has. */
 static void clients_recount(const struct client *client, int change)
 {
     int64_t staging_bytes = client->regions[REGION_STAGING].bytes;

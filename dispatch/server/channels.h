@@ -3,7 +3,8 @@
 
 #include "server/server.h"
 
-/* On success, *fd is the channel's memfd, for the caller to send and close. */
+/* Makes a client and its channel. On success, *fd is the channel's memfd, for the caller to send
+ * and close. */
 enum reason client_attach(const struct message *message, struct client **client, int *fd);
 
 /* Frees a client that is gone, unless the device still works for it. Returns whether it did. */

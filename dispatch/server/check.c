@@ -42,7 +42,9 @@ const char *check_request(const struct request *request)
     return sound ? NULL : "a request out of range";
 }
 
-/* Takes a width and a height below 2^31 and a pitch whose product with the height fits. */
+/* Whether `height` rows of `width` bytes, `pitch` apart from `offset` on, lie within `bytes`. The
+ * caller has bounded width and height below 2^31, and the pitch so that its product with the height
+ * cannot overflow. */
 static bool rows_fit(int64_t offset, int64_t pitch, int64_t width, int64_t height, int64_t bytes)
 {
     return within(offset, 0, bytes) && (height - 1) * pitch + width <= bytes - offset;
@@ -124,7 +126,8 @@ static const char *check_run(const struct wire_run *run, const struct bounds *bo
             return "an operand too large";
         if (run->ld[operand] < shape.rows)
             return "an invalid argument";
-        /* A misaligned access would poison the context that all clients share. */
+        /* A misaligned access is a sticky CUDA error, which would break the context for all
+         * clients. */
         if (offset % shape.element_bytes != 0)
             return "a misaligned operand";
         if (!rows_fit(offset, run->ld[operand] * shape.element_bytes,
@@ -138,7 +141,7 @@ static const char *check_run(const struct wire_run *run, const struct bounds *bo
 
 const char *check_solve(const struct wire_run *run, int64_t grant_bytes, struct call *call)
 {
-    /* The library's queries want addresses, and never follow them. */
+    /* cuSOLVER's workspace queries want addresses, but never dereference them. */
     static _Alignas(256) char nowhere[256];
     struct wire_run placed = *run;
     memset(placed.offset, 0, sizeof placed.offset);

@@ -1,4 +1,4 @@
-/* The server's distrust. Everything that a client sends or writes passes through here, as a
+/* Validation of untrusted input. Everything that a client sends or writes passes through here, as a
  * private copy, before it is used. */
 #pragma once
 
@@ -19,7 +19,7 @@ struct bounds {
     char *grant;
     int64_t grant_bytes;
     const struct region *regions; /* MAX_REGIONS of them */
-    bool solves;                  /* it was admitted with a workspace, and may have LAPACK steps */
+    bool solves; /* The call was admitted with a workspace, and may have LAPACK steps. */
 };
 
 /* A step with its offsets turned into addresses. */
@@ -31,11 +31,13 @@ struct work {
     struct call call;
 };
 
-/* Each returns NULL, or what is wrong. */
+/* Each check returns NULL, or a text that says what is wrong. */
 
-/* Also ends the program's name with a zero byte. */
+/* Also terminates message->program with a zero byte. */
 const char *check_message(struct message *message, bool attached, bool has_fd);
 const char *check_request(const struct request *request);
+/* Checks the LAPACK call that a request announces, and fills `call` with placeholder addresses, for
+ * measuring its workspace. */
 const char *check_solve(const struct wire_run *run, int64_t grant_bytes, struct call *call);
 const char *check_step(const struct step *step, enum queue queue, const struct bounds *bounds,
                        struct work *work);

@@ -1,6 +1,6 @@
-/* Opens the device, and loops over admission and scheduling. The engine spins while steps move,
- * naps while it waits for the device, and sleeps for good when there is no call. A timer signal
- * ends the process if the engine is itself stuck in the driver. */
+/* Opens the device, and loops over admission and scheduling. The engine spins while steps make
+ * progress, naps while it waits for the device, and sleeps on a futex when there is no call. A
+ * watchdog timer ends the process if the engine itself is stuck in the driver. */
 #include "server/engine.h"
 
 #include <errno.h>
@@ -21,12 +21,15 @@
 #include "server/topology/topology.h"
 
 #define SPIN_NS (500 * MICROSECOND)
-/* With a client on every core, one of them waits for as long as we spin. */
+/* A shorter spin for when every core has a client, since one client then waits while the engine
+ * spins. */
 #define CROWDED_SPIN_NS (50 * MICROSECOND)
 #define NAP_NS (10 * MICROSECOND)
 #define CROWDED_NAP_NS (100 * MICROSECOND)
+/* How often the engine looks for stalled clients and hung streams. */
 #define WATCH_NS (2 * MILLISECOND)
 #define SHORT_SLEEP_NS (250 * MILLISECOND)
+/* After this long without a call, cached device memory goes back to the driver. */
 #define TRIM_NS SECOND
 #define WATCHDOG_TICK_NS (250 * MILLISECOND)
 /* The driver may load or compile kernels inside a call, from a slow file system. */
@@ -34,7 +37,9 @@
 
 static _Atomic int64_t stuck_allowed_ns = DRIVER_TIMEOUT_NS;
 
-/* Counts ticks, not time, so that a suspended job does not find its server dead on resuming. */
+/* SIGALRM handler: ends the server if the engine's heartbeat has stood still for
+ * `stuck_allowed_ns`. It counts ticks, not wall time, so that a suspended job does not find its
+ * server dead on resuming. */
 static void watchdog_tick(int signal_number)
 {
     (void)signal_number;
@@ -48,8 +53,8 @@ static void watchdog_tick(int signal_number)
 
 static struct sigaction actions_before[NSIG];
 
-/* Clients can then tell a crash in the GPU's libraries from a kill. The signal goes on to end us.
- */
+/* Handler for fatal signals: notes the crash in the status page, so that clients can tell a crash
+ * in the GPU's libraries from a kill. It then raises the signal again under its earlier action. */
 static void crash_announce(int signal_number)
 {
     server.status_page->closed = REASON_DEVICE_ERROR;
@@ -83,7 +88,8 @@ static const struct device *device_load(void)
     return loaded;
 }
 
-/* The driver may take seconds to list the GPUs, which is why the listener does not. */
+/* Looks up server.gpu by its UUID, binds the server near it, and sets the memory limit. The engine
+ * does this, not the listener, since the driver may take seconds to list the GPUs. */
 static bool gpu_find_and_bind(void)
 {
     struct gpu gpu;
@@ -130,14 +136,16 @@ static enum reason device_open(void)
     return REASON_NONE;
 }
 
-/* Called with the lock, and returns with it. */
+/* Sleeps until a client or the listener wakes the engine, or for SHORT_SLEEP_NS while it has been
+ * idle for less than TRIM_NS. Called with the lock, and returns with it. */
 static void engine_sleep(int64_t now_ns)
 {
     bool indefinitely = now_ns - server.busy_ns > TRIM_NS;
     if (indefinitely)
         memory_trim();
     calls_publish(now_ns);
-    /* A client that calls from now on sees the flag, and keeps ringing until it is cleared. */
+    /* Store `asleep`, then look for calls. A client that begins a call after that look sees the
+     * flag, and repeats its futex wake until the flag is cleared. */
     server.status_page->asleep = 1;
     if (!calls_pending() && !server.wants_solver) {
         server_unlock();
@@ -156,8 +164,8 @@ static bool clients_fill_cores(int clients)
     return clients >= CPU_COUNT(&server.gpu.near) - 1;
 }
 
-/* Every core has a client on it, and each packs a piece in about a millisecond. They need the core
- * that we would spin on more than they need our promptness. */
+/* Whether every core has a client in a large call. Each packs a piece in about a millisecond, so
+ * they gain more from the engine's core than from its quick response. */
 static bool clients_need_engine_core(void)
 {
     return server.active > 1 && clients_fill_cores(server.active) && !calls_have_express();
@@ -173,13 +181,16 @@ static bool spin_is_over(int64_t quiet_ns)
     return quiet_ns >= SPIN_NS || (quiet_ns >= CROWDED_SPIN_NS && cores_are_crowded());
 }
 
+/* Spins once or naps between two passes, and lets other threads take the lock. `quiet_ns` is the
+ * time since the last progress. */
 static void engine_pause(int64_t quiet_ns)
 {
     bool gives_way = quiet_ns > 0 && clients_need_engine_core();
     bool naps = gives_way || spin_is_over(quiet_ns);
     if (!naps && !server.lock_wanted) {
-        /* A simulated GPU needs the processor that we would spin on. In a crowd we keep it, since
-         * a client would not give it back for a whole time slice. */
+        /* A simulated GPU needs the core that the engine would spin on. When clients fill the
+         * cores, the engine does not yield, since it would not get the core back for a whole time
+         * slice. */
         if (server.gpu.simulated)
             sched_yield();
         else if (!cores_are_crowded())
@@ -208,7 +219,8 @@ static _Noreturn void engine_loop(void)
         moved |= scheduler_pass();
         bool watch = now_ns - watched_ns > WATCH_NS;
         if (watch) {
-            /* A long gap means that we were stopped, which is nobody else's fault. */
+            /* A long gap means that the server itself was stopped. Cap it, so that it does not
+             * count against clients or streams. */
             int64_t elapsed_ns = min64(now_ns - watched_ns, 5 * WATCH_NS);
             watched_ns = now_ns;
             calls_drop_stalled(elapsed_ns);
@@ -225,7 +237,8 @@ static _Noreturn void engine_loop(void)
     }
 }
 
-/* Naps end on time, and from Linux 6.12 a short slice lets us go ahead of a client on our core. */
+/* Sets a small timer slack, so that naps end on time, and a short scheduler slice, with which from
+ * Linux 6.12 the engine preempts a client on its core. */
 static void low_latency_request(void)
 {
     struct {
@@ -267,7 +280,8 @@ int engine_start(void)
     for (int i = 0; i < LENGTH(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = crash_announce},
                   &actions_before[crashes[i]]);
-    /* The timer's signal must reach the listener, and not interrupt the driver. */
+    /* The engine inherits SIGALRM blocked, so that the watchdog's signal goes to the listener and
+     * never interrupts the driver. */
     sigset_t alarm;
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);

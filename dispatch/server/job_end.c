@@ -1,4 +1,5 @@
-/* A thread waits until the task has gone and no client is left, since other tasks may work on. */
+/* A thread polls until the Slurm task has gone and no client is left, since the job's other tasks
+ * may still use the server. It then sends the server SIGTERM. */
 #include "server/job_end.h"
 
 #include <fcntl.h>
@@ -13,7 +14,8 @@
 
 #define POLL_NS (500 * MILLISECOND)
 
-/* The task's directory in /proc, which no later process with its number can take over. */
+/* The Slurm task's directory in /proc. Unlike a pid, the descriptor cannot come to mean a later
+ * process. */
 static int task_fd = -1;
 
 static bool server_is_wanted(void)
@@ -29,7 +31,8 @@ static bool server_is_wanted(void)
 static void *watch_run(void *unused)
 {
     pthread_setname_np(pthread_self(), "job end");
-    /* Twice, so that clients that waited for the start have had time to attach. */
+    /* Two polls in a row must find the server unwanted, so that clients that waited for its start
+     * have time to attach. */
     for (int unwanted = 0; unwanted < 2; unwanted = server_is_wanted() ? 0 : unwanted + 1)
         clock_nap(POLL_NS);
     log_write(LOG_INFO, "the Slurm task that started this server has ended");

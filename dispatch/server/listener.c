@@ -22,23 +22,25 @@
 #define TICK_NS (25 * MILLISECOND)
 /* A server that could not open its GPU stays to say so, or each client would start another. */
 #define LINGER_NS (2 * SECOND)
-/* How long unpinning waits for the solvers to be idle by themselves, before it holds steps back. */
+/* How long unpinning waits for all solvers to become idle, before it delays new LAPACK steps. */
 #define UNPINNING_WAIT_NS SECOND
 
 enum { MAX_PEERS = MAX_CLIENTS + 128 };
-/* Kept for a channel's memfd, a region's, and a peer that is to be turned away. */
+/* Descriptors kept free for a channel's memfd, a region's memfd, and a connection to be refused. */
 enum { SPARE_DESCRIPTORS = 3 };
 enum { WATCH_LISTENER, WATCH_SIGNALS, WATCH_WAKEUP, WATCH_PEERS };
 
+/* One accepted connection. `client` is set once it has a channel. */
 static struct peer {
     int fd;       /* -1 once closed */
-    bool waiting; /* for a channel */
-    bool holds;   /* it keeps the server for a program */
+    bool waiting; /* it has sent `attach`, and has no channel yet */
+    bool holds;   /* It has sent MESSAGE_HOLD, so the server does not count as idle. */
     struct message attach;
     struct client *client;
 } peers[MAX_PEERS];
 
 static int peer_count;
+/* The listening socket, or -1 once the server is ending. */
 static int listening;
 static bool ever_attached;
 
@@ -47,7 +49,7 @@ static void listener_close(const char *why)
     if (listening < 0)
         return;
     log_write(LOG_INFO, "ending: %s", why);
-    /* The name is free from here on, for a successor. */
+    /* Closing the socket frees the address for a new server. */
     close(listening);
     listening = -1;
     server.status_page->closed = REASON_SERVER_DIED;
@@ -86,7 +88,8 @@ static void welcome_send(struct peer *peer, enum reason reason, int channel_fd)
 static void peer_attach(struct peer *peer, enum reason state)
 {
     int fd = -1;
-    /* The program may find CUDA where we could not. */
+    /* An early server that cannot use the GPU makes way for one that the program starts, whose
+     * environment may lead to CUDA. */
     if (server.is_early && state != REASON_NONE)
         listener_close("it was started in vain");
     enum reason reason = listening < 0 ? REASON_SERVER_DIED : state;
@@ -110,7 +113,8 @@ static void message_handle(struct peer *peer, const struct message *message, int
     case MESSAGE_ATTACH:
         peer->attach = *message;
         peer->waiting = true;
-        /* The program may set its own variables, and then starts a server that has them. */
+        /* The program may have set BLASMUX_ variables after the early start. It then starts a
+         * server that has them. */
         if (server.is_early && message->settings != settings_hash_for_server(server.settings))
             listener_close("its first client has other settings");
         break;
@@ -155,7 +159,8 @@ static void peer_receive(struct peer *peer)
             close(fds[i]);
 }
 
-/* Closing a socket with a message unread would hide our answer behind a reset. */
+/* Answers REASON_LIMIT. The peer's message is read first: closing a socket with unread data resets
+ * the connection, and the peer would miss the answer. */
 static void peer_refuse(int fd)
 {
     shutdown(fd, SHUT_RD);
@@ -184,7 +189,8 @@ static void peers_accept(void)
         clock_nap(TICK_NS);
 }
 
-/* Signs of life must not fill the socket of a peer that is slow to read: its answer needs room. */
+/* Sends REASON_STARTING as a keepalive, unless the peer has not read the last. Keepalives must not
+ * fill the socket, or the final welcome would not fit. */
 static void keepalive_send(struct peer *peer)
 {
     int unread_bytes = 0;
@@ -193,8 +199,8 @@ static void keepalive_send(struct peer *peer)
         welcome_send(peer, REASON_STARTING, -1);
 }
 
-/* One channel is made for each turn of the loop, and the others in line hear that we are alive.
- * Returns how long the loop may rest. */
+/* Attaches at most one waiting peer, since pinning is slow, and sends the others a keepalive every
+ * TICK_NS. Returns how long the listener may sleep. */
 static int64_t waiting_peers_serve(enum reason state)
 {
     static int64_t keepalive_ns;
@@ -215,8 +221,8 @@ static int64_t waiting_peers_serve(enum reason state)
     return sleep_ns;
 }
 
-/* With the lock. Unpinning waits for the whole device, and a LAPACK step may take minutes. So it is
- * done only while the solvers are idle. */
+/* Called with the lock. Returns whether the listener may unpin now. Unpinning waits for the whole
+ * device, and a LAPACK step may take minutes, so it is done only while all solvers are idle. */
 static bool unpinning_begin(bool is_due)
 {
     static int64_t due_ns;
@@ -229,7 +235,8 @@ static bool unpinning_begin(bool is_due)
     return server.unpinning;
 }
 
-/* Returns whether something is left to unpin later. */
+/* Removes closed peers, and frees the channels and regions that can be unpinned. Returns whether
+ * any are left to unpin later. */
 static bool peers_sweep(void)
 {
     bool gone[MAX_PEERS] = {false};
@@ -270,7 +277,7 @@ static bool server_is_held(void)
     return is_held && server.state == REASON_NONE;
 }
 
-/* Closes the listener if the server has no further use. Returns when to ask again. */
+/* Closes the listener if the server has no further use. Returns the ns until the next review. */
 static int64_t idleness_review(int64_t idle_exit_ns, bool by_hand)
 {
     if (server.state == REASON_STARTING || server_is_held())
@@ -285,7 +292,8 @@ static int64_t idleness_review(int64_t idle_exit_ns, bool by_hand)
     return left_ns;
 }
 
-/* Returns whether somebody waits to be accepted. */
+/* Waits up to `sleep_ns` for signals, wake-ups and messages, and handles them. Returns whether a
+ * connection waits to be accepted. */
 static bool events_await(int signals, int64_t sleep_ns)
 {
     static struct pollfd watched[WATCH_PEERS + MAX_PEERS];
@@ -317,7 +325,7 @@ int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand)
         int64_t sleep_ns = waiting_peers_serve(state);
         if (peers_sweep())
             sleep_ns = min64(sleep_ns, TICK_NS);
-        /* After the sweep, so that those who have left take up no place. */
+        /* Accept after the sweep, so that peers that have left do not count against MAX_PEERS. */
         if (can_accept)
             peers_accept();
         server_lock();
@@ -325,7 +333,7 @@ int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand)
         state = server.state;
         if (sleep_ns > 0 && !changed && listening >= 0)
             sleep_ns = min64(sleep_ns, idleness_review(idle_exit_ns, by_hand));
-        /* The lock is kept, so that the engine starts nothing more. */
+        /* Return with the lock held, so that the engine starts nothing more. */
         if (listening < 0 && !server.active)
             return state == REASON_NONE || state == REASON_STARTING ? EXIT_SUCCESS : EXIT_FAILURE;
         server_unlock();

@@ -1,9 +1,11 @@
-/* The thread that listens: it greets clients, answers questions, and decides when to end. */
+/* The listener thread: it attaches clients, answers `status` and `stop`, and decides when the
+ * server ends. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `signals` is a signalfd for those that ask the server to stop. A server started by hand
- * ends at once if its GPU cannot be opened, and keeps an exclusive one. Returns the exit status. */
+/* Serves the socket `listener` until the server ends, and returns the exit status. `signals` is a
+ * signalfd for the signals that stop it. A server started by hand ends at once if its GPU cannot be
+ * opened, and stays when the last client of an exclusive-mode GPU leaves. */
 int listener_run(int listener, int signals, int64_t idle_exit_ns, bool by_hand);

@@ -45,11 +45,13 @@ struct server_options {
 
 static struct server_options options_read(int argc, char **argv)
 {
-    /* Five are for the library. --survey writes a struct survey to standard output. --detach takes
-     * a place, needs a whole UUID, and closes standard output once the server's address is taken.
-     * --hidden says that the library's own CUDA_VISIBLE_DEVICES leaves that GPU out.
-     * --early says that `blasmux run` asks, ahead of its program.
-     * --libraries writes where cuBLAS and cuSOLVER are found, for `blasmux doctor`. */
+    /* The help leaves out five options that only blasmux itself passes:
+     *   --survey        writes a struct survey to standard output
+     *   --detach PLACE  serves at that one of the SERVER_PLACES addresses, needs a whole UUID in
+     *                   --gpu, and closes standard output once the address is taken
+     *   --hidden        says that the caller's CUDA_VISIBLE_DEVICES leaves that GPU out
+     *   --early         says that `blasmux run` asks, ahead of its program
+     *   --libraries     writes where cuBLAS and cuSOLVER are found, for `blasmux doctor` */
     static const struct option known[] = {
         {"gpu", required_argument, NULL, 'g'},    {"scope", required_argument, NULL, 's'},
         {"detach", required_argument, NULL, 'd'}, {"survey", no_argument, NULL, 'u'},
@@ -81,10 +83,10 @@ static struct server_options options_read(int argc, char **argv)
     return options;
 }
 
-/* All but the standard three. */
+/* Closes every descriptor but standard input, output and error. */
 static void descriptors_close(void)
 {
-    /* Makes room for the listing's own, should the table be full. */
+    /* Frees one descriptor for opendir, in case the table is full. */
     close(STDERR_FILENO + 1);
     DIR *listing = opendir("/proc/self/fd");
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
@@ -96,8 +98,8 @@ static void descriptors_close(void)
         closedir(listing);
 }
 
-/* If the job runs out of memory, the kernel is to end us and not the program, which can do without.
- */
+/* If the job runs out of memory, the OOM killer should pick the server, since the program can go on
+ * without it. */
 static void oom_victim_become(void)
 {
     int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -105,7 +107,8 @@ static void oom_victim_become(void)
     close(fd);
 }
 
-/* Sheds what a server would inherit from the program that started it. */
+/* Resets what the server inherits from the program that started it: signal handling, resource
+ * limits and, with `detach`, the session and descriptors. */
 static void inheritance_drop(bool detach)
 {
     if (detach) {
@@ -129,8 +132,8 @@ static void inheritance_drop(bool detach)
     limits_lift();
 }
 
-/* CUDA joins an MPS daemon if it finds this socket. It reads its variables before it can be asked.
- */
+/* Whether CUDA will find an MPS daemon's control socket and join it. CUDA cannot be asked, since
+ * the answer decides variables that it reads when it starts. */
 static bool mps_is_running(void)
 {
     const char *directory = getenv("CUDA_MPS_PIPE_DIRECTORY");
@@ -141,34 +144,38 @@ static bool mps_is_running(void)
 
 static void environment_prepare(void)
 {
-    /* Each would lower the precision of every client's calls, or serialise them. */
+    /* These variables would lower the precision of every client's calls, or serialise them. */
     static const char *const unwanted[] = {
         "NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",
         "CUBLAS_EMULATE_DOUBLE_PRECISION", "CUDA_LAUNCH_BLOCKING", "BLASMUX_CPU_BLAS"};
     for (int i = 0; i < LENGTH(unwanted); i++)
         unsetenv(unwanted[i]);
-    /* A hardware queue for each stream's kernels, so that none waits behind another's. Under MPS
-     * all clients draw on one pool, and these would take the place of 16 of them. */
+    /* Ask for a hardware queue for each stream, so that no stream's kernels wait behind another's.
+     * Under MPS all processes share a fixed number of queues, and 32 would be the share of 16
+     * processes. */
     if (!mps_is_running()) {
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", true);
-        /* Each copy engine would get as many, which adds 0.3 s to the start and gains nothing. */
+        /* By default each copy engine would get 32 queues too, which adds 0.3 s to the start and
+         * gains nothing. */
         setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "8", true);
     }
-    /* We need no device that hwloc's plugins find, and a wheel's own hwloc would load the system's.
-     */
+    /* Load no hwloc plugins. The server needs no device that they find, and the hwloc in a wheel
+     * would load the system's plugins. */
     setenv("HWLOC_PLUGINS_PATH", "/dev/null", true);
-    /* The simulated device's streams are its threads. */
+    /* The simulated device has a thread for each stream, so its OpenBLAS needs no more. */
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     setenv("OMP_NUM_THREADS", "1", true);
 }
 
-/* Binding the name is the election. Returns the socket, or -errno. */
+/* Leader election: of the servers that start together, only one can bind the address. Returns the
+ * listening socket, or -errno. */
 static int listener_open(const char *uuid, int place, bool by_hand)
 {
     const char *scope = server.settings->scope;
     int fd = socket_make();
     int error = fd < 0 ? fd : 0;
-    /* Clients would go on to prefer a successor. */
+    /* Clients use the last place that is taken, so a server started by hand would get none if a
+     * later place has a server. */
     for (int later = place + 1; by_hand && later < SERVER_PLACES && !error; later++)
         error = socket_connect(fd, address_of_server(uuid, later, scope)) == -ECONNREFUSED
                     ? 0
@@ -198,7 +205,8 @@ static int signals_open(void)
 static int serve(struct server_options options)
 {
     int signals = signals_open();
-    /* A library's server stands for election first, so that the losers never touch the driver. */
+    /* A server that the library launched binds its address first, so that those which lose the
+     * election never load the driver. */
     int listener = -1;
     if (options.detach) {
         snprintf(server.gpu.uuid, sizeof server.gpu.uuid, "%s", options.gpu ? options.gpu : "");

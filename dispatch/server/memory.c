@@ -1,4 +1,5 @@
-/* A cache of device blocks. Lent and spare blocks together never pass the limit. */
+/* A best-fit cache of device blocks, which evicts the oldest first. Granted and cached blocks
+ * together (`held_bytes`) never exceed `limit_bytes`. */
 #include "server/memory.h"
 
 #include <errno.h>
@@ -7,14 +8,15 @@
 #include "base/sizes.h"
 #include "server/device/device.h"
 
-/* No block is added beside more spares than this, so there is room for every loan to come back. */
+/* The cache is cut to CACHE_SOFT_LIMIT blocks before each new allocation, so `cache` always has a
+ * slot for every grant that is released. */
 enum { CACHE_SOFT_LIMIT = 512, CACHE_CAPACITY = CACHE_SOFT_LIMIT + MAX_GRANTS };
 
 static struct device_block cache[CACHE_CAPACITY]; /* oldest first */
 static int cached_count;
 static int64_t limit_bytes, granted_bytes, held_bytes;
-/* The least total of loans that the device has refused, because other programs hold the rest. It is
- * forgotten once no loan is out, since they may have let go. */
+/* The least total of grants that the device has refused, because other programs hold the rest. It
+ * is reset once all grants are released, since those programs may have freed their memory. */
 static int64_t refused_bytes = INT64_MAX;
 
 void memory_start(int64_t bytes)
@@ -30,14 +32,14 @@ static struct device_block cache_take(int index)
     return cached;
 }
 
-/* How much more than it asked for a call may be lent. All callers' surplus together must fit in
- * half of what is kept back from their shares, or a small call would wait for memory. */
+/* By how much a grant may exceed its request. All callers' surplus together must fit in half of the
+ * sixteenth that calls_publish keeps back, or a small call would wait for memory. */
 static int64_t surplus_bytes(int64_t callers)
 {
     return limit_bytes / 32 / max64(callers, 1);
 }
 
-/* The smallest spare that is large enough, yet would not waste another call's share. */
+/* The index of the smallest cached block that holds `bytes` without too much surplus, or -1. */
 static int cache_find(int64_t bytes, int64_t callers)
 {
     int64_t largest = bytes + min64(3 * bytes + 8 * MIB, surplus_bytes(callers));
@@ -49,7 +51,7 @@ static int cache_find(int64_t bytes, int64_t callers)
     return best;
 }
 
-/* Releases the oldest spares until the rest are within bounds. */
+/* Frees the oldest cached blocks until at most `bytes` and `count` blocks are left. */
 static void cache_reduce(int64_t bytes, int count)
 {
     while (cached_count > count || (cached_count && held_bytes - granted_bytes > bytes)) {

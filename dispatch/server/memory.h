@@ -1,5 +1,5 @@
-/* Device memory, within a limit. Blocks are kept for the next call, because the driver is slow to
- * map and unmap them. The server's lock guards all of it. */
+/* A caching allocator of device memory, within a limit. Released blocks are kept for later calls,
+ * because the driver is slow to map and unmap them. The server's lock guards all of it. */
 #pragma once
 
 #include <stdint.h>
@@ -13,17 +13,20 @@ struct device_block {
 
 void memory_start(int64_t limit_bytes);
 
-/* What all loans together may take now: the limit, or less beside other programs. */
+/* The most that all grants together may take now: the limit, or less if other programs hold part of
+ * the device. */
 int64_t memory_capacity_bytes(void);
 
-/* -EAGAIN while other loans leave too little room; -ENOMEM if the device has too little
- * even with no loan out. `callers` is how many share the limit now. */
+/* Fills `grant` with a block of at least `bytes`. `callers` is how many channels share the limit
+ * now. Returns 0, -EAGAIN while other grants leave too little, or -ENOMEM if there is too little
+ * even without them. */
 int memory_grant(int64_t bytes, int64_t callers, struct device_block *grant);
 
-/* Does nothing with an empty loan, and leaves the loan empty. */
+/* Puts the grant's block into the cache, and empties `grant`. Does nothing with an empty grant. */
 void memory_release(struct device_block *grant);
 
-/* Gives what is not on loan back to the driver. */
+/* Gives every cached block back to the driver. */
 void memory_trim(void);
 
+/* Granted and cached bytes together. */
 int64_t memory_held_bytes(void);

@@ -21,6 +21,7 @@ static struct mapping {
 static struct forgotten_region {
     struct forgotten_region *next;
     const struct client *client;
+    /* client->totals.calls at that time, which changes when the call ends. */
     int64_t calls;
     char *host;
 } * forgotten_regions;
@@ -49,7 +50,8 @@ static struct mapping *mapping_obtain(int fd)
     for (struct mapping *mapping = mappings; mapping; mapping = mapping->next)
         if (mapping->inode == file.st_ino)
             return mapping;
-    /* Pinned pages cannot be swapped or reclaimed, so half of the machine is the most. */
+    /* Pinned pages cannot be swapped or reclaimed, so all regions together may take at most half of
+     * the machine's memory. */
     if (file.st_size > sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE) - server.region_bytes)
         return NULL;
     char *host = pages_map(fd, file.st_size, PROT_READ | PROT_WRITE, 0);
@@ -95,7 +97,7 @@ void region_forget(struct client *client, int index)
     forgotten_regions = forgotten;
 }
 
-/* With the lock. */
+/* Called with the lock. Whether the call that might read the region has ended. */
 static bool forgotten_is_unused(const struct forgotten_region *forgotten)
 {
     return forgotten->client->phase == PHASE_IDLE ||

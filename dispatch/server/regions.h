@@ -4,6 +4,8 @@
 
 #include "server/server.h"
 
+/* region_share maps and pins the memfd as the client's region `index`, and region_forget withdraws
+ * that region. Downloads may go only to a `scratch` region. */
 enum reason region_share(struct client *client, int index, int fd, bool scratch);
 void region_forget(struct client *client, int index);
 
@@ -13,8 +15,8 @@ void regions_sweep(void);
 /* Whether any forgotten region is still pinned. */
 bool regions_await_unpinning(void);
 
-/* With the lock: whether a sweep would unpin any. */
+/* Called with the lock. Whether regions_sweep would release any region now. */
 bool regions_can_unpin(void);
 
-/* For an idle client that is about to be freed. */
+/* Releases all regions of an idle client that is about to be freed. */
 void regions_release(const struct client *client);

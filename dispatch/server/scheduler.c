@@ -1,12 +1,13 @@
-/* Chooses the steps that go to the device next. A step is launched only when all that it follows
- * has finished, or lies ahead of it on the same stream. So nothing on the device ever waits for a
- * client or for another stream.
+/* Chooses the steps that go to the device next. A step is launched only when every step that it
+ * depends on has finished, or is ahead of it on the same stream. So nothing on the device ever
+ * waits for a client or for another stream.
  *
- * Large calls share the link streams, the least served client first, with little queued ahead.
- * An express call puts all its steps on one stream of high priority.
+ * Large calls share the upload and download streams by fair queueing: the client with the least
+ * `served_ns` goes first, and the streams' queues are kept short. An express call puts all its
+ * steps on one stream of high priority.
  *
- * The one exception is that a LAPACK result may be downloaded while it is still being checked. The
- * client hears of those downloads only once the check has passed. */
+ * There is one exception to the order: a LAPACK result may be downloaded while its driver is still
+ * checking it. The client learns of those downloads only once the check has passed. */
 #include "server/scheduler.h"
 
 #include <string.h>
@@ -17,8 +18,10 @@
 #include "server/solver_choice.h"
 #include "server/streams.h"
 
-/* Enough to hide the engine's reaction time, and little enough for a newcomer to get in. Among
- * many clients the engine may have to wait for a core. A lone client is in nobody's way. */
+/* How many steps may be in flight on a link stream, and how many runs for one call. That is enough
+ * to hide the engine's reaction time, and few enough for a new call to get in soon. LONE_ is for a
+ * single client, which delays nobody. CROWDED_ is for over CROWDED_CALLS calls, when the engine may
+ * have to wait for a core. */
 enum { LINK_DEPTH = 3, LONE_LINK_DEPTH = 6, CROWDED_LINK_DEPTH = 12, CROWDED_CALLS = 4 };
 enum { RUN_DEPTH = 3, LONE_RUN_DEPTH = 6 };
 
@@ -39,6 +42,8 @@ static void done_publish(struct client *client, enum queue queue)
     client->must_notify = true;
 }
 
+/* Accounts for a finished step. The queue's `done` advances only over steps that have all finished,
+ * since streams finish out of order. */
 static void step_complete(const struct launched_step *launched)
 {
     struct client *client = launched->client;
@@ -60,7 +65,8 @@ static void step_complete(const struct launched_step *launched)
         done_publish(client, QUEUE_DOWNLOAD);
 }
 
-/* Takes a private copy of the queue's next step, and checks it. */
+/* Copies the queue's next step out of shared memory, and checks the copy. Returns whether
+ * progress->next now holds it. */
 static bool step_fetch(struct client *client, enum queue queue)
 {
     struct progress *progress = &client->queues[queue];
@@ -70,7 +76,8 @@ static bool step_fetch(struct client *client, enum queue queue)
         return false;
     struct step step;
     memcpy(&step, &channel->steps[queue][progress->issued % RING_STEPS], sizeof step);
-    /* The client may have given up and begun another call, to which this step then belongs. */
+    /* As in a seqlock's reader: the fence orders the copy before the load of `call`. If that has
+     * changed, the client has given up, and the step may belong to its next call. */
     atomic_thread_fence(memory_order_acquire);
     if (atomic_load_explicit(&channel->call, memory_order_relaxed) != client->call)
         return false;
@@ -86,7 +93,8 @@ static bool step_fetch(struct client *client, enum queue queue)
 static bool step_is_ready(struct client *client, enum queue queue)
 {
     bool is_solving = call_is_solving(client);
-    /* Other calls may yet read what it has solved. */
+    /* Equal calls may still copy the outputs of a shared solve, so no upload or run may overwrite
+     * them. */
     bool only_downloads = is_solving || client->sharing.role == SHARING_SOLVES;
     if (client->phase != PHASE_RUNNING || (only_downloads && queue != QUEUE_DOWNLOAD) ||
         (is_solving && !solver_outputs_are_final(client->stream)) ||
@@ -141,7 +149,8 @@ static bool express_launch(struct client *client)
                 client->stream = stream_choose(STREAM_COMPUTE + count, count);
             if (stream_load(client->stream) == STREAM_DEPTH)
                 break;
-            /* Each download is announced alone, so that unpacking overlaps the next. */
+            /* Each download gets a mark of its own, so that the client unpacks it during the
+             * next. */
             bool announced = queue == QUEUE_DOWNLOAD && client->queues[queue].next.transfer.width;
             step_launch(client, queue, client->stream);
             if (announced)
@@ -154,6 +163,7 @@ static bool express_launch(struct client *client)
     return moved;
 }
 
+/* The least loaded upload or download stream, or -1 if its queue is full. */
 static int link_stream(enum queue queue)
 {
     int stream =
@@ -169,8 +179,9 @@ static bool call_runs_alone(const struct client *client)
     return client->request.flags & REQUEST_ALONE;
 }
 
-/* A chain's runs stay on one stream while any is in flight, which keeps them in order.
- * Returns -1 if there is no room for the next, or if it is for a solver. */
+/* The stream for the client's next run. A chain's runs stay on one stream while any is in flight,
+ * which keeps them in order. Returns -1 if too many are in flight, or if the run is a LAPACK
+ * step. */
 static int run_stream(struct client *client)
 {
     const struct progress *runs = &client->queues[QUEUE_RUN];
@@ -208,7 +219,7 @@ static bool bulk_launch(enum queue queue)
     return true;
 }
 
-/* A job that is ready for a solver. */
+/* A client's task that is ready for a solver. */
 struct ready_task {
     struct client *client;
     struct solver_task task;
@@ -248,8 +259,8 @@ static void task_launch(const struct ready_task *ready)
     stream_launch_task(ready->stream, launched, &ready->task);
 }
 
-/* Gives a solver to the least served client that can have one, and tells the others that they wait.
- */
+/* Launches the task of the least served client for which a solver is free, and tells clients
+ * without a free solver that they are queued. Returns whether it launched a task. */
 static bool tasks_launch(void)
 {
     struct ready_task chosen;

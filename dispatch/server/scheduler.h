@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-/* Lands finished steps and launches ready ones. Returns whether anything moved. */
+/* Completes finished steps and launches ready ones. Returns whether there were any of either. */
 bool scheduler_pass(void);

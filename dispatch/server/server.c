@@ -1,4 +1,4 @@
-/* How the server's threads reach each other. */
+/* The server's shared state, and the lock and wake-up through which its threads cooperate. */
 #include "server/server.h"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ void server_wake_listener(void)
     eventfd_write(server.listener_wakeup, 1);
 }
 
-/* Not exit: CUDA's own clean-up would wait for a hung device. */
+/* _exit, not exit: CUDA's exit handlers would wait for a hung device. */
 void server_abandon(enum reason reason)
 {
     server.status_page->closed = reason;

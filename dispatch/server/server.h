@@ -21,20 +21,25 @@ enum phase {
     PHASE_DRAINING /* the call is over, but the device still works on its steps */
 };
 
-/* One of a call's three queues. */
+/* The server's progress through one of a call's three queues of steps. */
 struct progress {
+    /* How many steps have been launched, and how many from the first on have all finished. */
     uint32_t issued, done;
-    uint64_t finished; /* steps past `done` that finished early, by index modulo RING_STEPS */
+    /* Bit i % RING_STEPS is set if step i, past `done`, has finished out of order. */
+    uint64_t finished;
+    /* Whether `next` holds step number `issued`, fetched and checked. */
     bool has_next;
     struct work next;
 };
 
 /* A call's part in a solve that equal calls share. See sharing.h. */
 struct solve_sharing {
+    /* The call computes `solve`, is being compared with it, or is equal and awaits its outputs. */
     enum { SHARING_NONE, SHARING_SOLVES, SHARING_COMPARES, SHARING_FOLLOWS } role;
     struct shared_solve *solve;
-    int64_t saved_inputs_bytes; /* room for a copy of its inputs, after the workspace */
-    uint64_t last_mismatch;     /* the number of the last solve whose inputs were not its own */
+    /* Device memory after the workspace for a copy of the call's inputs, or 0. */
+    int64_t saved_inputs_bytes;
+    uint64_t last_mismatch; /* `number` of the last shared solve whose inputs proved to differ. */
     int mismatches;
 };
 
@@ -44,15 +49,19 @@ struct client {
     char program[PROGRAM_NAME_BYTES];
     struct channel *channel;
     struct region regions[MAX_REGIONS];
-    /* Set by either thread, for good. The listener removes the client once it is also idle. */
+    /* The connection is closed, or is to be. Either thread sets this, and none clears it. The
+     * listener frees the client once its phase is also PHASE_IDLE. */
     bool gone;
 
     enum phase phase;
+    /* The value of channel->call that the server last saw. It is odd during a call. */
     uint32_t call;
     struct request request;
-    struct call solve;       /* as the request describes it */
-    int64_t workspace_bytes; /* in the grant, past the client's reach */
-    /* Its last LAPACK call that was measured. Programs repeat their shapes. */
+    /* The LAPACK call that the request announces, used to measure the workspace. */
+    struct call solve;
+    /* The driver's workspace. It lies in the grant after request.bytes, where no step can reach. */
+    int64_t workspace_bytes;
+    /* One-entry cache of the last measured workspace size, since programs repeat their shapes. */
     struct {
         struct wire_run solve;
         int64_t request_bytes, workspace_bytes;
@@ -60,12 +69,17 @@ struct client {
     struct device_block grant;
     struct solve_sharing sharing;
     struct progress queues[QUEUE_COUNT];
+    /* The stream of the call's latest run, or of all its steps if it is express. */
     int stream;
-    int steps_in_flight; /* steps on the device */
+    int steps_in_flight; /* launched and not yet finished */
+    /* The server has updated the channel, and calls_notify has yet to tell the client. */
     bool must_notify;
-    int64_t served_ns;    /* device time it has had; the least served goes first */
-    int64_t remaining_ns; /* of this call, by its own estimate */
+    /* Estimated device time that the client has had. The scheduler serves the least first. */
+    int64_t served_ns;
+    int64_t remaining_ns; /* device time left in this call, by the client's estimate */
+    /* When the current call began or, while the client is idle, when its last call ended. */
     int64_t called_ns;
+    /* channel->pulse as last read, and for how long it has not changed. */
     uint32_t pulse;
     int64_t silent_ns;
     struct totals totals;
@@ -79,6 +93,7 @@ static inline struct workspace client_workspace(const struct client *client)
 
 struct server {
     pthread_mutex_t lock;
+    /* How many threads wait in server_lock. The engine yields the lock while this is not 0. */
     _Atomic int lock_wanted;
     int listener_wakeup; /* an eventfd */
     const struct settings *settings;
@@ -86,25 +101,31 @@ struct server {
     struct status_page *status_page;
     int status_page_fd;
 
-    /* `blasmux run` has started it ahead of the program, and no client has come yet. */
+    /* `blasmux run` started this server ahead of the program, and no client has attached yet. */
     bool is_early;
-    atomic_bool wants_solver; /* loaded now, and not at the first LAPACK call */
+    /* Asks the engine to load cuSOLVER at once, and not at the first LAPACK call. */
+    atomic_bool wants_solver;
 
     enum reason state; /* REASON_STARTING, then REASON_NONE or why the device cannot be used */
     struct client *clients[MAX_CLIENTS];
     int client_count;
+    /* Clients whose phase is not PHASE_IDLE. */
     int active;
-    int64_t started_ns, busy_ns; /* the latter: when it last had anything to do */
+    /* When the server started, and when it last ended a call or attached a client. */
+    int64_t started_ns, busy_ns;
+    /* Pinned host memory: the channels' staging, and the regions that clients have shared. */
     int64_t pinned_bytes, region_bytes;
-    /* These hold LAPACK steps back: see solver_choice.c. The first two are the listener's. */
+    /* These flags delay LAPACK steps (see solver_choice.c). The listener sets `unpinning` while it
+     * unpins, and `wants_to_unpin` once it has waited too long to. The engine sets
+     * `alone_step_waits` while a step with REQUEST_ALONE waits for a solver. */
     bool unpinning, wants_to_unpin, alone_step_waits;
     struct totals totals;
-    int64_t shared_solves; /* calls that took an equal one's result */
+    int64_t shared_solves; /* calls that copied the outputs of an equal call */
 };
 
 extern struct server server;
 
-/* For the listener. The engine lets it in after its current pass. */
+/* Locks the server from any thread but the engine, which gives way after its current pass. */
 void server_lock(void);
 void server_unlock(void);
 

@@ -36,7 +36,8 @@ void *shared_create(const char *name, int64_t bytes, int seals, int *fd)
     return NULL;
 }
 
-/* The same file, through a descriptor that cannot write even where the seal was refused. */
+/* Replaces `fd` by a read-only descriptor of the same file, which protects it even where the kernel
+ * refused SEAL_FUTURE_WRITE. */
 static int descriptor_reopen_read_only(int fd)
 {
     char path[32];

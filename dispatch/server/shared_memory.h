@@ -3,8 +3,9 @@
 
 #include <stdint.h>
 
-/* Returns the mapping, or NULL. `seals` are added to those that fix its size, if the kernel
- * knows them. */
+/* Makes and maps a memfd, sealed against resizing. `seals` are added too, if the kernel knows them.
+ * Returns the mapping and sets *fd, or returns NULL. */
 void *shared_create(const char *name, int64_t bytes, int seals, int *fd);
 
+/* Sets server.status_page and its read-only descriptor. Returns 0 or -ENOMEM. */
 int status_page_create(void);

@@ -1,4 +1,4 @@
-/* A list of the solves that others may share. Each lasts as long as some call has a part in it. */
+/* The list of solves that other calls may share. Each is reference-counted by `users`. */
 #include "server/sharing.h"
 
 #include <stdlib.h>
@@ -8,24 +8,25 @@
 #include "protocol/cost.h"
 #include "server/device/copy_compare.h"
 
-/* Bytes of input per ns, as a solver's thread downloads two copies and compares them. */
+/* The rate at which a solver's thread downloads two copies of an input and compares them. */
 #define COMPARED_BYTES_PER_NS 5.0
 
-/* Unequal calls can have one fingerprint, and must not be compared without end. */
+/* Unequal calls can have the same fingerprint. After this many failed comparisons a call solves for
+ * itself. */
 enum { MAX_MISMATCHES = 3 };
 
 static struct shared_solve {
     struct shared_solve *next; /* newer */
     uint64_t number, fingerprint;
+    /* The first call, and the same with its inputs pointing at the saved copy. */
     struct call call, saved;
     const char *grant;
     int64_t workspace_bytes;
     int stream;
-    int64_t ended_ns; /* FOREVER until then */
+    int64_t ended_ns; /* FOREVER while the solve runs */
     enum reason reason;
     int users;
-    struct device_block
-        inherited_grant; /* the grant, once the call that it was lent to has ended */
+    struct device_block inherited_grant; /* the first call's grant, once that call has ended */
 } * solves;
 
 static int64_t comparison_ns(const struct call *call)
@@ -51,8 +52,8 @@ static bool bits_are_equal(const void *one, const void *other, size_t bytes)
     return memcmp(one, other, bytes) == 0;
 }
 
-/* Also in their places within the grant, so that one client's overlapping operands cannot spoil
- * another's result. */
+/* The operands must also have the same offsets in their grants, so that one client's overlapping
+ * operands cannot spoil another's result. */
 static bool arguments_are_equal(const struct shared_solve *solve, const struct call *call,
                                 const char *grant)
 {
@@ -70,12 +71,14 @@ static bool arguments_are_equal(const struct shared_solve *solve, const struct c
     return equal;
 }
 
-/* Whether its outcome holds for every equal call, and is not an accident of the device. */
+/* False if the solve has failed by an accident of the device, which an equal call need not meet. */
 static bool solve_is_conclusive(const struct shared_solve *solve)
 {
     return !solve->reason || reason_is_inherent(solve->reason);
 }
 
+/* The oldest solve that may equal the call, and that the client has not yet been compared with, or
+ * NULL. */
 static struct shared_solve *candidate_find(const struct client *client, const struct call *call)
 {
     struct shared_solve *solve = client->sharing.mismatches < MAX_MISMATCHES ? solves : NULL;
@@ -103,7 +106,8 @@ static void solve_leave(struct solve_sharing *sharing)
     free(solve);
 }
 
-/* The client solves for itself, and keeps its inputs for others if it has the room. */
+/* Makes `task` the client's own solve, which first saves the inputs if the grant has memory for
+ * them. */
 static void own_solve_describe(const struct client *client, struct solver_task *task)
 {
     int64_t saved_bytes = client->sharing.saved_inputs_bytes;
@@ -120,7 +124,7 @@ bool sharing_next_task(struct client *client, const struct call *call, struct so
     if (sharing->solve && !solve_is_conclusive(sharing->solve))
         solve_leave(sharing);
     *task = (struct solver_task){.call = *call, .workspace = client_workspace(client)};
-    if (sharing->solve) { /* it has been found equal */
+    if (sharing->solve) { /* a comparison has found the inputs equal */
         task->kind = TASK_COPY_OUTPUTS;
         task->other = sharing->solve->call;
         *cost_ns = 0;

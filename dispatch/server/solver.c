@@ -1,5 +1,5 @@
-/* Runs LAPACK steps. None of the client's other steps writes to the device meanwhile, so pivots
- * cannot change once they are checked. */
+/* The solver threads, which run LAPACK steps. None of the client's other steps writes to the device
+ * meanwhile, so pivots cannot change once they are checked. */
 #include "server/solver.h"
 
 #include <errno.h>
@@ -14,7 +14,9 @@
 #define REOPENING_NS SECOND
 
 static struct solver_thread {
-    _Atomic uint32_t begun, finished; /* each releases what its writer has filled in below */
+    /* Counts of tasks. The engine writes `task` and then increments `begun`; the solver writes
+     * `result` and then increments `finished`. Each increment publishes the write before it. */
+    _Atomic uint32_t begun, finished;
     struct solver_task task;
     struct solver_result result;
     _Atomic uint32_t wakes; /* a futex, on which the thread sleeps */
@@ -22,8 +24,9 @@ static struct solver_thread {
     bool has_thread;
 } solvers[SOLVERS + 1];
 
-static _Atomic int64_t next_opening_ns; /* FOREVER while a solver is being opened */
-static _Atomic uint32_t engine_wakes;   /* a futex, on which the engine naps */
+/* The earliest time at which solver_open may act. FOREVER while a solver is being opened. */
+static _Atomic int64_t next_opening_ns;
+static _Atomic uint32_t engine_wakes; /* a futex, on which the engine naps */
 
 static struct solver_thread *solver_of(int thread)
 {
@@ -47,6 +50,8 @@ static void outputs_release(int stream)
     engine_wake();
 }
 
+/* If the operand holds the client's pivots, fails the sequence with -EINVAL unless each is a row of
+ * the matrix. */
 static void pivots_check(struct sequence *sequence, const struct call *call, enum operand operand)
 {
     struct shape shape = call_shape(call, operand);
@@ -176,7 +181,8 @@ static void solver_wake(struct solver_thread *solver)
 
 int solver_start(void)
 {
-    /* A check takes some MiB on the host, and fresh pages would cost more than its arithmetic. */
+    /* A check allocates some MiB on the host. Have malloc reuse them, since faulting in fresh pages
+     * would cost more than the check's arithmetic. */
     mallopt(M_MMAP_THRESHOLD, 4 * MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     int error = transfers_start();

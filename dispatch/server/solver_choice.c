@@ -1,21 +1,22 @@
-/* A step takes any free solver, but the last is kept for one that is much shorter than some step
- * that is running. That solver's stream has high priority, so long solves hold up neither a short
- * one nor its kernels.
+/* A step takes any free solver but STREAM_SHORT_SOLVER, which is reserved for a short step: one
+ * that is MUCH_SHORTER times shorter than the longest running step. That stream has high priority,
+ * so long solves delay neither a short solve nor its kernels.
  *
- * Unpinning, and a step that must run alone, need all solvers idle. While either waits, only those
- * much shorter steps start, and there are none once the long ones have ended. */
+ * Unpinning, and a step that must run alone, need all solvers idle. While either waits, only short
+ * steps start. Neither starves, since no step counts as short once the long ones have ended. */
 #include "server/solver_choice.h"
 
 #include "server/solver.h"
 #include "server/streams.h"
 
-/* What a solver's handles and workspaces take on an H200, outside the limit on calls' memory. Those
- * past the first may together have an eighth of the card. */
+/* What a solver's handles and workspaces take on an H200, outside the limit on calls' memory. The
+ * solvers after the first may together take an eighth of the GPU's memory. */
 #define SOLVER_DEVICE_BYTES (200 * MIB)
 
 enum { MUCH_SHORTER = 4 };
 
-/* The solvers that a step may use: so many from STREAM_SOLVER on, and perhaps the last. */
+/* The solvers that a step may use: `count` of them from STREAM_SOLVER on and, if it `is_short`,
+ * STREAM_SHORT_SOLVER. */
 struct solver_set {
     int count;
     bool is_short;
@@ -35,7 +36,7 @@ static struct solver_set solvers_allowed(int64_t cost_ns, bool runs_alone)
     return (struct solver_set){(int)clamp64(affordable, 1, SOLVERS - 1), is_short};
 }
 
-/* The first of them, by preference, for which a condition holds, or -1. */
+/* The stream of the first allowed solver for which `suits` holds, or -1. */
 static int solver_find(struct solver_set allowed, bool (*suits)(int stream))
 {
     if (allowed.is_short && suits(STREAM_SHORT_SOLVER))

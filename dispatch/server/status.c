@@ -7,6 +7,8 @@
 #include "server/server.h"
 #include "server/streams.h"
 
+/* Appends the clients that are, or are not, in a call to the `listed` rows so far. Returns the new
+ * number of rows. */
 static int clients_describe(struct status *status, int listed, bool in_call)
 {
     for (int i = 0; i < server.client_count && listed < STATUS_MAX_CLIENTS; i++) {

@@ -9,21 +9,28 @@
 #include "base/parse.h"
 #include "server/sharing.h"
 
-/* A step is hung when it takes the timeout plus this many times all the work on the device. A solve
- * gets that for each of those that it has shared the device with, since they come and go. */
+/* A step counts as hung once it has taken BLASMUX_TIMEOUT plus this many times the estimate of all
+ * work in flight. For a solve the latter is multiplied by `most_solves`, since solves that slowed
+ * it may have ended and left the estimate. */
 enum { SLOWNESS_ALLOWED = 20 };
 
 static struct stream {
+    /* Counts of steps: queued, followed by a completion mark, and finished. */
     uint32_t launched, marked, completed;
-    uint64_t chosen; /* when it was last handed out */
+    uint64_t chosen; /* stream_choose's counter when it last chose this stream */
+    /* How long the oldest step in flight has been the oldest. */
     int64_t waited_ns;
-    int most_solves; /* that have run at once during its step */
+    int most_solves; /* the most solves that have run at once in that time */
+    /* Whether the stream has ever had a run, and how many are in flight. */
     bool has_computed;
     int kernels;
     struct launched_step steps[STREAM_DEPTH];
 } streams[STREAM_LIMIT];
 
+/* The estimated time of all steps in flight. */
 static int64_t in_flight_ns;
+/* How many streams have runs in flight, and for `blasmux status` the peak numbers of those streams
+ * and of solves. */
 static int computing, most_computing, most_solves;
 
 static int stream_count(void)

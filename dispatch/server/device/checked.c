@@ -1,4 +1,6 @@
-/* Each multiplies probes by its input before the kernel, and by its result after. */
+/* Each function multiplies the random vectors W by the kernel's input before it runs, and by its
+ * result afterwards. A solve from the left compares X^H op(A)^H W with B^H W, and one from the
+ * right X op(A) W with B W. A product C = op(A) B compares C^H W with B^H op(A)^H W. */
 #include "server/device/checked.h"
 
 void triangle_solve_checked(struct sequence *sequence, char side, char trans,

@@ -1,5 +1,5 @@
-/* The comparison is made on the host, piece by piece. cuBLAS could only subtract, which takes 0 and
- * -0 for equal, and their signs can decide those of a result. */
+/* The comparison is made on the host, piece by piece. cuBLAS could only subtract, which cannot tell
+ * 0 from -0, and the sign of a zero can decide signs in the result. */
 #include "server/device/copy_compare.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@
 
 enum { WORD_BYTES = 4 };
 
-/* A block of an operand as words, whatever its elements are. */
+/* A block of an operand as a view of 32-bit words, whatever its element type is. */
 static struct view words_of(const struct call *call, enum operand operand, struct block block)
 {
     int64_t words = call_shape(call, operand).element_bytes / WORD_BYTES;
@@ -54,7 +54,8 @@ void outputs_copy(struct sequence *sequence, const struct call *to, const struct
     operands_copy(sequence, to, from, true);
 }
 
-/* Outside the shape's triangle, the device holds whatever was there before. */
+/* Compares only within the operand's triangle, if it has one. The rest was never uploaded, and
+ * holds stale data. */
 static bool pieces_are_equal(struct sequence *sequence, const struct call *one,
                              const struct call *other, enum operand operand, struct block piece)
 {

@@ -4,12 +4,11 @@
 
 #include "server/device/sequence.h"
 
-/* Describes a copy of the call's inputs at `base`, and returns its size. With NULL it only
- * measures.
- */
+/* Sets `copy` to the call with its inputs laid out from `base` on, and returns the bytes that they
+ * take. If `base` is NULL it only measures. */
 int64_t inputs_copy_describe(const struct call *call, char *base, struct call *copy);
 
-/* Each waits for its copies. */
+/* Copy the input or the output operands, and wait until that is done. */
 void inputs_copy(struct sequence *sequence, const struct call *to, const struct call *from);
 void outputs_copy(struct sequence *sequence, const struct call *to, const struct call *from);
 

@@ -1,6 +1,6 @@
-/* The real device: one context, and a workspace for each compute stream. The streams share one
- * cuBLAS handle, since each would cost tens of MiB of device memory and one thread uses them all.
- */
+/* The real device: one CUDA context, and a cuBLAS workspace for each compute stream. The compute
+ * streams share one cuBLAS handle, since a handle costs tens of MiB of device memory and only the
+ * engine uses them. */
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -15,7 +15,8 @@
 #include "server/device/cuda_memory.h"
 #include "server/device/modules.h"
 
-/* What cuBLAS asks for on Hopper, and on earlier GPUs. */
+/* The workspace sizes that cuBLAS recommends: the large for Hopper, the small for earlier GPUs.
+ * Express streams get the small. */
 #define LARGE_WORKSPACE_BYTES (32 * MIB)
 #define SMALL_WORKSPACE_BYTES (4 * MIB)
 _Static_assert(SMALL_WORKSPACE_BYTES / 2 >= 4 * sizeof(cuDoubleComplex) * STEP_MAX_EDGE,
@@ -26,12 +27,13 @@ static struct cuda_stream {
     cudaEvent_t stamps[STREAM_STAMPS];
 } streams[STREAM_LIMIT];
 
-/* In pinned memory, where the GPU writes them. */
+/* Each stream's last completion mark. They lie in pinned host memory, where the GPU writes them. */
 static struct mark {
     _Alignas(64) _Atomic uint32_t value;
 } * marks;
 
 static int ordinal;
+/* Never has a kernel or a copy, so a query or an event on it does not wait. */
 static cudaStream_t idle_stream;
 static CUresult (*stream_write)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
 static _Thread_local char last_trouble[TROUBLE_BYTES];
@@ -53,7 +55,7 @@ static int checked(cudaError_t error)
                 cudaGetErrorString(error));
 }
 
-/* The runtime keeps its choice of GPU for each thread. */
+/* Selects the GPU for the calling thread, since CUDA's runtime keeps that choice per thread. */
 static int thread_enter(void)
 {
     static _Thread_local bool entered;
@@ -122,7 +124,7 @@ static int cuda_check(void)
 static char *cuda_allocate(int64_t bytes)
 {
     char *memory = NULL;
-    /* The runtime has the driver's numbers for its errors. */
+    /* The cast is valid: cudaError_t and CUresult use the same numbers. */
     return thread_enter() || checked((cudaError_t)mapped_memory_allocate(bytes, &memory)) ? NULL
                                                                                           : memory;
 }
@@ -172,7 +174,8 @@ static int cuda_run(int stream, const struct call *call, bool tf32)
     return error ? fail(error, trouble) : 0;
 }
 
-/* The write comes after a fence, so whoever sees it also sees what the stream wrote before. */
+/* cuStreamWriteValue32 puts a memory fence before its write. So a thread that reads the mark in
+ * cuda_marked also sees all that the stream wrote before it. */
 static int cuda_mark(int stream, uint32_t value)
 {
     if (stream_write(streams[stream].blas.stream, (uintptr_t)&marks[stream].value, value, 0) ==
@@ -193,8 +196,8 @@ static int cuda_stamp(int stream, int index)
     return error ? error : checked(cudaEventRecord(*event, streams[stream].blas.stream));
 }
 
-/* Events only give differences, in single precision. An anchor ties them to the host's clock, and
- * is renewed before it loses digits. */
+/* CUDA events give only time differences, as floats. So stamps are measured from `anchor`, an event
+ * whose host time is known, which is renewed every 2 s before the differences lose digits. */
 static int64_t cuda_stamp_ns(int stream, int index)
 {
     static cudaEvent_t anchor;

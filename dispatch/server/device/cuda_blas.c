@@ -66,11 +66,11 @@ static cublasStatus_t copy(struct cublas_arguments x)
         return status_of(cudaMemcpy2DAsync(x.c, (size_t)x.ldc * element, x.a,
                                            (size_t)x.lda * element, (size_t)x.m * element,
                                            (size_t)x.n, cudaMemcpyDeviceToDevice, x.own->stream));
-    /* Its alpha is 1 and its beta 0, with which C is not read. */
+    /* Transpose with geam. A copy has alpha = 1 and beta = 0, so C is not read. */
     return add(x);
 }
 
-/* An m by n block, from `from` to `to`. */
+/* Copies an x.m by x.n block from `from` to `to`. */
 static cublasStatus_t block_copy(struct cublas_arguments x, void *to, int to_ld, const void *from,
                                  int from_ld)
 {
@@ -86,9 +86,9 @@ static cublasStatus_t trmm_out_of_place(struct cublas_arguments x)
                    x.c, x.ldc);
 }
 
-/* Before CUDA 13.0, cuBLAS's ztrmm is wrong for side R and one row, on Ada and Blackwell GeForce
- * cards (5452663 in its release notes). So a lone row is multiplied together with a copy of itself.
- */
+/* Before CUDA 13.0, cuBLAS's ztrmm is wrong for side R and m = 1, on Ada and Blackwell GeForce
+ * cards (5452663 in its release notes). So the row is duplicated in `room`, and multiplied with m =
+ * 2. */
 static cublasStatus_t trmm_lone_row(struct cublas_arguments x, char *room)
 {
     int64_t element = type_bytes(x.type);
@@ -113,7 +113,8 @@ static cublasStatus_t trmm_lines(struct cublas_arguments x, char *room)
 }
 
 /* In place, cuBLAS's trmm is a long chain of small kernels. So B is copied to the second half of
- * the workspace, as many lines at a time as fit, and multiplied from there. */
+ * the workspace, as many columns (on side R, rows) at a time as fit, and multiplied out of place
+ * from there. */
 static cublasStatus_t trmm(struct cublas_arguments x)
 {
     size_t element = (size_t)type_bytes(x.type);
@@ -191,7 +192,7 @@ int blas_launch(const struct blas_stream *own, const struct call *call, bool tf3
         .b = matrix[OPERAND_B].data,
         .c = matrix[OPERAND_C].data,
     };
-    /* Setting the stream resets the workspace, so it comes first. */
+    /* cublasSetStream resets the handle's workspace, so it comes before cublasSetWorkspace. */
     cublasStatus_t status = cublasSetStream(own->handle, own->stream);
     status =
         status ? status : cublasSetWorkspace(own->handle, own->workspace, own->workspace_bytes);

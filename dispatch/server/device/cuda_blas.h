@@ -12,8 +12,9 @@ struct blas_stream {
     size_t workspace_bytes;
 };
 
+/* Whether blas_launch has a kernel for the operation. */
 bool blas_has(enum op op);
 
-/* Queues a kernel. Gives 0, or -errno and a text. */
+/* Queues a kernel. Returns 0, or -errno and sets *trouble to cuBLAS's text. */
 int blas_launch(const struct blas_stream *own, const struct call *call, bool tf32,
                 const char **trouble);

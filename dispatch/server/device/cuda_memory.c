@@ -46,7 +46,7 @@ CUresult mapped_memory_allocate(int64_t bytes, char **memory)
         return error;
     error = calls.reserve(&address, size, 0, 0, 0);
     error = error ? error : calls.map(address, size, 0, block, 0);
-    calls.release(block); /* a mapping keeps it */
+    calls.release(block); /* the mapping keeps the allocation alive */
     CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     if (!error && (error = calls.open(address, size, &access, 1)))
         calls.unmap(address, size);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Takes the loaded driver. Returns false if it is too old. */
+/* `driver` is dlopen's handle of libcuda. Returns false if it lacks the virtual memory calls. */
 bool mapped_memory_open(void *driver, int ordinal);
 
 /* The GPU's context must be current. */

@@ -1,4 +1,4 @@
-/* Launches LAPACK kernels on the real device. Each thread that comes here has its own handles. */
+/* Launches LAPACK kernels through cuSOLVER. Each calling thread has its own handles. */
 #include <cuda_runtime_api.h>
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ static int fail(int error, const char *what, int status)
     return error;
 }
 
-/* A library that offers no choice is used as it is. */
+/* Asks for bitwise reproducible results, if this cuSOLVER has the setting. */
 static int determinism_ask(cusolverDnHandle_t solver)
 {
     return cusolverDnSetDeterministicMode
@@ -25,7 +25,8 @@ static int determinism_ask(cusolverDnHandle_t solver)
                : 0;
 }
 
-/* What a failed start has made is kept for the next try. */
+/* Makes this thread's handles on first use. After a failure, those already made are kept for the
+ * next try. */
 static int handles_open(void *stream)
 {
     if (handles.stream)
@@ -75,7 +76,7 @@ static int kernel_run(const struct cusolver_kernel *kernel, struct cusolver_argu
     cudaStream_t stream = handles.stream;
     int status = (int)cudaMemsetAsync(handles.info, 0, sizeof info, stream);
     status = status ? status : (int)kernel->run(arguments);
-    /* Also after a failure: a part of the work may have been queued. */
+    /* Synchronise even after a failure, since part of the work may have been queued. */
     int waited =
         (int)cudaMemcpyAsync(&info, handles.info, sizeof info, cudaMemcpyDeviceToHost, stream);
     waited |= (int)cudaStreamSynchronize(stream);

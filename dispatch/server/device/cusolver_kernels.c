@@ -1,5 +1,6 @@
-/* One function for each of cuSOLVER's routines, and one for its workspace. The 64-bit calls are
- * used, whose workspaces cannot overflow, where there are any. LU's would need 64-bit pivots. */
+/* For each of cuSOLVER's routines, a function that runs it and one that queries its workspace. The
+ * 64-bit API is used where it exists, since its workspace sizes cannot overflow. LU is the
+ * exception: its 64-bit API needs 64-bit pivots. */
 #include "server/device/cusolver_kernels.h"
 
 #include "server/device/cusolver_routines.h"

@@ -23,11 +23,12 @@ struct cusolver_arguments {
     int m, n, k, lda, ldc, ldd;
     void *a, *b, *c, *d;
 
-    /* A query sets the bytes or, in the older calls, a length in elements. */
+    /* The workspace. A query of the 64-bit API sets the bytes, and one of the older API sets
+     * `length`, in elements. */
     size_t device_bytes, host_bytes;
     int length;
     void *work, *host_work;
-    double perturbation; /* of the input, if the routine needed one */
+    double perturbation; /* by how much gesvdp had to perturb its input, or 0 */
 };
 
 struct cusolver_kernel {

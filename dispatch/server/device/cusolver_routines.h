@@ -1,13 +1,14 @@
-/* The routines that a cuSOLVER may lack. They are weak symbols, so the module loads without them,
- * and each is NULL if it is missing. Every file that calls one must include this. */
+/* The routines that an older cuSOLVER may lack. They are weak symbols, so the module loads without
+ * them, and a missing routine's address is NULL. Every file that calls one must include this
+ * header. */
 #pragma once
 
 #include <cusolverDn.h>
 
 #include "routines/call.h"
 
-/* Older headers lack two things that the library found at run time may have. The choice of
- * determinism came with CUDA 12.2. */
+/* Declarations that older headers lack, although the library found at run time may have the
+ * routines. Deterministic mode came with CUDA 12.2. */
 #if CUSOLVER_VERSION < 11500
 typedef enum { CUSOLVER_DETERMINISTIC_RESULTS = 1 } cusolverDeterministicMode_t;
 cusolverStatus_t cusolverDnSetDeterministicMode(cusolverDnHandle_t, cusolverDeterministicMode_t);
@@ -31,7 +32,7 @@ cusolverStatus_t cusolverDnXgeev(cusolverDnHandle_t, cusolverDnParams_t, cusolve
 #define ANY_TYPE TYPE_COUNT
 #define NO_KERNEL OP_COUNT
 
-/* Each with the kernel and the type that need it. */
+/* A row for each routine, with the kernel and the type that need it. */
 #define CUSOLVER_ROUTINES(ROW)                                    \
     ROW(cusolverDnSetDeterministicMode, NO_KERNEL, ANY_TYPE)      \
     ROW(cusolverDnSgetrf, OP_GETRF, F32)                          \
@@ -83,5 +84,5 @@ CUSOLVER_ROUTINES(WEAKEN)
 /* The name of a routine that this kernel needs and the library lacks, or NULL. */
 const char *routine_missing_for(enum op op, enum type type);
 
-/* The names of all that it lacks, counted from 0, and then NULL. */
+/* The name of the index-th routine that the library lacks, from 0, or NULL past the last. */
 const char *routine_missing(int index);

@@ -10,8 +10,9 @@
 #include "protocol/wire.h"
 #include "routines/call.h"
 
-/* After the fixed streams come STREAMS for large calls, and as many of high priority. Each solver
- * has a stream, and the last of those has high priority too. */
+/* Stream numbers. Uploads, downloads and the solvers come first; the last solver's stream has high
+ * priority. From STREAM_COMPUTE on there are BLASMUX_STREAMS streams for large calls, and then as
+ * many of high priority for express calls. */
 enum {
     LINK_STREAMS = 2,
     STREAM_UPLOAD = 0,
@@ -29,6 +30,7 @@ static inline bool stream_is_for_solver(int stream)
     return stream >= STREAM_SOLVER && stream < STREAM_COMPUTE;
 }
 
+/* A 2D copy of `height` rows of `width` bytes. The pitches are in bytes. */
 struct transfer {
     char *host, *device;
     int64_t host_pitch, device_pitch;
@@ -43,18 +45,20 @@ struct workspace {
 
 enum { TROUBLE_BYTES = 512 };
 
-/* Finds and loads the solver's module, or returns NULL and says why. Any thread may call it. */
+/* Finds and loads the cuSOLVER module, or returns NULL and writes the cause to `trouble`. Any
+ * thread may call it. */
 typedef const struct solver_module *solver_loader(char *trouble, size_t bytes);
 
 struct device {
-    /* The real device only, before `open`. */
+    /* NULL in the simulated device. Called before `open`. */
     void (*solver_loader_set)(solver_loader *load);
     /* -EBUSY if another process holds the GPU in exclusive mode. */
     int (*open)(const struct gpu *gpu, int compute_streams);
-    /* May be NULL. The server has finished measuring, and all that follows is for clients. */
+    /* May be NULL. Called when calibration has ended, so all later work is for clients. */
     void (*opened_to_clients)(void);
+    /* The text of this thread's last error. */
     const char *(*trouble)(void);
-    /* Fails once the context is beyond use. */
+    /* Fails if the context has a sticky error, after which it cannot be used. */
     int (*check)(void);
 
     /* These two do not wait for what the streams are doing. */
@@ -65,31 +69,35 @@ struct device {
     /* Waits for all streams. */
     void (*unpin)(char *memory, int64_t bytes);
 
-    /* These queue work on a stream. `run` takes gemm, symm, hemm, trmm and trsm. */
+    /* These queue work on a stream. `run` takes gemm, symm, hemm, trmm and trsm. `mark` has the
+     * device write `value` to host memory once all earlier work on the stream is done. `stamp` has
+     * it record the time, in one of the stream's STREAM_STAMPS slots. */
     int (*copy)(int stream, const struct transfer *transfer);
     int (*run)(int stream, const struct call *call, bool tf32);
     int (*mark)(int stream, uint32_t value);
     int (*stamp)(int stream, int index);
 
-    /* The last mark that the stream has passed. Costs one load. */
+    /* The value of the last mark that the stream has passed. It costs one load, and no driver
+     * call. */
     uint32_t (*marked)(int stream);
     /* When the stream passed a stamp, on the host's monotonic clock. */
     int64_t (*stamp_ns)(int stream, int index);
 
-    /* Loads the solver library, and makes what this thread needs to run drivers on a stream.
-     * Without it, `solve` does so when it must. */
+    /* Loads cuSOLVER, and makes the handles that this thread needs to run drivers on a stream.
+     * Calling it is optional: `solve` does the same on first use. */
     int (*solver_open)(int stream);
-    /* May be NULL. A driver is about to run. */
+    /* May be NULL. Called on a solver's thread just before a driver runs. */
     void (*driver_begins)(void);
-    /* Runs one of a driver's kernels on a solver's stream. One that has an `info` is waited for,
-     * and others may only be queued. Eigenproblems and SVDs always compute their vectors. A
-     * workspace without a base asks only for its size, which another thread may do meanwhile. Gives
-     * -EDOM if `info` is not 0, -E2BIG if the library refuses the size, and -ENOSYS if it lacks the
-     * kernel or is missing. */
+    /* Runs one of a driver's kernels on a solver's stream. It waits for a kernel that has an
+     * `info`, and may only queue the others. Eigenproblems and SVDs always compute their vectors.
+     * If workspace->base is NULL it is a workspace query, which only sets workspace->bytes and
+     * which another thread may make while the stream is in use. Returns -EDOM if `info` is not 0,
+     * -E2BIG if cuSOLVER refuses the dimensions, and -ENOSYS if it lacks the kernel or is
+     * missing. */
     int (*solve)(int stream, const struct call *call, struct workspace *workspace);
 };
 
-/* The one in use. */
+/* The device that this server uses. */
 extern const struct device *device;
 
 extern const struct device device_sim;

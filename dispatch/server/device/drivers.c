@@ -35,7 +35,8 @@ static void (*const drivers[OP_COUNT])(struct sequence *sequence, struct call *c
     [OP_HEGV_INVERTED] = hegv_inverted_drive,
 };
 
-/* The kernel after which a driver only checks. Each of them is waited for. */
+/* For each driver, the kernel that writes its last output, after which it only checks.
+ * device->solve waits for each of these kernels, so the outputs are then ready to download. */
 static const enum op last_writers[OP_COUNT] = {
     [OP_GETRF] = OP_GETRF, [OP_GETRS] = OP_GETRS, [OP_GESV] = OP_GETRS,
     [OP_POTRF] = OP_POTRF, [OP_POTRS] = OP_POTRS, [OP_POSV] = OP_POTRS,

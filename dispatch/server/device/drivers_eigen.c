@@ -1,6 +1,9 @@
-/* Hermitian eigenproblems. Ranges and generalised problems become one whole standard problem.
- * Nearly all of that is the reduction to tridiagonal form, which a range needs too. Each stage
- * checks its own result. */
+/* Hermitian eigenproblems. A generalised problem is reduced to a standard one by Cholesky, and a
+ * range is cut from the whole spectrum. That wastes little: nearly all the time goes to the
+ * reduction to tridiagonal form, which a range needs too. Each stage checks its own result.
+ *
+ * The operand D is LAPACK's B. call->problem is its itype: 1 for A x = lambda D x, 2 for A D x =
+ * lambda x, and 3 for D A x = lambda x. */
 #include "server/device/drivers_eigen.h"
 
 #include "server/device/checked.h"
@@ -18,7 +21,8 @@ void heevd_drive(struct sequence *sequence, struct call *call)
                      (struct view){0});
 }
 
-/* Returns the place of the first eigenvalue in the range, and sets the count. */
+/* Returns the index of the first eigenvalue in the range. For a range of values (low, high], it
+ * also sets call->count. */
 static int64_t range_find(struct sequence *sequence, struct call *call, struct view values)
 {
     if (call->range != 'V')
@@ -36,8 +40,10 @@ static int64_t range_find(struct sequence *sequence, struct call *call, struct v
     return first;
 }
 
-/* Programs count a range without vectors, and then make room for that many. So the two calls must
- * agree: they compute alike, and the first takes the second's memory, to be refused with it. */
+/* Computes the whole spectrum, and copies the range to the outputs. Programs count a range with job
+ * 'N', and then allocate that many vectors for a call with job 'V'. The two counts must agree, so
+ * both calls compute alike. The first also takes the second's device memory, so that either both
+ * run on the GPU or both are too large. */
 static void range_compute(struct sequence *sequence, struct call *call,
                           struct view original_grading)
 {
@@ -64,15 +70,16 @@ void heevx_drive(struct sequence *sequence, struct call *call)
     range_compute(sequence, call, (struct view){0});
 }
 
-/* What makes a generalised problem a standard one: A becomes inv(L) A inv(L'), or else L' A L. */
+/* The congruence that reduces a generalised problem to standard form: A becomes inv(L) A inv(L)^H,
+ * or else L^H A L. */
 struct congruence {
     struct hermitian a;
     struct triangle factor;
-    bool is_upper; /* the factor is L', not L */
-    bool solves;   /* it is the first form */
+    bool holds_transpose; /* `factor` holds L^H, not L */
+    bool solves;          /* the form with inv(L), for problem 1 */
 };
 
-/* LAPACK's, where D = L L'. */
+/* The congruence of LAPACK's hegst, where D = L L^H. */
 static struct congruence congruence_of(const struct call *call)
 {
     return (struct congruence){hermitian_of(call, OPERAND_A),
@@ -81,13 +88,13 @@ static struct congruence congruence_of(const struct call *call)
                                call->problem == '1'};
 }
 
-/* The letter that makes the factor L, or with `mirrored` L'. */
+/* The trans letter with which op(c.factor) is L or, if `transposed`, L^H. */
 static char factor_trans(struct congruence c, bool transposed)
 {
-    return c.is_upper == transposed ? 'N' : 'C';
+    return c.holds_transpose == transposed ? 'N' : 'C';
 }
 
-/* The left half of the congruence: b = inv(L) b, or else L' b. */
+/* The left half of the congruence: b = inv(L) b, or else L^H b. */
 static void congruence_apply_left(struct sequence *sequence, struct congruence c, struct view b)
 {
     if (c.solves)
@@ -110,14 +117,15 @@ static void congruence_apply(struct sequence *sequence, struct congruence c)
         triangle_solve(sequence, 'R', factor_trans(c, true), c.factor, whole);
     else
         triangle_multiply(sequence, 'R', factor_trans(c, false), c.factor, whole);
-    /* Rounding has left it unsymmetric. Its backward error is small, and so is that of its mean
-     * with its mirror image. That of one triangle alone grows with the condition of D. */
+    /* Rounding has left the result C not quite Hermitian. C has a small backward error, and so has
+     * (C + C^H) / 2, which is stored. One triangle of C alone has an error that grows with the
+     * condition number of D. */
     view_copy(sequence, a, 'N', whole);
     view_add(sequence, a, 0.5, 'C', whole, 0.5);
     sequence->used_bytes = used_bytes;
 }
 
-/* Multiplies by L A L', or with `mirrored` by L' A L. */
+/* Multiplies the probe by L A L^H or, if `transposed`, by L^H A L. */
 static struct probe congruence_probe(struct sequence *sequence, struct congruence c,
                                      bool transposed, struct probe probe)
 {
@@ -126,6 +134,7 @@ static struct probe congruence_probe(struct sequence *sequence, struct congruenc
     return probe_triangle(sequence, factor_trans(c, transposed), c.factor, probe);
 }
 
+/* Overwrites A with the reduced matrix C, and checks that L C L^H = A, or else that C = L^H A L. */
 static void congruence_apply_checked(struct sequence *sequence, struct congruence c)
 {
     int64_t used_bytes = sequence->used_bytes;
@@ -145,7 +154,8 @@ void hegst_drive(struct sequence *sequence, struct call *call)
     congruence_apply_checked(sequence, congruence_of(call));
 }
 
-/* The least root of a scale that L' A L has from the grading of A and D alone. */
+/* Estimates min over i of S(i, i) sqrt(D(i, i)), where `grading` is S W. That is the square root of
+ * the least scale (see spectrum_check.c) that L^H A L gets from the grading of A and D alone. */
 static double least_root_estimate(struct sequence *sequence, const struct call *call,
                                   struct view grading)
 {
@@ -157,9 +167,10 @@ static double least_root_estimate(struct sequence *sequence, const struct call *
     return least;
 }
 
-/* Returns what struct spectrum calls the original grading. In L' A L, a nearly singular D makes
- * small eigenvalues too, but by cancellation, so LAPACK does not keep those. The grading is shifted
- * to leave them out. */
+/* Factors D, and reduces the pencil (A, D) to standard form. Returns the `original_grading` of
+ * struct spectrum. In L^H A L a nearly singular D makes small eigenvalues too, but by cancellation,
+ * so LAPACK does not compute those accurately either. For problems 2 and 3, adding shift * W puts a
+ * floor under the scales, which exempts those eigenvalues. */
 static struct view pencil_reduce(struct sequence *sequence, struct call *call)
 {
     struct view grading = grading_probes(sequence, hermitian_of(call, OPERAND_A));
@@ -174,6 +185,8 @@ static struct view pencil_reduce(struct sequence *sequence, struct call *call)
     return grading;
 }
 
+/* Turns the standard problem's eigenvectors y into the pencil's: x = inv(L)^H y, or in problem 3 x
+ * = L y. */
 static void vectors_back_transform(struct sequence *sequence, const struct call *call,
                                    struct view vectors)
 {
@@ -198,7 +211,8 @@ void hegvx_drive(struct sequence *sequence, struct call *call)
     vectors_back_transform(sequence, call, view_left(view_of(call, OPERAND_C), call->count));
 }
 
-/* With L = inv(U), the vectors are L times those of L' A L. */
+/* ELPA's generalised problem, where the operand D already holds L = inv(U), for a definite matrix
+ * U^H U. It solves the standard problem of L^H A L, whose vectors y give x = L y. */
 void hegv_inverted_drive(struct sequence *sequence, struct call *call)
 {
     struct congruence c = {hermitian_of(call, OPERAND_A), {view_of(call, OPERAND_D), 'U', 'N'}};
@@ -210,7 +224,8 @@ void hegv_inverted_drive(struct sequence *sequence, struct call *call)
         triangle_multiply_checked(sequence, 'N', c.factor, c.a.view);
 }
 
-/* As in ELPA, the call that reuses the inverse gets the same bits as the one that made it. */
+/* Replaces D by the inverse of its Cholesky factor, and goes on as hegv_inverted_drive. So, as in
+ * ELPA, a later call that reuses the inverse gets the same bits. */
 void hegv_inverting_drive(struct sequence *sequence, struct call *call)
 {
     cholesky_factor(sequence, hermitian_of(call, OPERAND_D));

@@ -1,10 +1,12 @@
-/* The device balances the matrix and runs the QR iteration, as LAPACK does. So its result is held
- * to what that promises: residuals that are rounding errors of the matrix's norm. */
+/* geev. The device balances the matrix and runs the QR iteration, as LAPACK does. So the result is
+ * held to the normwise backward error that this promises: for each eigenpair,
+ *   ||A v - lambda v|| <= rounding_bound(A) ||A||_F. */
 #include "server/device/drivers_general.h"
 
 #include "server/device/residuals.h"
 
-/* For a real matrix the kernel gives all real parts, and then all imaginary ones. */
+/* Returns the eigenvalues as complex numbers. For a real matrix the kernel gives all real parts,
+ * and then all imaginary parts. */
 static const struct scalar *eigenvalues_fetch(struct sequence *sequence, struct view both,
                                               int64_t order)
 {
@@ -15,7 +17,8 @@ static const struct scalar *eigenvalues_fetch(struct sequence *sequence, struct 
     return values;
 }
 
-/* A pair that came twice, in the place of another, would have a small residual too. */
+/* Requires |sum of eigenvalues - trace(A)| <= rounding_bound(A) ||A||_F. Residuals alone would not
+ * show an eigenpair that came twice, in place of another. */
 static void trace_check(struct sequence *sequence, const struct scalar *diagonal,
                         struct pairs pairs, double norm)
 {
@@ -28,7 +31,8 @@ static void trace_check(struct sequence *sequence, const struct scalar *diagonal
                      worst_ratio(0, scalar_magnitude(error), norm), rounding_bound(pairs.from));
 }
 
-/* A vector of zeros would too. Lengths are only estimated, so this tells no more than that. */
+/* Requires 1/10 <= ||v|| <= 10 for each eigenvector, since a zero vector has a small residual too.
+ * The norms are only estimates, so the bound cannot be tight. */
 static void lengths_check(struct sequence *sequence, struct pairs pairs)
 {
     const struct scalar *norms = vectors_weighted_norms(sequence, pairs.from, NULL);

@@ -1,5 +1,8 @@
 /* Solves and inverts with LU, Cholesky and triangular factors. Each result is held to the backward
- * error that LAPACK's has: rounding errors times the product of the factors' magnitudes. */
+ * error that LAPACK's has, column by column, with tol = rounding_bound(A):
+ *   factors   ||A - P^T L U||  <=  about tol || |L| |U| ||
+ *   solves    ||b - A x||      <=  about tol || |L| |U| |x| ||
+ * A Cholesky factor has U = L^H and no P. */
 #include "server/device/drivers_linear.h"
 
 #include <errno.h>
@@ -8,7 +11,8 @@
 #include "server/device/checked.h"
 #include "server/device/transfers.h"
 
-/* Returns NULL unless the sequence is live, and all are rows of the matrix. */
+/* Downloads the pivots, and fails the sequence with -ERANGE if one is not a row of the matrix.
+ * Returns NULL unless the sequence is then live. */
 static const int32_t *pivots_fetch(struct sequence *sequence, const struct call *call)
 {
     int32_t *pivots = sequence_allocate(sequence, call->k, sizeof *pivots);
@@ -32,8 +36,8 @@ static struct lu lu_of(const struct call *call, const int32_t *pivots)
     return (struct lu){{view_left(a, call->k), 'L', 'U'}, {view_top(a, call->k), 'U', 'N'}, pivots};
 }
 
-/* Multiplies by A, or by its conjugate transpose. The latter overwrites the probe that it is given.
- */
+/* Multiplies the probe by A = P^T L U or, if `trans` is 'C', by A^H. The latter overwrites the
+ * given probe. */
 static struct probe lu_probe(struct sequence *sequence, char trans, struct lu lu,
                              struct probe probe)
 {
@@ -48,8 +52,9 @@ static struct probe lu_probe(struct sequence *sequence, char trans, struct lu lu
     return probe_triangle(sequence, 'C', lu.upper, probe_triangle(sequence, 'C', lu.lower, probe));
 }
 
-/* Among subnormal numbers each library rounds in its own way, and so chooses other pivots. The
- * program's own LAPACK decides about a matrix that comes within a precision of them. */
+/* Fails the sequence with -EDOM if a pivot is below the least normal number over eps. Among
+ * subnormal numbers each library rounds in its own way, and so chooses other pivots, so such a
+ * matrix is left to the program's own LAPACK. */
 static void diagonal_require_normal(struct sequence *sequence, struct view factors)
 {
     struct view diagonal = view_diagonal(factors);
@@ -59,7 +64,8 @@ static void diagonal_require_normal(struct sequence *sequence, struct view facto
             sequence->error = -EDOM;
 }
 
-/* Returns the random vectors times the conjugate transpose of the factors' product. */
+/* LU with partial pivoting, checked by comparing (P^T L U)^H W with A^H W. Returns the former, for
+ * the check of a solve. */
 static struct probe lu_factor(struct sequence *sequence, const struct call *call)
 {
     struct view a = view_of(call, OPERAND_A);
@@ -72,7 +78,8 @@ static struct probe lu_factor(struct sequence *sequence, const struct call *call
     return found;
 }
 
-/* `of_matrix` is the random vectors times the mirror image of the matrix that is solved with. */
+/* Runs getrs or potrs for op(A) X = B, and compares X^H op(A)^H W with B^H W. `of_matrix` is
+ * op(A)^H W, formed from the factors. For trans 'T', read ^T for ^H. */
 static void solve_checked(struct sequence *sequence, const char *what, const struct call *call,
                           struct probe of_matrix)
 {
@@ -98,7 +105,7 @@ void getrs_drive(struct sequence *sequence, struct call *call)
                   lu_probe(sequence, check_trans_of_matrix(call->trans_a), lu, start));
 }
 
-/* Multiplies by T T', or with `mirrored` by T' T. */
+/* Multiplies the probe by T T^H or, if `transposed`, by T^H T. */
 static struct probe gram_probe(struct sequence *sequence, struct triangle t, bool transposed,
                                struct probe probe)
 {
@@ -106,9 +113,9 @@ static struct probe gram_probe(struct sequence *sequence, struct triangle t, boo
                           probe_triangle(sequence, transposed ? 'N' : 'C', t, probe));
 }
 
-/* Returns the random vectors times the factors' product. A Cholesky factor has no growth, so most
- * pass against the matrix's own norms, and a probe without the factors' norms may be tried first.
- */
+/* Runs potrf, and compares L L^H W with A W. Returns the former. Cholesky has no element growth, so
+ * most factors pass against the row norms of A alone. With `tries_image_only` that cheaper test
+ * comes first. */
 static struct probe cholesky_probed(struct sequence *sequence, struct hermitian a,
                                     bool tries_image_only)
 {
@@ -149,7 +156,7 @@ void potrs_drive(struct sequence *sequence, struct call *call)
                   gram_probe(sequence, factor, call->uplo == 'U', start));
 }
 
-/* One half of a call that factors and solves. */
+/* The factorisation or the solve of a gesv or posv call, as a call of its own. */
 static struct call stage_of(struct call call, enum op op)
 {
     call.op = op;
@@ -173,7 +180,8 @@ void posv_drive(struct sequence *sequence, struct call *call)
         cholesky_probed(sequence, (struct hermitian){view_of(call, OPERAND_A), call->uplo}, false));
 }
 
-/* It solves X A = I, as LAPACK does: that residual is then the small one. */
+/* Solves X A = I, as A^H X^H = I. Like LAPACK's getri, that makes the left residual X A - I
+ * small. */
 void getri_drive(struct sequence *sequence, struct call *call)
 {
     struct view a = view_of(call, OPERAND_A);
@@ -187,7 +195,8 @@ void getri_drive(struct sequence *sequence, struct call *call)
     view_copy(sequence, a, 'C', transposed);
 }
 
-/* Likewise it solves X T = I. The other triangle of the result is zero. */
+/* Returns inv(T) in the workspace, with zeros in the other triangle. It solves X T = I, which makes
+ * the left residual small, as LAPACK's trtri does. */
 static struct view triangle_invert(struct sequence *sequence, struct triangle triangle)
 {
     struct view inverse =
@@ -198,6 +207,8 @@ static struct view triangle_invert(struct sequence *sequence, struct triangle tr
     return inverse;
 }
 
+/* inv(A) = inv(U) inv(U)^H, or inv(L)^H inv(L). The triangle's inverse and the product are each
+ * checked. */
 void potri_drive(struct sequence *sequence, struct call *call)
 {
     struct view a = view_of(call, OPERAND_A);

@@ -14,8 +14,8 @@ void potri_drive(struct sequence *sequence, struct call *call);
 void trtri_drive(struct sequence *sequence, struct call *call);
 void trtrs_drive(struct sequence *sequence, struct call *call);
 
-/* Works in place, and checks the factor. */
+/* potrf in place, with a check of the factor. */
 void cholesky_factor(struct sequence *sequence, struct hermitian a);
 
-/* Likewise. It sets the other triangle to zero. */
+/* trtri in place, with a check of the inverse. It sets the other triangle to zero. */
 void triangle_invert_in_place(struct sequence *sequence, struct triangle triangle);

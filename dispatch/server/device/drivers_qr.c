@@ -1,5 +1,5 @@
-/* Factors, forms and applies Q, and solves full-rank least squares. LAPACK's LQ factors of a wide
- * matrix are the conjugate transpose of the QR factors of its conjugate transpose. */
+/* Householder QR: factors A, forms and applies Q, and solves full-rank least squares. LAPACK's LQ
+ * factors of a wide A are the conjugate transpose of the QR factors of A^H. */
 #include "server/device/drivers_qr.h"
 
 #include "server/device/checked.h"
@@ -12,13 +12,15 @@ static void reflectors_apply(struct sequence *sequence, struct qr qr, char side,
                                          .matrix = {qr.factors.matrix, qr.tau.matrix, b.matrix}});
 }
 
-/* Works in place, on a probe whose norms are 1. Q leaves them so. */
+/* Multiplies a probe without factors by op(Q), in place. Q does not count as a factor: it is
+ * unitary, so the rows' norms stay 1. */
 static void qr_probe(struct sequence *sequence, char trans, struct qr qr, struct probe probe)
 {
     reflectors_apply(sequence, qr, 'L', trans, probe.image);
 }
 
-/* The products of half of the probes with the other half, which a unitary matrix leaves alone. */
+/* Returns W1^H W2 for the two halves [W1 W2] of the probes. Multiplying them by a unitary matrix
+ * does not change it. */
 static struct view inner_products(struct sequence *sequence, struct view probes)
 {
     enum { HALF = PROBE_COLUMNS / 2 };
@@ -28,7 +30,8 @@ static struct view inner_products(struct sequence *sequence, struct view probes)
     return products;
 }
 
-/* Q R can equal A although Q is not unitary, where A lacks rank. So both are checked. */
+/* Runs geqrf, and compares R^H Q^H W with A^H W. If A is rank deficient, Q R can equal A although Q
+ * is not unitary. So it also checks that Q^H preserves the inner products of W. */
 static void qr_compute(struct sequence *sequence, struct qr qr)
 {
     int64_t used_bytes = sequence->used_bytes;
@@ -74,6 +77,8 @@ struct triangle qr_triangle(struct qr qr)
     return (struct triangle){view_top(qr.factors, qr.tau.rows), 'U', 'N'};
 }
 
+/* Forms Q1, the first n columns of Q. It compares Q1^H W with the first n rows of Q^H W, which the
+ * reflectors give. */
 void ungqr_drive(struct sequence *sequence, struct call *call)
 {
     struct view q = view_of(call, OPERAND_C);
@@ -90,7 +95,9 @@ void ungqr_drive(struct sequence *sequence, struct call *call)
     probe_require_equal(sequence, "the columns of Q", found, probe, rounding_bound(q));
 }
 
-/* From the left, the check mirrors both sides, so that each column is judged by its own size. */
+/* Computes C = op(Q) B, or on side 'R' B op(Q), in place. From the left it compares C^H W with B^H
+ * op(Q)^H W, so that each column is judged by its own norm. From the right it compares C W with B
+ * op(Q) W. */
 static void qr_apply_from(struct sequence *sequence, struct qr qr, char side, char trans,
                           struct view b)
 {
@@ -137,10 +144,11 @@ void gels_drive(struct sequence *sequence, struct call *call)
     triangle_require_nonsingular(sequence, r);
     view_zero(sequence, x);
     view_copy(sequence, view_top(x, given.rows), 'N', given);
-    if (wide == (call->trans_a == 'C')) { /* the least residual */
+    /* Overdetermined: the least-squares solution x = inv(R) Q^H b. */
+    if (wide == (call->trans_a == 'C')) {
         qr_apply(sequence, qr, 'C', x);
         triangle_solve_checked(sequence, 'L', 'N', r, view_top(x, r.view.rows));
-    } else { /* the least solution */
+    } else { /* Underdetermined: the minimum-norm solution x = Q [inv(R)^H b; 0]. */
         triangle_solve_checked(sequence, 'L', 'C', r, view_top(x, r.view.rows));
         qr_apply(sequence, qr, 'N', x);
     }

@@ -8,16 +8,18 @@ void ungqr_drive(struct sequence *sequence, struct call *call);
 void unmqr_drive(struct sequence *sequence, struct call *call);
 void gels_drive(struct sequence *sequence, struct call *call);
 
-/* As geqrf leaves them. The functions below check their results. */
+/* A QR factorisation as geqrf leaves it: R and the Householder vectors in `factors`, and their
+ * scalars in `tau`. qr_factor and qr_apply check their results. */
 struct qr {
     struct view factors, tau;
 };
 
-/* Works in place, on a matrix that has at least as many rows as columns. */
+/* Factors in place a matrix that has at least as many rows as columns. */
 struct qr qr_factor(struct sequence *sequence, struct view tall);
+/* R */
 struct triangle qr_triangle(struct qr qr);
 
-/* b = Q b, or with 'C' Q' b */
+/* b = Q b or, if `trans` is 'C', Q^H b */
 void qr_apply(struct sequence *sequence, struct qr qr, char trans, struct view b);
 
 /* The matrix itself if it is tall or square, else a copy of its conjugate transpose. */

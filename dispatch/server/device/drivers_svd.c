@@ -1,15 +1,17 @@
-/* Every SVD is that of a square: a wide matrix is mirrored, and a tall one reduced to its R. So a
- * matrix gets the same vectors whichever of them are asked for. */
+/* Every SVD is reduced to that of a square matrix: a wide A is replaced by A^H, and a tall matrix
+ * by the R of its QR factorisation. The path does not depend on the job letters, so a matrix gets
+ * the same vectors whichever of them are asked for. */
 #include "server/device/drivers_svd.h"
 
 #include "server/device/checked.h"
 #include "server/device/drivers_qr.h"
 #include "server/device/square_svd.h"
 
-/* T = Q [left; 0] S right', where T is A or, if that is wide, its conjugate transpose. */
+/* T = Q [left; 0] S right^H, where T is A or, if A is `wide`, A^H. If T is square it is not
+ * `reduced`, and has no Q. */
 struct svd {
     bool wide, reduced;
-    struct qr qr; /* if it was reduced */
+    struct qr qr; /* of T, if `reduced` */
     struct view left, right;
 };
 
@@ -36,7 +38,7 @@ static struct svd svd_compute(struct sequence *sequence, const struct call *call
     return svd;
 }
 
-/* T's left vectors, as many as there is room for. Any beyond the first come from Q alone. */
+/* Fills `to` with T's left singular vectors, Q diag(left, I), as many as it has columns. */
 static void left_vectors_form(struct sequence *sequence, struct svd svd, struct view to)
 {
     int64_t order = svd.left.rows;
@@ -47,7 +49,7 @@ static void left_vectors_form(struct sequence *sequence, struct svd svd, struct 
         qr_apply(sequence, svd.qr, 'N', to);
 }
 
-/* A's right vectors, as rows. */
+/* Stores V^H, A's right singular vectors as rows, unless `to` is empty. */
 static void right_vectors_store(struct sequence *sequence, struct svd svd, struct view to)
 {
     if (!to.rows)
@@ -76,13 +78,15 @@ void gesvd_drive(struct sequence *sequence, struct call *call)
     svd_drive(sequence, call, SVD_RELATIVE);
 }
 
-/* LAPACK's gesdd divides and conquers only if vectors are wanted, and then loses small values. */
+/* LAPACK's gesdd uses divide and conquer only if vectors are wanted, and only then loses the
+ * relative accuracy of small singular values. */
 void gesdd_drive(struct sequence *sequence, struct call *call)
 {
     svd_drive(sequence, call, call->job == 'N' ? SVD_RELATIVE : SVD_NORMWISE);
 }
 
-/* The inverse of each singular value, or 0 if it counts as 0. Sets the rank. */
+/* Returns 1 / s_i for each singular value s_i > rcond s_1, and 0 for the others. rcond is
+ * call->alpha. Sets call->count to the rank. */
 static const struct scalar *values_invert(struct sequence *sequence, struct call *call)
 {
     struct view spectrum = view_of(call, OPERAND_B);
@@ -97,7 +101,7 @@ static const struct scalar *values_invert(struct sequence *sequence, struct call
     return values;
 }
 
-/* b = to diag(inverses) from' b */
+/* b = to diag(inverses) from^H b, with Freivalds' check of that product. */
 static void pseudoinverse_apply(struct sequence *sequence, struct view to,
                                 const struct scalar *inverses, struct view from, struct view b)
 {
@@ -116,6 +120,7 @@ static void pseudoinverse_apply(struct sequence *sequence, struct view to,
     sequence->used_bytes = used_bytes;
 }
 
+/* The minimum-norm least-squares solution x = V pinv(S) U^H b, for gelss and gelsd. */
 void gelss_drive(struct sequence *sequence, struct call *call)
 {
     struct svd svd = svd_compute(sequence, call, SVD_RELATIVE);

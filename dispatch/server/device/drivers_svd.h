@@ -1,4 +1,4 @@
-/* The drivers that rest on singular values. */
+/* The drivers for the SVD, and for least squares by the SVD. */
 #pragma once
 
 #include "server/device/sequence.h"

@@ -20,7 +20,8 @@ static void part_set(void *packed, bool single, int64_t index, double value)
         ((double *)packed)[index] = value;
 }
 
-/* The piece that starts at this element: whole columns, or a part of one that is too long. */
+/* The piece of at most SCRATCH_SCALARS elements that starts at element `at`, counted column by
+ * column. It is whole columns, or part of a column that is too long. */
 static struct view piece_from(struct view view, int64_t at)
 {
     int64_t row = at % view.rows;
@@ -82,7 +83,7 @@ struct scalar *view_values(struct sequence *sequence, struct view view)
     return values && view_fetch(sequence, view, values) ? values : NULL;
 }
 
-/* The whole columns, from `first` on, that make one piece. */
+/* The piece that starts at column `first`. Unlike piece_from's, it is always whole columns. */
 static struct view piece_at(struct view view, int64_t first)
 {
     int64_t cols = clamp64(SCRATCH_SCALARS / view.rows, 1, view.cols - first);

@@ -3,7 +3,7 @@
 
 #include "server/device/elements.h"
 
-/* In all of these, `trans` is 'N', or 'C' for the conjugate transpose. */
+/* In this file `trans` is 'N', or 'C' for the conjugate transpose, and op() applies it. */
 void view_copy(struct sequence *sequence, struct view to, char trans, struct view from);
 void view_zero(struct sequence *sequence, struct view view);
 void view_set_identity(struct sequence *sequence, struct view view);
@@ -16,14 +16,14 @@ void view_add(struct sequence *sequence, struct view to, double to_weight, char 
 void view_scale(struct sequence *sequence, struct view view, char side,
                 const struct scalar *factors);
 
-/* The same, by a column that is on the device. */
+/* As view_scale, with the factors in a column on the device. */
 void view_scale_by(struct sequence *sequence, struct view view, char side, struct view diagonal);
 
 /* c = op(a) op(b) */
 void view_multiply(struct sequence *sequence, struct view c, char trans_a, struct view a,
                    char trans_b, struct view b);
 
-/* Only the triangle `uplo` of it is read. */
+/* A Hermitian matrix, of which only the triangle `uplo` is read. */
 struct hermitian {
     struct view view;
     char uplo;
@@ -38,13 +38,13 @@ struct triangle {
     char uplo, diag;
 };
 
-/* Multiplies b by the triangle, or by its inverse, from one side. */
+/* trmm and trsm: multiply b in place by op(triangle), or by its inverse, from `side`. */
 void triangle_multiply(struct sequence *sequence, char side, char trans, struct triangle triangle,
                        struct view b);
 void triangle_solve(struct sequence *sequence, char side, char trans, struct triangle triangle,
                     struct view b);
 
-/* c = op(a) b, where a lower triangle may also be tall, and an upper one wide. */
+/* c = op(a) b for a trapezoid a: a lower triangle may also be tall, and an upper one wide. */
 void trapezoid_multiply(struct sequence *sequence, struct view c, char trans, struct triangle a,
                         struct view b);
 

@@ -1,5 +1,5 @@
-/* The two modules that see CUDA. Each is loaded only when needed, so that the server starts, and
- * can say what is wrong, on a machine that lacks their libraries. */
+/* The two shared objects that link with CUDA's libraries. Each is loaded only when needed, so that
+ * the server starts, and can say what is wrong, on a machine that lacks those libraries. */
 #pragma once
 
 #include "server/device/device.h"
@@ -7,7 +7,7 @@
 #define CUDA_MODULE "blasmux-cuda.so"
 #define CUSOLVER_MODULE "blasmux-cusolver.so"
 
-/* Calls the one of four functions that has the type. */
+/* Calls the function s, d, c or z, whichever is for `type`, with the remaining arguments. */
 #define BY_TYPE(type, s, d, c, z, ...) \
     ((type) == F32   ? s(__VA_ARGS__)  \
      : (type) == F64 ? d(__VA_ARGS__)  \
@@ -15,11 +15,13 @@
                      : z(__VA_ARGS__))
 
 struct solver_module {
-    /* As in struct device. They take a cudaStream_t whose context is current. */
+    /* As solver_open, solve and trouble in struct device. `stream` is a cudaStream_t whose context
+     * is current. */
     int (*open)(void *stream);
     int (*solve)(void *stream, const struct call *call, struct workspace *workspace);
     const char *(*trouble)(void);
-    /* The routines that the loaded cuSOLVER lacks, counted from 0, and then NULL. */
+    /* The name of the index-th routine that the loaded cuSOLVER lacks, from 0, or NULL past the
+     * last. */
     const char *(*missing)(int index);
 };
 

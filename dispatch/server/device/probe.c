@@ -24,14 +24,14 @@ struct view probe_vectors(struct sequence *sequence, enum type type, int64_t row
     view_upload_random(sequence, rows_at(vectors, 0, RANDOM_ROWS));
     for (int64_t made = RANDOM_ROWS; made < rows; made *= 2)
         view_copy(sequence, rows_at(vectors, made, made), 'N', vectors);
-    /* While the sequence is measured there are never any weights, and room for them may be needed.
-     */
+    /* In the dry run `weights` is always NULL, but the workspace for them must still be counted. */
     if (weights || !sequence->workspace.base)
         view_scale(sequence, vectors, 'L', weights);
     return vectors;
 }
 
-/* Adds to the estimates of a piece's norms. The arguments are as for magnitudes_add. */
+/* Adds a piece's terms to the estimates of its rows' norms. The other arguments are as for
+ * magnitudes_add. */
 static void norms_add(struct scalar *norms, struct view piece, const char *packed,
                       const char *subtracted)
 {
@@ -63,7 +63,7 @@ struct probe probe_start(struct sequence *sequence, enum type type, int64_t rows
     return (struct probe){probe_vectors(sequence, type, rows, NULL)};
 }
 
-/* The image, and any columns that follow it. */
+/* The image, and the further columns if the probe has them. */
 static struct view columns_of(struct probe probe)
 {
     return view_left(probe.image,
@@ -80,8 +80,8 @@ struct scalar *probe_row_norms(struct sequence *sequence, struct probe probe)
     return probe_norms(sequence, last_columns(columns_of(probe)));
 }
 
-/* Multiplies each element, and the padding between the columns, by a random number of its own. Each
- * turn starts elsewhere in those numbers. */
+/* Multiplies each element, and the padding between the columns, by a random number of its own. That
+ * keeps the next product from cancelling. Each `factor_index` starts elsewhere in the table. */
 static void elements_randomize(struct sequence *sequence, struct view view, int factor_index)
 {
     enum { SEGMENT = RANDOM_ROWS * RANDOM_COLUMNS / 2, FACTOR_SHIFT = 5003 };
@@ -93,7 +93,8 @@ static void elements_randomize(struct sequence *sequence, struct view view, int 
         view_scale_by(sequence, rows_at(all, first, SEGMENT), 'L', weights);
 }
 
-/* What the next factor multiplies. Random vectors need nothing beside them. */
+/* The columns that the next factor multiplies: the image and, after the first factor, the further
+ * columns, randomised. W itself is random already, and needs no further columns. */
 static struct view operand_make(struct sequence *sequence, struct probe probe)
 {
     if (!probe.factors || probe.is_image_only)
@@ -158,9 +159,10 @@ void probe_swap_rows(struct sequence *sequence, struct probe probe, const int32_
     view_swap_rows(sequence, columns_of(probe), pivots, count, backwards);
 }
 
-/* A stable method leaves some tens of eps on most matrices, and up to a third of the order on one
- * whose errors all have one sign, such as a matrix of ones. The longer size of a tall matrix enters
- * only through sums, whose errors grow with its root. LAPACK's testers allow 30 times the order. */
+/* A backward stable method leaves some tens of eps on most matrices, and up to a third of the order
+ * times eps on a matrix whose errors all have one sign, such as a matrix of ones. The longer
+ * dimension enters only through sums, whose errors grow with its square root. LAPACK's testers
+ * allow 30 times the order. */
 double rounding_bound(struct view a)
 {
     return type_epsilon(a.type) *
@@ -175,7 +177,8 @@ double norms_worst(const struct scalar *norms, int64_t count, double scale)
     return worst;
 }
 
-/* `packed` has the piece of all the probe's columns. */
+/* Adds the probe's row norms without cancellation to `norms`. `packed` holds these rows of all the
+ * probe's columns. */
 static void probe_norms_add(struct scalar *norms, struct probe probe, struct view piece,
                             const char *packed)
 {
@@ -186,7 +189,7 @@ static void probe_norms_add(struct scalar *norms, struct probe probe, struct vie
         norms[row].re += 1;
 }
 
-/* The largest difference between two rows, as a share of their norms. */
+/* Returns the largest ||found_i - expected_i|| / (||found_i|| + ||expected_i||) over the rows i. */
 static double probes_compare(struct sequence *sequence, struct probe found, struct probe expected)
 {
     struct scalar *errors = sequence_scratch(sequence);

@@ -36,7 +36,8 @@ double norms_raise_zeros(struct scalar *norms, int64_t count)
     return largest;
 }
 
-/* From a column of V' y, the product v' y for the vector of value j. */
+/* Given column = V^H y, returns v^H y for the vector v of value j. In a real type, v may be made of
+ * two columns of V. */
 static struct scalar product_at(const struct pairs *pairs, const struct scalar *column, int64_t j)
 {
     double im = type_is_complex(pairs->from.type) ? 0 : pairs->values[j].im;
@@ -59,7 +60,7 @@ struct scalar *residual_norms(struct sequence *sequence, struct pairs pairs, str
     struct scalar *norms = sequence_allocate(sequence, count, sizeof *norms);
     for (int64_t at = 0; norms && at < count * PROBE_COLUMNS; at += count) {
         for (int64_t j = 0; j < count; j++) {
-            /* The first, less the second times the value's conjugate. */
+            /* x - conj(value) y */
             struct scalar x = product_at(&pairs, images + at, j);
             struct scalar y = product_at(&pairs, plain + at, j);
             struct scalar value = pairs.values[j];

@@ -29,7 +29,7 @@ void sequence_run(struct sequence *sequence, struct call kernel)
 
 struct matrix sequence_matrix(struct sequence *sequence, enum type type, int64_t rows, int64_t cols)
 {
-    /* The library's queries want addresses, and never follow them. */
+    /* cuSOLVER's workspace queries want addresses, but never dereference them. */
     static _Alignas(256) char nowhere[256];
     int64_t ld = round_up(rows, 8);
     int64_t offset = sequence->used_bytes;

@@ -17,10 +17,12 @@
 
 enum { STREAM_TASKS = 8 * STREAM_DEPTH, ALIGNMENT = 256 };
 
+/* How long a simulated other program has the GPU before each kernel, while `load_file` exists. */
 #define FOREIGN_TIME_SLICE_NS (50 * MILLISECOND)
 
 struct sim_task {
     enum { TASK_COPY, TASK_RUN, TASK_MARK, TASK_STAMP } kind;
+    /* A mark's value, a stamp's index, or for a copy or run whether to inject the fault. */
     uint32_t value;
     struct transfer transfer;
     struct call call;
@@ -36,7 +38,7 @@ static struct sim_stream {
 enum resource { RESOURCE_UPLOAD, RESOURCE_DOWNLOAD, RESOURCE_KERNELS, RESOURCE_COUNT };
 
 static const struct sim_settings *sim;
-static int first_high_priority; /* of the streams */
+static int first_high_priority; /* the first express stream */
 static atomic_bool serving, poisoned;
 static _Atomic int64_t steps, allocated_bytes, pinned_bytes, busy_until_ns[RESOURCE_COUNT];
 static _Thread_local int64_t outputs;
@@ -48,7 +50,8 @@ static int fail(int error, const char *text)
     return error;
 }
 
-/* Streams take turns on a resource. Returns when this turn ends. */
+/* Models a resource that serves one stream at a time: reserves it for amount / per_second after its
+ * last reservation. Returns when that ends, or 0 if the rate is unlimited. */
 static int64_t resource_reserve(enum resource resource, double amount, double per_second)
 {
     if (per_second == 0)
@@ -101,7 +104,8 @@ static void time_await(int64_t end_ns)
         clock_nap(left_ns);
 }
 
-/* Counts a step. Those of the server's own start are all step 0. */
+/* Counts a step, and returns whether BLASMUX_SIM's fault is set for it. All steps during the
+ * server's calibration count as step 0. */
 static bool fault_is_due(void)
 {
     return sim->fault != FAULT_CORRUPT &&
@@ -165,7 +169,8 @@ static int sim_open(const struct gpu *gpu, int compute_streams)
 {
     first_high_priority = STREAM_COMPUTE + compute_streams;
     sim = &settings_get()->sim;
-    /* The name stays bound until this process ends, as a context would hold the GPU. */
+    /* Models exclusive mode: the socket stays bound until this process ends, as a context would
+     * hold the GPU. */
     if (sim->exclusive &&
         socket_bind(socket_make(), address_make("blasmux-sim/%s", gpu->uuid)) != 0)
         return fail(-EBUSY, "the simulated GPU is busy");
@@ -265,8 +270,9 @@ static void sim_driver_begins(void)
     outputs = 0;
 }
 
-/* This fault counts the outputs of a driver's kernels, afresh in each call. Those that only move or
- * clear memory have none in their rows. */
+/* Injects FAULT_CORRUPT into output number `fault_step`, counting the outputs of a driver's kernels
+ * afresh in each call. Kernels that only copy or clear memory have no output in their rows of
+ * operations.c, and so do not count. */
 static void outputs_corrupt(const struct call *call)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {

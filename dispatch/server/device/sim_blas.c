@@ -1,4 +1,5 @@
-/* Each kernel cuts the inner dimension in two, at a place that its shape decides. */
+/* Each kernel splits the inner dimension in two, at an index that depends on m, n and k. That
+ * changes the order of summation, and so the rounding. */
 #include "server/device/sim_blas.h"
 
 #include "cpu/run.h"
@@ -10,7 +11,7 @@ struct inner_range {
     int64_t first, length;
 };
 
-/* Those rows of C, or on side R those columns. */
+/* The rows of C in the range, or on side R the columns. */
 static struct block lines_of(const struct call *call, struct inner_range range)
 {
     return block_lines((struct block){0, 0, call->m, call->n}, call->side != 'R', range.first,
@@ -53,7 +54,8 @@ static void diagonal_apply(const struct call *call, struct inner_range range, st
     cpu_run(ABI_LP64, &part);
 }
 
-/* The result's `late` lines depend on its `early` ones, through a rectangle of A. */
+/* One level of recursive trmm or trsm. The result's `late` rows (on side R, columns) depend on the
+ * `early` ones through an off-diagonal block of A. */
 static void triangle_apply(const struct call *call, struct inner_range early,
                            struct inner_range late)
 {

@@ -32,7 +32,7 @@ static void element_set(enum type type, struct matrix matrix, int64_t row, int64
             ((double *)at)[i] = parts[i];
 }
 
-/* Of op(A). */
+/* An element of op(A). */
 static struct scalar source_get(const struct call *call, int64_t row, int64_t col)
 {
     if (call->trans_a == 'N')
@@ -64,7 +64,7 @@ int32_t sim_zero_elements(const struct call *call)
     return 0;
 }
 
-/* Drivers give it only real scalars. */
+/* Ignores the imaginary parts of alpha and beta, since drivers pass only real ones. */
 int32_t sim_add_elements(const struct call *call)
 {
     double alpha = call->alpha.re;

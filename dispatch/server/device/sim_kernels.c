@@ -10,7 +10,8 @@
 #include "cpu/run.h"
 #include "server/device/sim_elements.h"
 
-/* Both processors are little-endian, so the call's own sizes also read as 32-bit integers. */
+/* x86-64 and AArch64 are little-endian, so a pointer to one of the call's 64-bit dimensions also
+ * reads as a 32-bit integer. */
 #define MATRIX(operand) call->matrix[operand].data, &call->matrix[operand].ld
 #define VECTOR(operand) call->matrix[operand].data
 
@@ -18,7 +19,8 @@
     lapack_call(call->type, name, (const void *[]){__VA_ARGS__}, \
                 LENGTH(((const void *[]){__VA_ARGS__})))
 
-/* `info` is added as the last argument. */
+/* Calls the CPU's LAPACK routine `name` of this type, with `info` added as the last argument.
+ * Returns `info`. */
 static int32_t lapack_call(enum type type, const char *name, const void *const *given, int count)
 {
     char symbol[SYMBOL_NAME_BYTES];
@@ -47,7 +49,8 @@ static struct lapack_scratch scratch_make(const struct call *call)
     return (struct lapack_scratch){length, memory, memory + 16 * length, memory + 24 * length};
 }
 
-/* The recursive forms of the two factorisations round differently from the CPU library's. */
+/* getrf and potrf use LAPACK's recursive forms, getrf2 and potrf2, which round differently from the
+ * CPU library's usual routines. */
 static int32_t getrf(const struct call *call)
 {
     return LAPACK("getrf2", &call->m, &call->n, MATRIX(OPERAND_A), VECTOR(OPERAND_B));
@@ -88,7 +91,7 @@ static void pairs_swap(const struct call *call, int64_t one, int64_t other)
     sim_swap_columns(type_real(call->type), (struct matrix){VECTOR(OPERAND_B), 1}, 1, one, other);
 }
 
-/* cuSOLVER's sometimes leaves pairs out of order. This one always does. */
+/* cuSOLVER's syevd sometimes leaves eigenpairs out of order, so this kernel always swaps two. */
 static int32_t heevd(const struct call *call)
 {
     int32_t info = divide_and_conquer(call);
@@ -158,7 +161,7 @@ static int32_t svd_bidiagonal(const struct call *call)
     return info;
 }
 
-/* c = op(a) b, for squares of the call's order. */
+/* c = op(a) b, for square matrices of order call->m. */
 static void squares_multiply(const struct call *call, struct matrix c, char trans, struct matrix a,
                              struct matrix b)
 {
@@ -166,8 +169,8 @@ static void squares_multiply(const struct call *call, struct matrix c, char tran
                            .n = call->m, .k = call->m, .alpha = {1, 0}, .matrix = {a, b, c}});
 }
 
-/* The unitary factor of A's polar decomposition. LAPACK lacks cuSOLVER's iteration for it, so it
- * comes from an SVD, which overwrites B, C and D. */
+/* The unitary factor of A's polar decomposition. LAPACK lacks cuSOLVER's iteration for it, so it is
+ * formed as U V^H from an SVD, which overwrites the operands B, C and D. */
 static int32_t polar_factor(const struct call *call, struct matrix unitary)
 {
     struct lapack_scratch s = scratch_make(call);
@@ -186,8 +189,9 @@ static int32_t polar_factor(const struct call *call, struct matrix unitary)
     return info;
 }
 
-/* As in cuSOLVER, A = U H, and the eigenproblem of H gives the values and the right vectors. If A
- * is singular it spoils its results, and says so. */
+/* As in cuSOLVER's gesvdp, the polar decomposition is A = U H, and the eigenproblem of H gives the
+ * singular values and the right vectors. For a singular A, which gesvdp would perturb, it zeroes
+ * the values and returns 1. */
 static int32_t svd_polar(const struct call *call)
 {
     struct lapack_scratch s = scratch_make(call);

@@ -8,5 +8,5 @@ typedef int32_t sim_kernel(const struct call *call);
 
 extern sim_kernel *const sim_kernels[OP_COUNT];
 
-/* What cuSOLVER might ask for, so that admission has something to add. */
+/* A workspace size like cuSOLVER's, so that tests exercise the admission of workspaces. */
 int64_t sim_workspace_bytes(const struct call *call);

@@ -1,8 +1,8 @@
-/* The device's solver divides and conquers, so its errors are rounding errors of the norm of A.
- * LAPACK's QR iteration and bisection often keep the small eigenvalues of a graded matrix too. So
- * each eigenvalue is corrected to its vector's Rayleigh quotient, whose error is about the square
- * of the vector's. A result in single precision that fails its check is computed again in double.
- */
+/* The device's syevd uses divide and conquer, so each eigenvalue has an absolute error of about eps
+ * ||A||. LAPACK's QR iteration and bisection often get the small eigenvalues of a graded matrix to
+ * high relative accuracy too. So each eigenvalue is replaced by its vector's Rayleigh quotient v^H
+ * A v, whose error is quadratic in the vector's. A result in single precision that fails its check
+ * is computed again in double. */
 #include "server/device/spectrum.h"
 
 #include <errno.h>
@@ -11,7 +11,8 @@
 
 #include "base/sizes.h"
 
-/* In rounding errors of the eigenvalue. A smaller correction would only shuffle equal ones. */
+/* A correction is applied only if it exceeds this many times eps |lambda|. A smaller one would only
+ * reorder equal eigenvalues. */
 #define LEAST_CORRECTION 8
 
 /* Rayleigh quotients are the diagonal of a product, which is formed in blocks of this order. */
@@ -22,7 +23,7 @@ struct eigenvalue {
     int64_t column;
 };
 
-/* For each pair, v' (A v - value v). */
+/* Returns v^H (A v - lambda v) for each eigenpair: its Rayleigh quotient minus lambda. */
 static struct scalar *corrections_compute(struct sequence *sequence, struct spectrum spectrum,
                                           const struct scalar *values)
 {
@@ -47,7 +48,8 @@ static struct scalar *corrections_compute(struct sequence *sequence, struct spec
     return corrections;
 }
 
-/* Returns NULL unless the sequence is live. */
+/* Returns the corrected eigenvalues, each with its vector's column. NULL unless the sequence is
+ * live. */
 static struct eigenvalue *eigenvalues_refine(struct sequence *sequence, struct spectrum spectrum)
 {
     int64_t order = spectrum.vectors.rows;
@@ -71,7 +73,8 @@ static int eigenvalue_compare(const void *one, const void *other)
     return (a->column > b->column) - (a->column < b->column);
 }
 
-/* Corrections can change the order, and cuSOLVER's own is not always right. */
+/* Sorts the eigenpairs by value, and stores the values. Corrections can change the order, and
+ * cuSOLVER's own is not always ascending. */
 static void pairs_sort(struct sequence *sequence, struct spectrum spectrum,
                        struct eigenvalue *eigenvalues)
 {
@@ -92,7 +95,7 @@ static void pairs_sort(struct sequence *sequence, struct spectrum spectrum,
     sequence->used_bytes = used_bytes;
 }
 
-/* The vectors start as a copy of the matrix. */
+/* Solves, refines, sorts and checks. On entry spectrum.vectors holds a copy of the matrix. */
 static void spectrum_try(struct sequence *sequence, struct spectrum spectrum)
 {
     int64_t used_bytes = sequence->used_bytes;
@@ -106,7 +109,9 @@ static void spectrum_try(struct sequence *sequence, struct spectrum spectrum)
     sequence->used_bytes = used_bytes;
 }
 
-/* It takes twice the memory, so a call that fits the device only without it goes without. */
+/* Repeats a single-precision problem in double. That takes twice the memory, so it counts towards
+ * `wanted_bytes` and not `peak_bytes`. A call that is granted too little for it fails with -ERANGE,
+ * as inaccurate. */
 static void spectrum_try_in_double(struct sequence *sequence, struct spectrum single)
 {
     int64_t peak_bytes = sequence->peak_bytes;

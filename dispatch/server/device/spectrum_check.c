@@ -1,17 +1,18 @@
-/* Write A = S G S, where S is diagonal and G has no large element. The scale of an eigenpair is
- * |S v|^2, or the eigenvalue if that is larger: rounding A's elements moves the eigenvalue by about
- * eps times that. The code keeps square roots of scales, which cannot underflow. */
+/* Checks eigenvalues for relative accuracy. Write A = S G S, where the grading S is diagonal and G
+ * has no large element. The scale of an eigenpair (lambda, v) is max(||S v||^2, |lambda|): rounding
+ * A's elements moves lambda by about eps times that. The code keeps square roots of scales, which
+ * cannot underflow. */
 #include "server/device/spectrum_check.h"
 
 #include "server/device/residuals.h"
 
-/* In rounding errors of their scale. Equal eigenvalues cannot be told from close ones that the
- * solver has mixed, and those of graphs with hubs and of covariances of low rank reach a fiftieth
- * of this. */
+/* The error allowed in a cluster of eigenvalues, in units of eps times their scale. Equal
+ * eigenvalues cannot be told from close ones whose vectors the solver has mixed. Graphs with hubs
+ * and covariances of low rank reach a fiftieth of this bound. */
 #define CLUSTER_BOUND 1e5
 
-/* The weights are the diagonal of S. A definite matrix shows it in its own diagonal, and any other
- * in the norms of its columns. */
+/* S(i, i) = max(sqrt(|A(i, i)|), ||A(i, :)|| / sqrt(largest row norm)). The first term shows the
+ * grading of a definite matrix, and the second that of any other. */
 struct view grading_probes(struct sequence *sequence, struct hermitian a)
 {
     int64_t order = a.view.rows;
@@ -25,6 +26,8 @@ struct view grading_probes(struct sequence *sequence, struct hermitian a)
     return probe_vectors(sequence, a.view.type, order, weights);
 }
 
+/* The square root of each eigenpair's scale. ||S v|| is the lesser of its estimates from A's
+ * grading and from the original grading. */
 static struct scalar *roots_of_scales(struct sequence *sequence, struct spectrum spectrum,
                                       const struct scalar *values)
 {
@@ -57,10 +60,10 @@ static double gap_at(const struct scalar *values, int64_t order, int64_t j)
                 j + 1 < order ? values[j + 1].re - values[j].re : INFINITY);
 }
 
-/* V'AV should be diagonal. Divide each of its other elements by the roots of its two scales, and
- * call the norm of a column of them the coupling. It changes the eigenvalue, relative to its scale,
- * by its square over the relative gap, and by no more than itself. So its square may be one
- * rounding error. */
+/* V^H A V should be diagonal. Divide each off-diagonal element (i, j) by sqrt(scale_i scale_j), and
+ * call the norm of column j of those the coupling c. Relative to its scale, eigenvalue j is then
+ * off by at most min(c, c^2 / gap), where gap is the distance to the next eigenvalue over that
+ * scale. The check requires c <= sqrt(eps), and min(c, c^2 / gap) <= CLUSTER_BOUND eps. */
 static void small_values_check(struct sequence *sequence, struct spectrum spectrum,
                                const struct scalar *values)
 {

@@ -1,17 +1,20 @@
-/* The polar method is tried first, since it is several times faster. But it is accurate only
- * relative to the largest value, and perturbs a singular matrix by enough to change its rank. The
- * second way is LAPACK's own: a reduction to bidiagonal form, and the QR iteration. */
+/* The SVD by polar decomposition (cuSOLVER's gesvdp) is tried first, since it is several times
+ * faster. But it is accurate only relative to the largest singular value, and perturbs a singular
+ * matrix by enough to change its rank. The fallback is LAPACK's own method (gesvd): reduction to
+ * bidiagonal form, and the QR iteration. */
 #include "server/device/square_svd.h"
 
 #include <errno.h>
 
 #include "server/device/residuals.h"
 
-/* What is known of A v - value u, or of A' u - value v, for each value. */
+/* Estimates for the right vectors v, or for the left vectors u, of each singular triplet (s, u,
+ * v). */
 struct svd_side {
+    /* ||A v - s u||, or ||A^H u - s v|| */
     const struct scalar *residuals;
-    /* How much of the matrix the vector meets: the norm of D v, where D holds the norms of the
-     * columns that it multiplies, over the largest of them. */
+    /* ||D v|| / max(D), where the diagonal D holds A's column norms; for u, its row norms. It is
+     * small for a vector that lies in the small columns of a graded matrix. */
     struct scalar *weights;
 };
 
@@ -31,9 +34,9 @@ static struct svd_side side_measure(struct sequence *sequence, struct view a, bo
     return side;
 }
 
-/* The worst residual, against the largest value and against each value's own scale. That is the
- * norm of A times the shares of it that the two vectors meet, or the value if that is larger:
- * rounding A's elements moves the value by about eps times as much. */
+/* The largest residual over s_1 (`normwise`), and over its own value's scale (`relative`). The
+ * scale of s is max(s, s_1 w_u w_v), with the `weights` w of its two vectors: rounding A's elements
+ * moves s by about eps times that. */
 struct svd_errors {
     double normwise, relative;
     double least_scale;
@@ -57,7 +60,8 @@ static struct svd_errors errors_measure(struct sequence *sequence, struct view a
     return errors;
 }
 
-/* Checks what every SVD owes. */
+/* Checks what every SVD routine provides: values that descend and are not negative, orthonormal
+ * vectors, and residuals of at most rounding_bound(A) s_1. */
 static struct svd_errors svd_check(struct sequence *sequence, struct view a, struct square_svd svd)
 {
     const struct scalar *values = view_values(sequence, svd.values);
@@ -71,6 +75,7 @@ static struct svd_errors svd_check(struct sequence *sequence, struct view a, str
     return errors;
 }
 
+/* Runs an SVD kernel on a copy of A. The bidiagonal kernel gives V^H, which is transposed to V. */
 static void kernel_run(struct sequence *sequence, enum op op, struct view a, struct square_svd svd)
 {
     int64_t used_bytes = sequence->used_bytes;
@@ -97,8 +102,9 @@ void square_svd_compute(struct sequence *sequence, struct view a, struct square_
         sequence_require(sequence, "small singular values", errors.relative, rounding_bound(a));
     if (!sequence_retries(sequence))
         return;
-    /* This way keeps small values as LAPACK does, which no residual could show, unless their
-     * squares come within a precision of underflow. LAPACK rescales those. */
+    /* The bidiagonal method is as accurate as LAPACK's for small values, which no residual could
+     * show, so `relative` is not checked. The exception is values whose squares come within 1 / eps
+     * of underflow. LAPACK rescales those, so they fail here. */
     kernel_run(sequence, OP_SVD_BIDIAGONAL, a, svd);
     errors = svd_check(sequence, a, svd);
     if (accuracy == SVD_RELATIVE)

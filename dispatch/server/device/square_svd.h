@@ -3,17 +3,18 @@
 
 #include "server/device/view.h"
 
-/* A = left diag(values) right' */
+/* A = left diag(values) right^H */
 struct square_svd {
     struct view left, values, right;
 };
 
-/* What the routine that was called owes its caller. */
+/* The accuracy that the called LAPACK routine provides. */
 enum svd_accuracy {
-    SVD_NORMWISE, /* errors are rounding errors of the largest value */
-    SVD_RELATIVE, /* the small values of a graded matrix are kept too */
+    SVD_NORMWISE, /* each value's error is about eps times the largest value */
+    SVD_RELATIVE, /* a graded matrix's small values have high relative accuracy too */
 };
 
-/* Leaves A as it is. It computes the vectors in any case, since the check needs them. */
+/* Computes and checks the SVD, without overwriting `a`. It always computes the vectors, since the
+ * check needs them. */
 void square_svd_compute(struct sequence *sequence, struct view a, struct square_svd svd,
                         enum svd_accuracy accuracy);

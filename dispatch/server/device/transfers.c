@@ -1,4 +1,4 @@
-/* Each solver has a block of pinned memory, which only its thread touches. */
+/* Each solver has a bounce buffer in pinned memory, which only its thread touches. */
 #include "server/device/transfers.h"
 
 #include <errno.h>
@@ -27,7 +27,7 @@ static struct bounce_buffer {
         char downloads[DOWNLOAD_BUFFER_BYTES];
         char uploads[UPLOAD_BUFFER_BYTES];
     } * pinned;
-    int64_t uploaded_bytes; /* since the last wait */
+    int64_t uploaded_bytes; /* of `uploads` that are in use until the next wait */
     uint32_t marks;
 } buffers[SOLVERS];
 
@@ -62,7 +62,8 @@ int transfers_open(int stream)
     return buffer->pinned ? 0 : -ENOMEM;
 }
 
-/* If the device hangs, the engine ends the process. */
+/* Waits for all work on the stream. It needs no timeout: if the device hangs, the engine ends the
+ * process. */
 static int stream_await(int stream)
 {
     uint32_t mark = ++buffer_of(stream)->marks;
@@ -133,7 +134,8 @@ void view_upload(struct sequence *sequence, struct view view, char *buffer)
     view_transfer(sequence, view, buffer, view.rows, true);
 }
 
-/* From a hash of the position. */
+/* A counter-based generator: a hash of the position, scaled to (-sqrt(3), sqrt(3)) for variance
+ * 1. */
 static double random_at(int64_t row, int64_t col)
 {
     uint64_t bits = (uint64_t)(row * RANDOM_COLUMNS + col + 1) * UINT64_C(0x9e3779b97f4a7c15);

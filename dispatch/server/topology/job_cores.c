@@ -9,7 +9,8 @@
 
 static cpu_set_t cores;
 
-/* The task may be an MPI launcher, which is bound to all that it deals out to its ranks. */
+/* The union of the cores that Slurm's variables list and the affinity of its task. That task may be
+ * an MPI launcher, which is bound to all the cores that it divides among its ranks. */
 static cpu_set_t slurm_cores(const struct launcher *job)
 {
     cpu_set_t known = {{0}};
@@ -23,7 +24,7 @@ void job_cores_enter(void)
 {
     const struct launcher *job = &settings_get()->job;
     cpu_set_t given = slurm_cores(job);
-    /* The kernel cuts this down to the cpuset. */
+    /* Ask for every core. The kernel intersects the mask with the cpuset. */
     memset(&cores, 0xff, sizeof cores);
     sched_setaffinity(0, sizeof cores, &cores);
     sched_getaffinity(0, sizeof cores, &cores);

@@ -1,4 +1,4 @@
-/* Lists the GPUs of each kind. Both fill in all but the GPUs' places in the machine. */
+/* Lists the real or the simulated GPUs. Both leave the NUMA locality to topology.c. */
 #pragma once
 
 #include "protocol/gpu.h"
@@ -6,6 +6,6 @@
 void survey_cuda(struct survey *survey);
 void survey_sim(struct survey *survey);
 
-/* Makes the context that CUDA's runtime will use on a listed GPU, without loading that runtime. If
- * this fails, so will the runtime, which then says why. */
+/* Creates the GPU's primary context through the driver, without loading CUDA's runtime. A failure
+ * is not reported: the runtime will fail too, and say why. */
 void survey_cuda_context_make(const struct gpu *gpu);

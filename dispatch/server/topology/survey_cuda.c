@@ -8,12 +8,14 @@
 #include "base/sizes.h"
 #include "server/topology/survey.h"
 
-/* From the driver's ABI. */
+/* Values of CUdevice_attribute and CUcomputemode, from the driver's ABI. */
 enum { ATTRIBUTE_MULTIPROCESSORS = 16, ATTRIBUTE_COMPUTE_MODE = 20, ATTRIBUTE_DOUBLE_RATIO = 87 };
 enum { MODE_PROHIBITED = 2, MODE_EXCLUSIVE_PROCESS = 3 };
 
-/* Single-precision flops per ns: 64 multiply-adds a cycle at 1.5 GHz, which every model since
- * Pascal reaches. Most have twice the units, or tensor cores for double precision. */
+/* Nominal single-precision flops per ns of one multiprocessor: 64 multiply-adds a cycle at 1.5 GHz,
+ * which every model since Pascal reaches. gpu_describe assumes twice that for double precision
+ * before it divides by the driver's ratio, since most models have twice the units, or tensor cores
+ * for double precision. */
 #define MULTIPROCESSOR_FLOPS 192.0
 
 struct driver {
@@ -31,7 +33,7 @@ struct driver {
     int (*context_retain)(void **context, int handle);
 };
 
-/* In the order of the fields. */
+/* In the order of the fields of struct driver. */
 static const char *const entry_names[] = {"cuInit",
                                           "cuGetErrorString",
                                           "cuDriverGetVersion",

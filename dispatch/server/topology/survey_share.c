@@ -1,6 +1,7 @@
 /* Shares one survey among processes. The ranks of a job all ask for a survey at once, and the
- * driver serves them one by one, on cores that they need. So the first to bind a name surveys for
- * all who would get the same answer. */
+ * driver would serve them one by one, on cores that they need. So the first process to bind an
+ * address that is named by survey_inputs_hash leads: it surveys, and sends the result to the
+ * others. */
 #include "server/topology/survey_share.h"
 
 #include <inttypes.h>
@@ -17,10 +18,11 @@
 #include "server/topology/topology.h"
 #include "settings/settings.h"
 
-/* The one who surveys may have been stopped. */
+/* How long a follower waits before it surveys for itself, since the leader may have been
+ * stopped. */
 #define TIMEOUT_NS (5 * SECOND)
-/* The driver shuts down with its last user, and a server that follows a survey would wait for that
- * and then for a second start. */
+/* How long the process stays after a survey. The driver shuts down with its last user, and a server
+ * that starts next would wait for that shutdown and then for a second start. */
 #define DRIVER_KEPT_NS SECOND
 
 static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
@@ -30,12 +32,13 @@ static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
     return hash;
 }
 
-/* Of all that a survey depends on: cores, variables, the cgroup's devices, and /dev. */
+/* A hash of all that a survey depends on: the cores, the variables, the cgroup (which limits
+ * devices), the mount namespace (which decides /dev) and the scope. */
 static uint64_t survey_inputs_hash(void)
 {
     static const char *const prefixes[] = {"BLASMUX_", "CUDA_", "NVIDIA_", "HWLOC_", "LD_"};
     uint64_t hash = hash_add(1, job_cores(), sizeof(cpu_set_t));
-    /* A sum, since shells and launchers reorder the variables. */
+    /* The variables' hashes are summed, since shells and launchers reorder them. */
     for (char **entry = environ; *entry; entry++)
         for (int i = 0; i < LENGTH(prefixes); i++)
             if (strncmp(*entry, prefixes[i], strlen(prefixes[i])) == 0)

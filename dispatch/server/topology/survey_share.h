@@ -4,5 +4,6 @@
 #include <stdbool.h>
 
 /* Writes a struct survey of the GPUs that BLASMUX_DEVICE selects to standard output, and returns an
- * exit status. With `stays`, it goes on answering others until that socket is closed. */
+ * exit status. With `stays`, it goes on answering other processes until the reader of standard
+ * output, a socket, closes it. */
 int survey_serve(bool stays);

@@ -6,7 +6,7 @@
 #include "base/parse.h"
 #include "server/topology/survey.h"
 
-/* One that is not slowed down claims to be a fast card. */
+/* Nominal flops per ns. A simulated GPU without a set rate claims that of a fast card. */
 static double flops_of(int64_t mflops)
 {
     return mflops ? (double)mflops / 1e3 : 25000;
@@ -28,7 +28,8 @@ static struct gpu gpu_simulate(const struct sim_settings *sim, int number)
     return gpu;
 }
 
-/* An index, or a prefix of one UUID; MIG- may stand for GPU-. Returns -1 for anything else. */
+/* The number of the GPU that an index or a unique UUID prefix names, or -1. MIG- may stand for
+ * GPU-. */
 static int gpu_named(const struct sim_settings *sim, const char *name)
 {
     int64_t number = -1;

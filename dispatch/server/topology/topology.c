@@ -1,4 +1,4 @@
-/* Places GPUs among the processors, and the server beside its GPU. */
+/* Finds each GPU's NUMA node and nearby cores, and binds the server to those of its GPU. */
 #include "server/topology/topology.h"
 
 #include <hwloc.h>
@@ -13,13 +13,14 @@
 #include "server/topology/job_cores.h"
 #include "server/topology/survey.h"
 
-/* Limited to the job's cores. NULL if hwloc cannot read the machine. */
+/* The machine's topology, restricted to the job's cores. NULL if hwloc cannot read it. */
 static hwloc_topology_t topology_load(void)
 {
     hwloc_topology_t topology = NULL;
     if (hwloc_topology_init(&topology) != 0)
         return NULL;
-    /* It would move this thread to every core in turn, and adds nothing that we use. */
+    /* hwloc's x86 backend would move this thread to every core in turn, and adds nothing that the
+     * server uses. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (hwloc_topology_load(topology) != 0) {
         hwloc_topology_destroy(topology);
@@ -143,7 +144,7 @@ void topology_bind(const struct gpu *gpu)
     hwloc_cpuset_t near = hwloc_bitmap_alloc();
     hwloc_cpuset_from_glibc_sched_affinity(topology, near, &gpu->near, sizeof gpu->near);
     hwloc_set_cpubind(topology, near, HWLOC_CPUBIND_PROCESS);
-    /* Not strict: a full node must not end the server. */
+    /* Without HWLOC_MEMBIND_STRICT, so that a full NUMA node does not end the server. */
     if (gpu->numa_node >= 0)
         hwloc_set_membind(topology, near, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_THREAD);
     hwloc_bitmap_free(near);
