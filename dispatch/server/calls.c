@@ -301,8 +301,8 @@ void calls_notify(void)
             continue;
         client->must_notify = false;
         /* Dekker-style store-then-load. The server increments `news` and then reads `sleeping`; the
-         * client sets `sleeping` and then reads `news`. All four are sequentially consistent, so
-         * either the client sees the increment or the server sees it asleep. */
+         * client sets `sleeping` and then reads `news` in futex_wait. Both pairs are sequentially
+         * consistent, so either the client sees the increment or the server sees it asleep. */
         client->channel->news++;
         if (client->channel->sleeping)
             futex_wake(&client->channel->news, 1);
