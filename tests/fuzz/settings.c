@@ -1,4 +1,5 @@
-/* The settings parser. The input is the value of each setting in turn. */
+/* Fuzzes the settings parser. The input is tried as the value of each setting in turn, and then as
+ * a whole entry after BLASMUX_. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

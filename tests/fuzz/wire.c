@@ -1,4 +1,5 @@
-/* The handshake and the step checker. Whatever they accept must lie inside what was granted. */
+/* Fuzzes the server's checks of messages, requests and steps. Any step that they accept must lie
+ * inside the grant and the regions. */
 #include <stdlib.h>
 #include <string.h>
 

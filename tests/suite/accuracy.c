@@ -13,7 +13,8 @@ void dsyev_(p, p, p, p, p, p, p, p, p);
 void dsygvd_(p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 void dsyevx_(p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p, p);
 
-/* The products that LAPACK makes in turn stay on the CPU. */
+/* Runs the `accuracy` program for each routine. Only that routine is offloaded, so the level-3
+ * calls inside OpenBLAS's LAPACK stay on the CPU. */
 static void families_run(const char *routines, const char *arguments)
 {
     const char *output = shell(
@@ -64,8 +65,10 @@ static long long file_bytes(const char *path)
     return stat(path, &file) == 0 ? file.st_size : 0;
 }
 
-/* Returns whether the fault struck, which the server logs. */
-static bool corruption_survive(struct solve_spec spec, int output, int *caught)
+/* Makes the call, requires a right result, and adds 1 to *caught if it fell back to the CPU.
+ * Returns whether the server logged a corruption, which it does only if the call has that many
+ * outputs. */
+static bool corrupted_call_check(struct solve_spec spec, int output, int *caught)
 {
     long long logged = file_bytes("log");
     spec.n = 18;
@@ -81,8 +84,8 @@ static bool corruption_survive(struct solve_spec spec, int output, int *caught)
     return file_bytes("log") > logged;
 }
 
-/* One element is corrupted in the first output of a kernel in each call, then in the second, and so
- * on. Whichever it is, the caller's result must be right. */
+/* Fault injection: the simulated GPU corrupts one element in the first output of each call's
+ * kernels, then in the second, and so on. The caller's result must be right each time. */
 Test(accuracy, every_check_catches_one_corrupt_element)
 {
     const struct solve_spec specs[] = {{"dgetrf"},
@@ -111,7 +114,7 @@ Test(accuracy, every_check_catches_one_corrupt_element)
                                        {"dgeev"},
                                        {"cgeev"}};
     int caught[LENGTH(specs)] = {0};
-    bool is_spent[LENGTH(specs)] = {false};
+    bool has_no_more_outputs[LENGTH(specs)] = {false};
     for (int output = 1, left = LENGTH(specs); left; output++) {
         char fault[32];
         snprintf(fault, sizeof fault, "fault=corrupt@%d", output);
@@ -119,8 +122,8 @@ Test(accuracy, every_check_catches_one_corrupt_element)
         shell("blasmux stop");
         expect_route(spec_run((struct spec){"dgemm", 2, 2, 2}), "gpu");
         for (int i = 0; i < LENGTH(specs); i++) {
-            if (!is_spent[i] && !corruption_survive(specs[i], output, &caught[i])) {
-                is_spent[i] = true;
+            if (!has_no_more_outputs[i] && !corrupted_call_check(specs[i], output, &caught[i])) {
+                has_no_more_outputs[i] = true;
                 left--;
                 cr_expect_gt(caught[i], 0, "%s never fell back", specs[i].routine);
             }
@@ -128,8 +131,8 @@ Test(accuracy, every_check_catches_one_corrupt_element)
     }
 }
 
-/* The check is so slow that the factors, which are the second output, arrive long before its end.
- */
+/* The check is so slow that the corrupt factors, which are the second kernel output, are downloaded
+ * long before it ends. */
 Test(accuracy, a_result_that_is_downloaded_during_its_check_waits_for_the_verdict)
 {
     use_simulator("fault=corrupt@2,f64=20", "STREAMS=1");
@@ -137,7 +140,8 @@ Test(accuracy, a_result_that_is_downloaded_during_its_check_waits_for_the_verdic
     cr_assert_geq(server_number("download_bytes"), 200 * 200 * 8);
 }
 
-/* The first output is the vectors of an eigenproblem, and the values of an SVD. */
+/* The first kernel output is the vectors of an eigenproblem, and the values of an SVD. dsyevd has
+ * no fallback on the device. */
 Test(accuracy, a_second_way_on_the_device_comes_before_the_cpu)
 {
     use_simulator("fault=corrupt@1", "LOG=info,log");
@@ -156,7 +160,7 @@ Test(accuracy, a_call_needs_no_room_for_its_try_in_double)
     expect_route(solve_run((struct solve_spec){"ssyevd", 340}), "inaccurate");
 }
 
-/* Its norm is 1e16, and its lowest levels are -1/2 and -1/8. */
+/* The matrix has a norm of 1e16, and its lowest eigenvalues are -1/2 and -1/8. */
 Test(accuracy, hydrogen_on_a_logarithmic_grid_keeps_its_levels)
 {
     enum { N = 300 };
@@ -175,7 +179,8 @@ Test(accuracy, hydrogen_on_a_logarithmic_grid_keeps_its_levels)
     cr_assert(info == 0 && fabs(values[0] + 0.5) < 1e-3 && fabs(values[1] + 0.125) < 1e-3);
 }
 
-/* Their values span 1e7 and 1e8, of which divide and conquer alone loses some digits. */
+/* The two families' eigenvalues span 1e7 and 1e8. Divide and conquer alone loses digits of the
+ * small ones, which the Rayleigh quotients must restore. */
 Test(accuracy, moderately_graded_eigenvalues_are_corrected_on_the_device)
 {
     for (unsigned seed = 0; seed < 16; seed++) {
@@ -194,7 +199,8 @@ Test(accuracy, moderately_graded_eigenvalues_are_corrected_on_the_device)
     }
 }
 
-/* With these seeds the two matrices are graded in different orders, which the reduced one hides. */
+/* With these seeds the pencil's two matrices are graded in different orders, which the reduced
+ * matrix does not show. */
 Test(accuracy, a_graded_pair_keeps_its_small_eigenvalues)
 {
     use_settings("MODE=auto MAX_WAIT=never MIN_SIZE=100000,sygv=0");
@@ -247,7 +253,8 @@ Test(accuracy, a_nearly_singular_overlap_keeps_the_lowest_levels)
     }
 }
 
-/* Half of the eigenvalues are rounding errors of either sign. */
+/* The Gram matrix has rank N / 2, so half of its eigenvalues are rounding errors of either sign,
+ * and the range (-1, 0] cuts through them. */
 Test(accuracy, a_range_has_one_count_with_and_without_vectors)
 {
     enum { N = 120 };

@@ -1,4 +1,5 @@
-/* The server's measuring, on a made-up GPU whose clock is arithmetic. */
+/* The server's calibration, on a mock device whose clock advances by the modelled time of each copy
+ * and kernel. */
 #include "server/calibrate.h"
 #include "base/clock.h"
 #include "routines/operands.h"
@@ -10,11 +11,11 @@ TestSuite(calibrate, .timeout = 300);
 #define LAUNCH_NS (2 * MICROSECOND)
 
 static struct {
-    double link, flops;           /* per ns */
-    int64_t unseen_ns;            /* the host gets no core for this long while it waits */
-    int64_t other_ns;             /* another program has the GPU for this long before a kernel */
-    int64_t other_from, other_to; /* of such an edge */
-    int64_t largest_edge;
+    double link, flops;           /* bytes and flops per ns */
+    int64_t host_delay_ns;        /* the host is descheduled for this long at each poll */
+    int64_t other_ns;             /* another program delays a dgemm by this long */
+    int64_t other_from, other_to; /* the orders that it delays */
+    int64_t largest_order;
 } gpu = {.link = 50, .flops = 50000};
 
 static struct {
@@ -53,7 +54,7 @@ static int run_count(int stream, const struct call *call, bool tf32)
     bool waits = call->m >= gpu.other_from && call->m <= gpu.other_to;
     streams[stream].now_ns +=
         LAUNCH_NS + (waits ? gpu.other_ns : 0) + (int64_t)(call_flops(call) / gpu.flops);
-    gpu.largest_edge = max64(gpu.largest_edge, call->m);
+    gpu.largest_order = max64(gpu.largest_order, call->m);
     return 0;
 }
 
@@ -68,8 +69,8 @@ static int mark_set(int stream, uint32_t value)
 
 static uint32_t mark_read(int stream)
 {
-    if (gpu.unseen_ns)
-        clock_nap(gpu.unseen_ns);
+    if (gpu.host_delay_ns)
+        clock_nap(gpu.host_delay_ns);
     return streams[stream].mark;
 }
 
@@ -109,13 +110,14 @@ static void rates_expect(double flops_share)
 
 Test(calibrate, a_host_without_a_free_core_measures_the_true_rates)
 {
-    gpu.unseen_ns = MILLISECOND;
+    gpu.host_delay_ns = MILLISECOND;
     rates_expect(0.95);
 }
 
 Test(calibrate, a_wait_behind_another_program_does_not_end_the_measuring)
 {
-    /* A wait in the largest probe has to show in the rate. */
+    /* Each row delays a range of orders, and gives the least share of the true rate that must be
+     * measured. Only a delay that includes the largest order may lower the rate. */
     static const struct {
         int64_t from, to;
         double share;
@@ -128,9 +130,9 @@ Test(calibrate, a_wait_behind_another_program_does_not_end_the_measuring)
     }
 }
 
-Test(calibrate, a_slow_gpu_is_spared_the_largest_probe)
+Test(calibrate, a_slow_gpu_is_spared_the_largest_benchmark)
 {
     gpu.flops = 50;
     rates_expect(0.95);
-    cr_expect_eq(gpu.largest_edge, 512);
+    cr_expect_eq(gpu.largest_order, 512);
 }

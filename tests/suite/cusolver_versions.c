@@ -18,8 +18,8 @@ static void module_require(void)
 
 TestSuite(cusolver_versions, .init = module_require, .fini = fixture_close, .timeout = 300);
 
-/* Defines what the module imports but for three routines, under the symbol version of the real
- * library. Each returns 1, so nothing reaches a GPU. */
+/* Builds a stub cuSOLVER with all that the module imports except three routines, under the real
+ * library's symbol version. Each function returns 1, so nothing reaches a GPU. */
 static void stub_make(void)
 {
     shell("soname=" SONAME "; echo \"$soname { global: *; };\" >versions; "
@@ -64,7 +64,8 @@ Test(cusolver_versions, the_doctor_names_the_missing_routines)
     EXPECT_TEXT(text, "lacks cusolverDnSetDeterministicMode, cusolverDnZgetrs, cusolverDnXgeev;");
 }
 
-/* A routine that is called and has no row would keep the module from loading without it. */
+/* A routine without a row in CUSOLVER_ROUTINES is not weak, so the module would not load with a
+ * library that lacks it. */
 Test(cusolver_versions, only_what_makes_a_handle_is_required)
 {
     cr_assert_str_eq(shell("nm -Du " MODULE " | grep -o ' U cusolver[A-Za-z_]*' | sort | xargs"),

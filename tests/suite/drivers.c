@@ -66,7 +66,7 @@ Test(drivers, a_very_tall_matrix)
                                        .k = i == 3 ? 100 : 2});
 }
 
-/* It is scaled to an extreme, as far as the device is concerned. */
+/* A zero matrix counts as one of extreme scale, which the GPU is never run on. */
 Test(drivers, a_zero_matrix_is_lapacks)
 {
     double a[6] = {0};
@@ -81,8 +81,8 @@ Test(drivers, a_zero_matrix_is_lapacks)
     cr_assert(info == 0 && values[0] == 0 && values[1] == 0);
 }
 
-/* The singular values are 1, 1e-3 and 1e-20. */
-static int rank_at(double rcond, bool divides)
+/* The rank that gelsd or gelss finds for a matrix with the singular values 1, 1e-3 and 1e-20. */
+static int rank_at(double rcond, bool uses_gelsd)
 {
     double a[9] = {1, 0, 0, 0, 1e-3, 0, 0, 0, 1e-20};
     double b[3] = {1, 1, 1};
@@ -91,7 +91,7 @@ static int rank_at(double rcond, bool divides)
     static int integers[400];
     int rank = -1, info = 1;
     int one = 1, three = 3, length = 4000;
-    if (divides)
+    if (uses_gelsd)
         dgelsd_(&three, &three, &one, a, &three, b, &three, values, &rcond, &rank, work, &length,
                 integers, &info);
     else
@@ -147,7 +147,7 @@ Test(drivers, a_badly_scaled_matrix_is_balanced)
     double scales[N] = {1};
     for (int i = 1; i < N; i++)
         scales[i] = i % 15 ? scales[i - 1] * 10 : 1;
-    /* diag(1..N) between two reflections in the vector of ones. */
+    /* A = H diag(1..N) H, where H is the Householder reflection along the vector of ones. */
     for (int j = 0; j < N; j++)
         for (int i = 0; i < N; i++)
             a[i + j * N] = ((i == j) * (i + 1) - 2.0 * (i + j + 2) / N + 2.0 * (N + 1) / N) *
@@ -165,7 +165,7 @@ Test(drivers, a_badly_scaled_matrix_is_balanced)
     }
 }
 
-Test(drivers, those_with_signs_or_an_order_ignore_the_load)
+Test(drivers, eigenproblems_and_svds_ignore_the_load)
 {
     static const char *const routines[] = {"dsyev",  "dsyevr", "zheevx", "dsygv",
                                            "dsygvd", "dsygvx", "dgesvd", "dgesdd",
@@ -181,7 +181,7 @@ Test(drivers, those_with_signs_or_an_order_ignore_the_load)
     spawned_must_succeed(ahead);
 }
 
-/* Z has room for the three vectors that are found, and A follows it at once. */
+/* Z has only the three columns that are found, and A follows it directly in memory. */
 Test(drivers, few_vectors_between_two_bounds_do_not_overlap_what_follows_them)
 {
     enum { N = 30, FOUND = 3 };

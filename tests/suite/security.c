@@ -154,8 +154,9 @@ Test(security, another_protocol_version_is_left_alone)
     cr_assert(accept(other, NULL, NULL) == -1 && errno == EAGAIN);
 }
 
-/* The child, as another user, tries the server and then takes the address of a second scope. */
-static void stranger_act(uid_t uid, int ready)
+/* Runs in a child, as another user. Its connection to the test's server must be refused. It then
+ * listens on the address of the scope "taken", where the test's client must send it nothing. */
+static void other_user_run(uid_t uid, int ready)
 {
     struct address theirs = address_of_server(uuid, 0, getenv("BLASMUX_SCOPE"));
     struct address taken = address_of_server(uuid, 0, "taken");
@@ -183,12 +184,12 @@ Test(security, users_refuse_each_other)
         int ready[2];
         char byte = 0;
         cr_assert_eq(pipe(ready), 0);
-        pid_t stranger = fork();
-        if (!stranger)
-            stranger_act(uid, ready[1]);
+        pid_t other_user = fork();
+        if (!other_user)
+            other_user_run(uid, ready[1]);
         cr_assert_eq(read(ready[0], &byte, 1), 1);
         EXPECT_TEXT(shell("BLASMUX_SCOPE=taken calls dgemm 30"),
                     "not known to be this one\nno_server");
-        spawned_must_succeed(stranger);
+        spawned_must_succeed(other_user);
     }
 }

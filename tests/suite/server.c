@@ -1,4 +1,4 @@
-/* The server's life, and how it is shared. */
+/* The server's start and end, and how clients share it. */
 #include <signal.h>
 
 #include "tests/support/fixture.h"
@@ -12,8 +12,8 @@ Test(server, sixty_four_clients_start_exactly_one)
     cr_assert(report_number("gpu_calls") == 64 && occurrences(shell("cat log"), "serving") == 1);
 }
 
-/* Starts a survey in a directory of its own. If it looks for itself, it is stuck on a pipe there.
- */
+/* Starts `blasmuxd --survey` in a directory of its own. If it surveys for itself, hwloc blocks on
+ * the named pipe `gate` there, until the test opens that. */
 static pid_t survey_spawn(const char *directory, const char *variables)
 {
     shell("mkdir %s && mkfifo %s/gate", directory, directory);
@@ -21,7 +21,8 @@ static pid_t survey_spawn(const char *directory, const char *variables)
                  directory);
 }
 
-/* The kernel lists a name once for its listener, and once for each connection that waits. */
+/* Whether the leader listens, with this many followers waiting. /proc/net/unix lists an address
+ * once for its listener, and once for each connection that waits to be accepted. */
 static bool survey_has(pid_t leader, int followers)
 {
     const char *count = shell("name=$(ls -l /proc/%d/fd | grep -oP 'socket:.\\K\\d+' | grep -wFf - "
@@ -144,7 +145,8 @@ Test(server, past_the_limit_callers_use_the_cpu)
     spawned_must_succeed(holder);
 }
 
-/* Returns the least. */
+/* Fills `calls` with each client's count of calls, from `blasmux top`. Returns the least of
+ * them. */
 static double calls_of_each(const pid_t *clients, int count, double *calls)
 {
     const char *frame = shell("blasmux top --json --interval 10ms");
@@ -178,7 +180,8 @@ Test(server, equal_clients_get_equal_shares)
     }
 }
 
-/* Each call fills its share, and what it is lent beyond that must leave room for a small call. */
+/* Each call asks for its whole share of device memory. The grants, with their surplus, must still
+ * leave a thirty-second of the limit for a small call. */
 Test(server, full_shares_of_memory_leave_a_reserve)
 {
     enum { CLIENTS = 8 };

@@ -15,7 +15,7 @@ enum { MOST_CALLERS = 12 };
 
 struct caller {
     struct solve_spec spec;
-    double *matrix; /* if given, it is factored instead, and left as it is */
+    double *matrix; /* if given, dpotrf runs on a copy of it, in place of `spec` */
     unsigned long digest;
     char route[32], fault[200];
 };
@@ -68,8 +68,8 @@ static void calls_make_alone(struct caller *callers, int count, const char *rout
     }
 }
 
-/* Makes the calls again, all at once. Each must go as it did alone. Returns how many took another's
- * result. */
+/* Makes the calls again, all at once. Each must have the route and the bits that it had alone.
+ * Returns how many copied another call's outputs. */
 static int calls_repeat(const struct caller *alone, int count)
 {
     struct caller together[MOST_CALLERS];
@@ -84,7 +84,7 @@ static int calls_repeat(const struct caller *alone, int count)
     return (int)(server_number("shared_solves") - shared);
 }
 
-/* The simulated GPU is slowed down so that calls meet. */
+/* `properties` slow the simulated GPU down, so that the calls overlap in time. */
 static void device_choose(const char *properties)
 {
     if (gpu_is_real())
@@ -142,7 +142,7 @@ Test(solvers, more_equal_calls_than_solvers_pay_for_one)
         (before = server_number("flops"), calls_repeat(callers, MOST_CALLERS) == MOST_CALLERS - 1));
     cr_assert_float_eq(server_number("flops") - before, one, 1e-4 * one);
 
-    /* Nothing is kept for a call that comes later. */
+    /* A later call shares nothing: results are not cached. */
     cr_assert_eq(calls_repeat(callers, 1), 0);
     EVENTUALLY(server_number("device_bytes") == 0);
 }
@@ -156,7 +156,8 @@ Test(solvers, equal_calls_share_a_failure_too)
     EVENTUALLY(calls_repeat(callers, 2) == 1);
 }
 
-/* The matrix is compared in two pieces, and its fingerprint has none of these elements. */
+/* The matrix is large enough to be compared in two pieces, and the fingerprint samples none of the
+ * changed elements. The first change is in the upper triangle, which dpotrf does not read. */
 Test(solvers, one_bit_makes_inputs_unequal_unless_it_is_not_read)
 {
     enum { ORDER = 400, LAST = ORDER - 1 };
@@ -197,7 +198,8 @@ Test(solvers, a_shared_solve_outlasts_the_process_that_began_it)
           getpid());
 }
 
-/* Only double precision is slow. Two of the long solves wait. */
+/* Starts solvers + 1 long solves, two of which must wait since one solver is reserved for short
+ * calls. A short call must then pass them. Only double precision is slow. */
 static void short_solve_must_pass(const char *properties, int solvers)
 {
     use_simulator(properties, "TIMEOUT=never");
@@ -219,7 +221,7 @@ Test(solvers, long_solves_do_not_hold_up_a_short_one)
     short_solve_must_pass("f64=30,memory=16G", SOLVERS);
 }
 
-Test(solvers, nor_on_a_small_card_which_runs_fewer)
+Test(solvers, long_solves_do_not_hold_up_a_short_one_on_a_small_card)
 {
     short_solve_must_pass("f64=30,memory=4G", 3);
 }

@@ -68,7 +68,7 @@ enum { KINDS = sizeof kinds / sizeof *kinds, NAME_BYTES = 48 };
 
 static char names[4 * KINDS][8];
 
-static void names_spell(void)
+static void names_build(void)
 {
     for (int i = 0; i < 4 * KINDS; i++)
         snprintf(names[i], sizeof names[i], "%c%s", "sdcz"[i % 4], kinds[i / 4].names[i % 4 / 2]);
@@ -82,7 +82,7 @@ int lapack_routine_count(void)
 const char *lapack_routine(int index)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, names_spell);
+    pthread_once(&once, names_build);
     return names[index];
 }
 
@@ -144,9 +144,9 @@ static struct array *array_add(struct solve *solve, int which, struct array desc
     struct array *array = &solve->arrays[which];
     *array = described;
     array->ld = (array->rows > 1 ? array->rows : 1) + (which + 1) * solve->spec.padding;
-    bool roomy = solve->kind->overreads || solve->spec.unguarded;
-    array->release = roomy ? free : NULL;
-    array_make(array, roomy ? solve_allocate : NULL, &solve->spec.seed);
+    bool is_unguarded = solve->kind->overreads || solve->spec.unguarded;
+    array->release = is_unguarded ? free : NULL;
+    array_make(array, is_unguarded ? solve_allocate : NULL, &solve->spec.seed);
     solve->ours.data[which] = array->data;
     return array;
 }
@@ -163,7 +163,7 @@ struct array *solve_reals(struct solve *solve, int which, int count)
                      (struct array){strchr("sc", solve->spec.routine[0]) ? 's' : 'd', count, 1});
 }
 
-void solve_spoil(const struct solve *solve, struct array *array)
+void solve_flaw_insert(const struct solve *solve, struct array *array)
 {
     enum flaw flaw = solve->spec.flaw;
     int middle = (array->rows < array->cols ? array->rows : array->cols) / 2;

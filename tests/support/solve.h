@@ -6,6 +6,8 @@
 
 #include "tests/support/problem.h"
 
+/* A defect that is put into the middle of a matrix, with which the call must go as LAPACK's
+ * does. */
 enum flaw { FLAW_NONE, FLAW_SINGULAR, FLAW_NAN, FLAW_HUGE, FLAW_SUBNORMAL };
 
 /* The eigenvalues or singular values that a matrix is given. */
@@ -17,6 +19,7 @@ enum spectrum {
     SPECTRUM_COUNT
 };
 
+/* Families of test matrices: see solve_families.c. Those before FAMILY_FIRST_HARD are ordinary. */
 enum family {
     FAMILY_NONE,
     FAMILY_RANDOM,
@@ -41,7 +44,7 @@ enum family {
 
 const char *family_name(enum family family);
 
-/* Zero stands for something usual. */
+/* One call to make. A field that is 0 gets the default of spec_complete. */
 struct solve_spec {
     const char *routine; /* "dgesv" */
     int n, nrhs;         /* where A need not be square, its rows and its columns */
@@ -59,7 +62,7 @@ struct solve_spec {
     bool unguarded;     /* it may run on OpenBLAS, whose complex kernels read past a vector's end */
     enum family family; /* for solve_compare; it takes the place of the spectrum */
     double severity;    /* of a hard family, from 0 to 1 */
-    pthread_barrier_t *start; /* if given, the call waits here */
+    pthread_barrier_t *start; /* if given, the call waits on this barrier first */
 };
 
 /* Every routine, in each of its four types. */
@@ -71,18 +74,20 @@ bool solve_is_known(const char *routine);
 /* Whether FLAW_SINGULAR makes the routine give an `info`. */
 bool solve_can_fail(const char *routine);
 
-/* Whether its A is the result of another routine, and so takes no flaw. */
+/* Whether the routine's A is the result of another routine, and so cannot be given a flaw. */
 bool solve_takes_factors(const char *routine);
 
+/* A spec with random flags, and random dimensions of at most `largest`. */
 struct solve_spec solve_draw(const char *routine, int largest, unsigned *seed);
 
-/* NULL if all is right. The text lasts until this thread's next use. */
+/* Makes the call through blasmux and through OpenBLAS, and compares them. Returns NULL, or a text
+ * that says what is wrong and lasts until this thread's next solve_run. */
 const char *solve_run(struct solve_spec spec);
 
-/* Of all that this thread's last solve_run left in the routine's arrays. */
+/* A hash of the arrays and the count that this thread's last solve_run got from blasmux. */
 unsigned long solve_digest(void);
 
-/* In units of eps. One that does not apply is 0. */
+/* Errors in units of eps. Those that do not apply to a routine are 0. */
 struct errors {
     double residual, orthogonality, values, solution;
 };
@@ -92,9 +97,10 @@ struct comparison {
     struct errors ours, theirs; /* if both runs succeeded */
 };
 
-/* Runs blasmux and OpenBLAS on a matrix of the spec's family. It takes whole spectra, the first
- * singular vectors on both sides or none, and least squares without a transpose. One thread only.
- * Unless it `measures`, OpenBLAS is not run, and is taken to succeed. */
+/* Runs blasmux and OpenBLAS on a matrix of the spec's family, and measures the errors of both. The
+ * spec may ask only for a whole spectrum, the first min(m, n) singular vectors on both sides or
+ * none, and least squares without a transpose. It is not thread-safe. Without `measures`, OpenBLAS
+ * is not run, and is taken to succeed. */
 struct comparison solve_compare(struct solve_spec spec, bool measures);
 
 /* Whether each error is within 100 times OpenBLAS's, or 100 eps. */

@@ -111,7 +111,8 @@ static int64_t length_read(const struct solve *solve, const void *first, int whi
                          : *(const double *)first);
 }
 
-/* As programs do, it asks OpenBLAS for the best workspaces and passes those. */
+/* Makes a workspace query to OpenBLAS, as programs do, and then calls `routine` with the optimal
+ * workspaces. */
 void solve_call(void (*routine)(void), const struct solve *solve, struct run *run)
 {
     double complex answers[3] = {0};
@@ -127,7 +128,8 @@ void solve_call(void (*routine)(void), const struct solve *solve, struct run *ru
     /* Enough for any workspace whose length is not passed. */
     size_t unstated_bytes = 64 * ((size_t)s->n + 20) * ((size_t)s->nrhs + 20);
     struct run query = *run;
-    /* OpenBLAS's LAPACK would bring some of its own calls to blasmux. */
+    /* CPU mode keeps the calls inside OpenBLAS's LAPACK, some of which reach blasmux, off the
+     * GPU. */
     enum blasmux_mode mode = blasmux_set_mode(BLASMUX_MODE_CPU);
     if (strchr(solve->kind->arguments, 'w'))
         frame_call(solve_reference(solve), &frame, solve, &query);

@@ -131,8 +131,8 @@ struct dense dense_lower_inverse(struct dense lower)
     return x;
 }
 
-/* The rotation that makes [first coupling; coupling' second] diagonal. It moves `shift` from the
- * first to the second. A sine of 0 says that there is nothing to do. */
+/* The Jacobi rotation that diagonalises [first, coupling; conj(coupling), second]. The diagonal
+ * becomes first - shift and second + shift. A sine of 0 says that no rotation is needed. */
 struct rotation {
     long double cosine, shift;
     precise sine;
@@ -159,7 +159,8 @@ static void columns_rotate(struct dense a, int p, int q, struct rotation rotatio
     }
 }
 
-/* Each of these two rotates A and the vectors if there is a need, and says whether there was. */
+/* One step of two-sided and of one-sided Jacobi. Each rotates A and the vectors in the plane (p, q)
+ * if that is needed, and returns whether it was. */
 
 static bool hermitian_rotate(struct dense a, struct dense vectors, int p, int q)
 {
@@ -191,7 +192,8 @@ static bool one_side_rotate(struct dense a, struct dense vectors, int p, int q)
     return true;
 }
 
-/* Returns the product of the rotations. */
+/* Cyclic Jacobi: sweeps over all pairs until none needs a rotation. Returns the product of the
+ * rotations. */
 static struct dense sweeps_make(struct dense a,
                                 bool (*rotate)(struct dense a, struct dense vectors, int p, int q))
 {

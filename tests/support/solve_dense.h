@@ -1,4 +1,4 @@
-/* Small matrices in long double, for answers that are better than LAPACK's. */
+/* Small matrices in long double, for reference results that are more accurate than LAPACK's. */
 #pragma once
 
 #include <complex.h>
@@ -16,7 +16,7 @@ static inline precise *dense_at(struct dense a, int row, int col)
     return &a.elements[(long)col * a.rows + row];
 }
 
-/* Full of zeros. It lasts until dense_free_all, as does every result below. */
+/* A matrix of zeros. It lasts until dense_free_all, as does every result below. */
 struct dense dense_make(int rows, int cols);
 void dense_free_all(void);
 
@@ -37,13 +37,13 @@ long double dense_column_norm(struct dense a, int col);
 struct dense dense_cholesky(struct dense a);
 struct dense dense_lower_inverse(struct dense lower);
 
-/* A right = left diag(values), with the values in one column, ascending. Jacobi's method keeps the
- * small values of a graded matrix. */
+/* A * right = left * diag(values), with the values in one column, ascending. It is computed by
+ * Jacobi's method, which gets the small values of a graded matrix to high relative accuracy. */
 struct decomposition {
     struct dense left, values, right;
 };
 
 struct decomposition dense_eigenpairs(struct dense hermitian);
 
-/* For a matrix that is not wide. */
+/* One-sided Jacobi SVD, for a matrix with at least as many rows as columns. */
 struct decomposition dense_svd(struct dense a);

@@ -18,10 +18,11 @@ static void hermitian_make(struct solve *solve)
                   (solve->spec.spectrum ? creal(array_get(a, a->data, i, i)) : 1 + i % 7) +
                       100 * (double complex)I);
     family_impose(solve, a, WANT_HERMITIAN);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
 }
 
-/* Near the identity, so that the eigenvalues keep their scale. It also serves as a factor. */
+/* Makes the definite matrix D near the identity, so that the eigenvalues keep their scale. For
+ * hegst, D serves as a Cholesky factor. */
 static void definite_make(struct solve *solve, enum form_wanted form)
 {
     int n = solve->spec.n;
@@ -33,7 +34,7 @@ static void definite_make(struct solve *solve, enum form_wanted form)
                           row == col ? 1 + row % 3 * 0.25 : array_get(d, d->data, row, col) / n);
     family_impose(solve, d, form);
     if (solve->spec.flaw == FLAW_SINGULAR)
-        solve_spoil(solve, d);
+        solve_flaw_insert(solve, d);
 }
 
 void heev_make(struct solve *solve)
@@ -42,14 +43,16 @@ void heev_make(struct solve *solve)
     solve_reals(solve, B, solve->spec.n);
 }
 
-/* A range of values gets integers for eigenvalues, and bounds that are far from them all. */
+/* For a range of values, the matrix gets integer eigenvalues, and the bounds lie halfway between
+ * integers. */
 void heevx_make(struct solve *solve)
 {
     struct solve_spec *s = &solve->spec;
     s->spectrum = s->range == 'V' ? SPECTRUM_DEGENERATE : s->spectrum;
     solve->low = s->range == 'E' ? 1e8 : -1.5;
     solve->high = s->range == 'E' ? 1e9 : 3.5;
-    /* LAPACK's recipe for its most accurate values, at which it bisects. */
+    /* abstol = twice the underflow threshold is LAPACK's advice for its most accurate values, and
+     * makes it use bisection. */
     if (s->family && s->seed % 2)
         solve->tolerance = 2 * (strchr("sc", s->routine[0]) ? FLT_MIN : DBL_MIN);
     solve->first = 1 + s->k % s->n;
@@ -86,7 +89,8 @@ void hegst_make(struct solve *solve)
     definite_make(solve, WANT_FACTOR);
 }
 
-/* to = M from, where a matrix that the problem lacks is the identity. */
+/* to = M from, where M is the array `which` as it was given, or the identity if the problem has no
+ * such array. */
 static void given_apply(const struct solve *solve, int which, double complex *to,
                         const double complex *from)
 {
@@ -99,19 +103,20 @@ static void given_apply(const struct solve *solve, int which, double complex *to
 }
 
 static const char *vector_check(const struct solve *solve, const struct array *z, int j,
-                                double bound, double complex *room)
+                                double bound, double complex *scratch)
 {
     int n = solve->spec.n;
     int problem = solve->arrays[D].data ? solve->spec.problem : 1;
-    double complex *v = room, *av = room + n, *dv = room + 2 * (size_t)n,
-                   *left = room + 3 * (size_t)n;
+    double complex *v = scratch, *av = scratch + n, *dv = scratch + 2 * (size_t)n,
+                   *left = scratch + 3 * (size_t)n;
     double value = solve_value(solve, &solve->ours, B, j);
     for (int i = 0; i < n; i++)
         v[i] = array_get(z, z->data, i, j);
     given_apply(solve, A, av, v);
     given_apply(solve, D, dv, v);
     given_apply(solve, problem == 2 ? A : D, left, problem == 2 ? dv : av);
-    /* In the third problem the inverse of D measures length, and A v is that times the value. */
+    /* Vectors are normalised to v^H D v = 1, or in problem 3 to v^H inv(D) v = 1. There A v =
+     * lambda inv(D) v, so v^H A v must be lambda. */
     double complex length = 0;
     double complex overlap = 0;
     for (int i = 0; i < n; i++) {
@@ -139,11 +144,11 @@ static const char *spectrum_check(const struct solve *solve, int count, struct a
     if (solve->offloaded &&
         !(array_surroundings_are_intact(&z) && array_surroundings_are_intact(&values)))
         return "wrote outside the results";
-    double complex *room = solve_allocate(4 * (size_t)solve->spec.n * sizeof *room);
+    double complex *scratch = solve_allocate(4 * (size_t)solve->spec.n * sizeof *scratch);
     const char *fault = NULL;
     for (int j = 0; solve->spec.job == 'V' && j < count && !fault; j += 1 + count / 16)
-        fault = vector_check(solve, &z, j, bound, room);
-    free(room);
+        fault = vector_check(solve, &z, j, bound, scratch);
+    free(scratch);
     return fault;
 }
 

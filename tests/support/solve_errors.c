@@ -20,7 +20,7 @@ static struct dense given(const struct solve *solve, int which)
     return dense_of(&solve->arrays[which], solve->arrays[which].before);
 }
 
-/* One triangle of an array, or with 0 all of it. */
+/* The triangle `part` of an array, or all of it if `part` is 0. */
 static struct dense part_of(const struct solve *solve, const char *data, int which, char part,
                             bool unit)
 {
@@ -50,10 +50,10 @@ static struct dense as_lower(const struct solve *solve, struct dense triangle)
 
 static struct dense transposed(struct dense a, char trans)
 {
-    struct dense mirrored = trans == 'N' ? a : dense_adjoint(a);
+    struct dense op_a = trans == 'N' ? a : dense_adjoint(a);
     for (int i = 0; trans == 'T' && i < a.rows * a.cols; i++)
-        mirrored.elements[i] = conjl(mirrored.elements[i]);
-    return mirrored;
+        op_a.elements[i] = conjl(op_a.elements[i]);
+    return op_a;
 }
 
 static double worse(double worst, long double error, long double scale)
@@ -72,7 +72,8 @@ static long double largest_column(struct dense a)
     return largest;
 }
 
-/* Of the claim F G = C, in the worst column, against what rounding F and G could change. */
+/* The backward error of F G = C: the largest ||F g - c|| / || |F| |g| || over the columns g of G
+ * and c of C. */
 static double backward_error(struct dense f, struct dense g, struct dense c)
 {
     struct dense residual = dense_sum(dense_product(f, g), -1, c);
@@ -83,7 +84,7 @@ static double backward_error(struct dense f, struct dense g, struct dense c)
     return worst;
 }
 
-/* Of the claim X A = I, which is the side that LAPACK makes small. */
+/* The backward error of X A = I. The left residual is the one that LAPACK's inverses make small. */
 static double inverse_error(struct dense x, struct dense a)
 {
     return backward_error(dense_adjoint(a), dense_adjoint(x), dense_identity(a.rows));
@@ -95,7 +96,7 @@ static double orthogonality_error(struct dense q)
         dense_sum(dense_product(dense_adjoint(q), q), -1, dense_identity(q.cols)));
 }
 
-/* The product of A's LU factors, of which the first has its rows exchanged. */
+/* A = lower * upper, where `lower` is P^T L. */
 struct lu {
     struct dense lower, upper;
 };
@@ -194,7 +195,7 @@ struct errors trtrs_errors(struct solve *solve, const struct run *run)
     return (struct errors){.solution = solution_error(solve, run, a)};
 }
 
-/* The whole Q of the reflectors in these arrays. */
+/* The square Q that is the product of the Householder reflectors in these arrays. */
 static struct dense reflectors_multiply(const struct solve *solve, const char *factors,
                                         const char *scalars)
 {
@@ -242,7 +243,8 @@ struct errors unmqr_errors(struct solve *solve, const struct run *run)
                                backward_error(left ? q : c, left ? c : q, result(solve, run, C))};
 }
 
-/* Each unknown's error is weighed by its column. Where no digit is right, that counts as 1. */
+/* The error of each unknown x_i is weighted by the norm of column i of A. The result is capped at
+ * 1, which means that no digit is right. */
 static struct errors least_squares_errors(const struct solve *solve, const struct run *run,
                                           int which)
 {
@@ -264,8 +266,9 @@ struct errors gels_errors(struct solve *solve, const struct run *run)
     return least_squares_errors(solve, run, B);
 }
 
-/* Each error is set against |u|'|A||v|, by which rounding A's elements can move the value. That
- * can be 0 in the two families with zero columns, which have no small values but zeros. */
+/* The largest error of a value, relative to |u|^T |A| |v|: rounding A's elements can move the value
+ * by eps times that. It can be 0 in the two families with zero columns, whose only small values are
+ * zeros, so they get a floor. */
 static double values_error(const struct solve *solve, struct dense values, struct dense a)
 {
     struct decomposition exact = solve->exact;
@@ -285,7 +288,7 @@ static double values_error(const struct solve *solve, struct dense values, struc
     return fmin(worst, 1);
 }
 
-/* Of the claim A from = to diag(values), against the norm of A. */
+/* The largest ||A from_j - values_j to_j||, over the largest column norm of A. */
 static double pairs_error(struct dense a, struct dense from, struct dense to, struct dense values)
 {
     struct dense residual = dense_product(a, from);
@@ -300,7 +303,8 @@ static struct dense congruence(struct dense a, struct dense by)
     return dense_product(dense_adjoint(by), dense_product(a, by));
 }
 
-/* With D = L L', the standard problem is that of inv(L) A inv(L'), or else of L' A L. */
+/* Returns M such that the standard problem is that of M^H A M. With D = L L^H, M is inv(L)^H in
+ * problem 1, and otherwise L. */
 static struct dense reduction_of(const struct solve *solve, struct dense lower)
 {
     return solve->spec.problem == 1 ? dense_adjoint(dense_lower_inverse(lower)) : lower;
@@ -363,7 +367,8 @@ static double singular_values_error(struct solve *solve, const struct run *run)
     return values_error(solve, values, a);
 }
 
-/* With vectors, gesdd owes its values no more than the residual shows. */
+/* gesdd with vectors promises only normwise accuracy, which the residual covers, so its values are
+ * not measured. */
 struct errors svd_errors(struct solve *solve, const struct run *run)
 {
     bool has_vectors = solve->spec.job != 'N';

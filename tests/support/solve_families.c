@@ -8,7 +8,7 @@
 #include "tests/support/solve_kinds.h"
 
 /* What a family's function is asked for. */
-struct draw {
+struct matrix_request {
     int order;
     enum form_wanted form;
     bool is_complex, is_single;
@@ -16,21 +16,21 @@ struct draw {
     unsigned *seed;
 };
 
-static double uniform(struct draw draw)
+static double uniform(struct matrix_request request)
 {
-    return (random_below(draw.seed, 1 << 30) + 0.5) / (1 << 30);
+    return (random_below(request.seed, 1 << 30) + 0.5) / (1 << 30);
 }
 
-static double complex element_draw(struct draw draw)
+static double complex element_random(struct matrix_request request)
 {
-    double re = 2 * uniform(draw) - 1;
-    return re + (draw.is_complex ? 2 * uniform(draw) - 1 : 0) * (double complex)I;
+    double re = 2 * uniform(request) - 1;
+    return re + (request.is_complex ? 2 * uniform(request) - 1 : 0) * (double complex)I;
 }
 
 /* How many powers of ten a hard family spans. The most is more than the precision holds. */
-static double decades(struct draw draw)
+static double decades(struct matrix_request request)
 {
-    return draw.severity * (draw.is_single ? 9 : 18);
+    return request.severity * (request.is_single ? 9 : 18);
 }
 
 static void diagonal_add(struct dense a, long double amount)
@@ -39,29 +39,30 @@ static void diagonal_add(struct dense a, long double amount)
         *dense_at(a, i, i) += amount;
 }
 
-/* Makes a semidefinite matrix with elements of about 1 safely regular, where that is wanted. */
-static struct dense regularised(struct draw draw, struct dense a)
+/* Shifts the diagonal of a semidefinite matrix with elements of about 1, to make it safely
+ * nonsingular. A matrix for WANT_HERMITIAN stays as it is. */
+static struct dense regularised(struct matrix_request request, struct dense a)
 {
-    if (draw.form != WANT_HERMITIAN)
-        diagonal_add(a, draw.order * (draw.is_single ? 1e-5 : 1e-12));
+    if (request.form != WANT_HERMITIAN)
+        diagonal_add(a, request.order * (request.is_single ? 1e-5 : 1e-12));
     return a;
 }
 
-static struct dense random_block(struct draw draw, int cols)
+static struct dense random_block(struct matrix_request request, int cols)
 {
-    struct dense a = dense_make(draw.order, cols);
+    struct dense a = dense_make(request.order, cols);
     for (int i = 0; i < a.rows * cols; i++)
-        a.elements[i] = element_draw(draw);
+        a.elements[i] = element_random(request);
     return a;
 }
 
-static struct dense random_matrix(struct draw draw)
+static struct dense random_matrix(struct matrix_request request)
 {
-    struct dense a = random_block(draw, draw.order);
-    if (draw.form != WANT_GENERAL)
+    struct dense a = random_block(request, request.order);
+    if (request.form != WANT_GENERAL)
         a = dense_sum(a, 1, dense_adjoint(a));
-    if (draw.form == WANT_DEFINITE)
-        diagonal_add(a, 4 * sqrt(draw.order));
+    if (request.form == WANT_DEFINITE)
+        diagonal_add(a, 4 * sqrt(request.order));
     return a;
 }
 
@@ -79,22 +80,23 @@ static struct dense scaled(struct dense a, struct dense scales, double left, dou
     return a;
 }
 
-/* They fall, rise or are shuffled. LAPACK keeps small values best in one of the first two. */
-static struct dense scales_draw(struct draw draw)
+/* Scale factors over decades(request) powers of ten, in descending, ascending or random order.
+ * LAPACK is most accurate for small values in one of the first two orders. */
+static struct dense scales_random(struct matrix_request request)
 {
-    struct dense scales = dense_make(draw.order, 1);
-    unsigned arrangement = random_below(draw.seed, 3);
-    for (int i = 0; i < draw.order; i++) {
-        double place = (double)i / draw.order;
-        place = arrangement == 0 ? place : arrangement == 1 ? 1 - place : uniform(draw);
-        scales.elements[i] = pow(10, -decades(draw) * place);
+    struct dense scales = dense_make(request.order, 1);
+    unsigned arrangement = random_below(request.seed, 3);
+    for (int i = 0; i < request.order; i++) {
+        double place = (double)i / request.order;
+        place = arrangement == 0 ? place : arrangement == 1 ? 1 - place : uniform(request);
+        scales.elements[i] = pow(10, -decades(request) * place);
     }
     return scales;
 }
 
-static struct dense laplacian(struct draw draw)
+static struct dense laplacian(struct matrix_request request)
 {
-    struct dense a = dense_make(draw.order, draw.order);
+    struct dense a = dense_make(request.order, request.order);
     diagonal_add(a, 2);
     for (int i = 1; i < a.rows; i++)
         *dense_at(a, i, i - 1) = *dense_at(a, i - 1, i) = -1;
@@ -102,137 +104,139 @@ static struct dense laplacian(struct draw draw)
 }
 
 /* Kinetic energies in three dimensions, and a potential that falls off. */
-static struct dense plane_wave(struct draw draw)
+static struct dense plane_wave(struct matrix_request request)
 {
-    struct dense a = dense_make(draw.order, draw.order);
+    struct dense a = dense_make(request.order, request.order);
     for (int col = 0; col < a.cols; col++) {
-        *dense_at(a, col, col) = pow(col, 2.0 / 3) + (draw.form == WANT_HERMITIAN ? -1 : 4);
+        *dense_at(a, col, col) = pow(col, 2.0 / 3) + (request.form == WANT_HERMITIAN ? -1 : 4);
         for (int row = col + 1; row < a.rows; row++) {
-            *dense_at(a, row, col) = element_draw(draw) / (1 + row - col);
+            *dense_at(a, row, col) = element_random(request) / (1 + row - col);
             *dense_at(a, col, row) = conjl(*dense_at(a, row, col));
         }
     }
     return a;
 }
 
-static struct dense kernel(struct draw draw)
+static struct dense kernel(struct matrix_request request)
 {
-    struct dense points = random_block(draw, 1);
-    struct dense a = dense_make(draw.order, draw.order);
+    struct dense points = random_block(request, 1);
+    struct dense a = dense_make(request.order, request.order);
     for (int col = 0; col < a.cols; col++)
         for (int row = 0; row < a.rows; row++)
             *dense_at(a, row, col) = exp(
                 -10 * pow(cabs((double complex)(points.elements[row] - points.elements[col])), 2));
-    return regularised(draw, a);
+    return regularised(request, a);
 }
 
-static struct dense low_rank(struct draw draw, int rank)
+static struct dense low_rank(struct matrix_request request, int rank)
 {
-    struct dense samples = random_block(draw, rank);
-    struct dense others = draw.form == WANT_GENERAL ? random_block(draw, rank) : samples;
+    struct dense samples = random_block(request, rank);
+    struct dense others = request.form == WANT_GENERAL ? random_block(request, rank) : samples;
     return dense_product(samples, dense_adjoint(others));
 }
 
-/* A few factors, and noise. The features' units differ tenfold. */
-static struct dense covariance(struct draw draw)
+/* A covariance matrix of rank 12, mostly with noise on its diagonal. The features' units differ by
+ * up to tenfold. */
+static struct dense covariance(struct matrix_request request)
 {
-    struct dense a = low_rank(draw, 12);
-    diagonal_add(a, draw.form != WANT_HERMITIAN || draw.severity > 0.5);
-    draw.severity = draw.is_single ? 1.0 / 9 : 1.0 / 18;
-    return scaled(a, scales_draw(draw), 1, 1);
+    struct dense a = low_rank(request, 12);
+    diagonal_add(a, request.form != WANT_HERMITIAN || request.severity > 0.5);
+    request.severity = request.is_single ? 1.0 / 9 : 1.0 / 18;
+    return scaled(a, scales_random(request), 1, 1);
 }
 
 /* The Laplacian of a network with hubs, and with nodes that have no edge. */
-static struct dense graph(struct draw draw)
+static struct dense graph(struct matrix_request request)
 {
-    struct dense a = dense_make(draw.order, draw.order);
+    struct dense a = dense_make(request.order, request.order);
     for (int col = 0; col < a.cols; col++) {
         for (int row = col + 1; row < a.rows; row++) {
-            if (uniform(draw) * sqrt((row + 1.0) * (col + 1.0)) > 1)
+            if (uniform(request) * sqrt((row + 1.0) * (col + 1.0)) > 1)
                 continue;
             *dense_at(a, row, col) = *dense_at(a, col, row) = -1;
             *dense_at(a, row, row) += 1;
             *dense_at(a, col, col) += 1;
         }
     }
-    diagonal_add(a, draw.form != WANT_HERMITIAN);
+    diagonal_add(a, request.form != WANT_HERMITIAN);
     return a;
 }
 
 /* A harmonic oscillator in a row of Gaussians: its Hamiltonian, or else their overlap, which has
  * about this condition number. */
-static struct dense gaussians(struct draw draw, double condition)
+static struct dense gaussians(struct matrix_request request, double condition)
 {
-    struct dense a = dense_make(draw.order, draw.order);
-    double step = 2 / sqrt(draw.order);
+    struct dense a = dense_make(request.order, request.order);
+    double step = 2 / sqrt(request.order);
     double exponent = M_PI * M_PI / (2 * log(2 * condition) * step * step);
     for (int col = 0; col < a.cols; col++) {
         for (int row = 0; row < a.rows; row++) {
             double apart = exponent * pow((row - col) * step, 2);
-            double middle = (row + col - draw.order) * step / 2;
+            double middle = (row + col - request.order) * step / 2;
             double energy = (exponent * (1 - apart) + middle * middle + 0.25 / exponent) / 2;
             *dense_at(a, row, col) =
-                apart > 120 ? 0 : exp(-apart / 2) * (draw.form == WANT_HERMITIAN ? energy : 1);
+                apart > 120 ? 0 : exp(-apart / 2) * (request.form == WANT_HERMITIAN ? energy : 1);
         }
     }
     return a;
 }
 
-static struct dense gaussian_basis(struct draw draw)
+static struct dense gaussian_basis(struct matrix_request request)
 {
-    return gaussians(draw, draw.is_single ? 1e3 : 1e7);
+    return gaussians(request, request.is_single ? 1e3 : 1e7);
 }
 
-static struct dense nearly_singular_overlap(struct draw draw)
+static struct dense nearly_singular_overlap(struct matrix_request request)
 {
-    return gaussians(draw, draw.is_single ? 1e5 : pow(10, 10 + 3 * draw.severity));
+    return gaussians(request, request.is_single ? 1e5 : pow(10, 10 + 3 * request.severity));
 }
 
-/* A Hermitian matrix is graded on both sides. For rows, that is a definite one. */
-static struct dense graded_rows(struct draw draw)
+/* Grades a general matrix by rows. A Hermitian matrix must be graded on both sides, and in this
+ * family is definite. */
+static struct dense graded_rows(struct matrix_request request)
 {
-    double right = draw.form == WANT_GENERAL ? 0 : 0.5;
-    draw.form = draw.form == WANT_GENERAL ? WANT_GENERAL : WANT_DEFINITE;
-    struct dense a = random_matrix(draw);
-    return scaled(a, scales_draw(draw), 1 - right, right);
+    double right = request.form == WANT_GENERAL ? 0 : 0.5;
+    request.form = request.form == WANT_GENERAL ? WANT_GENERAL : WANT_DEFINITE;
+    struct dense a = random_matrix(request);
+    return scaled(a, scales_random(request), 1 - right, right);
 }
 
-static struct dense graded_columns(struct draw draw)
+static struct dense graded_columns(struct matrix_request request)
 {
-    return dense_adjoint(graded_rows(draw));
+    return dense_adjoint(graded_rows(request));
 }
 
-static struct dense graded_both(struct draw draw)
+static struct dense graded_both(struct matrix_request request)
 {
-    struct dense a = random_matrix(draw);
-    return scaled(a, scales_draw(draw), 0.5, 0.5);
+    struct dense a = random_matrix(request);
+    return scaled(a, scales_random(request), 0.5, 0.5);
 }
 
 /* Like an atom on a logarithmic grid. */
-static struct dense graded_tridiagonal(struct draw draw)
+static struct dense graded_tridiagonal(struct matrix_request request)
 {
-    return scaled(laplacian(draw), scales_draw(draw), 0.5, 0.5);
+    return scaled(laplacian(request), scales_random(request), 0.5, 0.5);
 }
 
-/* Most features are dead: their rows and columns are zero. */
-static struct dense rank_deficient(struct draw draw)
+/* A matrix of low rank, in which up to 70% of the rows and columns are zero. */
+static struct dense rank_deficient(struct matrix_request request)
 {
-    struct dense a = low_rank(draw, 1 + draw.order / 8);
-    struct dense alive = dense_make(draw.order, 1);
-    for (int i = 0; i < draw.order; i++)
-        alive.elements[i] = i == 0 || uniform(draw) > 0.7 * draw.severity;
+    struct dense a = low_rank(request, 1 + request.order / 8);
+    struct dense alive = dense_make(request.order, 1);
+    for (int i = 0; i < request.order; i++)
+        alive.elements[i] = i == 0 || uniform(request) > 0.7 * request.severity;
     a = scaled(a, alive, 1, 1);
-    return draw.form == WANT_DEFINITE ? regularised(draw, a) : a;
+    return request.form == WANT_DEFINITE ? regularised(request, a) : a;
 }
 
-/* Three values, each many times, and a little noise. */
-static struct dense clustered(struct draw draw)
+/* Eigenvalues in three clusters, around 1, 2 and 3. */
+static struct dense clustered(struct matrix_request request)
 {
-    struct dense a = dense_make(draw.order, draw.order);
+    struct dense a = dense_make(request.order, request.order);
     for (int i = 0; i < a.rows; i++)
-        *dense_at(a, i, i) = 1 + i % 3 + uniform(draw) * pow(10, -decades(draw));
+        *dense_at(a, i, i) = 1 + i % 3 + uniform(request) * pow(10, -decades(request));
     for (int turn = 0; turn < 3; turn++) {
-        struct dense v = random_block(draw, 1);
+        struct dense v = random_block(request, 1);
         long double weight = -2 / powl(dense_column_norm(v, 0), 2);
         a = dense_sum(a, weight, dense_product(v, dense_product(dense_adjoint(v), a)));
         a = dense_sum(a, weight, dense_product(dense_product(a, v), dense_adjoint(v)));
@@ -240,35 +244,35 @@ static struct dense clustered(struct draw draw)
     return a;
 }
 
-static struct dense half_scaled(struct draw draw, struct dense a, long double scale)
+static struct dense half_scaled(struct matrix_request request, struct dense a, long double scale)
 {
-    struct dense scales = dense_make(draw.order, 1);
-    bool first = random_below(draw.seed, 2);
-    for (int i = 0; i < draw.order; i++)
-        scales.elements[i] = (i < draw.order / 2) == first ? scale : 1;
+    struct dense scales = dense_make(request.order, 1);
+    bool first = random_below(request.seed, 2);
+    for (int i = 0; i < request.order; i++)
+        scales.elements[i] = (i < request.order / 2) == first ? scale : 1;
     return scaled(a, scales, 0.5, 0.5);
 }
 
-/* Two blocks that do not touch. */
-static struct dense block_scaled(struct draw draw)
+/* Block diagonal, with two blocks of very different scales. */
+static struct dense block_scaled(struct matrix_request request)
 {
-    struct dense a = random_matrix(draw);
+    struct dense a = random_matrix(request);
     for (int col = 0; col < a.cols / 2; col++)
         for (int row = a.rows / 2; row < a.rows; row++)
             *dense_at(a, row, col) = *dense_at(a, col, row) = 0;
-    return half_scaled(draw, a, powl(10, -decades(draw)));
+    return half_scaled(request, a, powl(10, -decades(request)));
 }
 
 /* The squares of half of its elements underflow, or nearly. */
-static struct dense underflowing(struct draw draw)
+static struct dense underflowing(struct matrix_request request)
 {
-    double exponent = (draw.is_single ? 38 : 308) * (0.7 + 0.35 * draw.severity);
-    return half_scaled(draw, random_matrix(draw), powl(10, -exponent));
+    double exponent = (request.is_single ? 38 : 308) * (0.7 + 0.35 * request.severity);
+    return half_scaled(request, random_matrix(request), powl(10, -exponent));
 }
 
 static const struct {
     const char *name;
-    struct dense (*make)(struct draw draw);
+    struct dense (*make)(struct matrix_request request);
     bool has_overlap; /* a generalised problem takes both its matrices from the family */
 } families[FAMILY_COUNT] = {
     [FAMILY_RANDOM] = {"random", random_matrix},
@@ -301,15 +305,15 @@ void family_impose(struct solve *solve, struct array *array, enum form_wanted fo
         return;
     bool is_overlap = array == &solve->arrays[D];
     bool as_factor = form == WANT_FACTOR;
-    struct draw draw = {array->rows > array->cols ? array->rows : array->cols,
-                        as_factor ? WANT_DEFINITE : form,
-                        strchr("cz", array->type),
-                        strchr("sc", array->type),
-                        s->severity,
-                        &s->seed};
+    struct matrix_request request = {array->rows > array->cols ? array->rows : array->cols,
+                                     as_factor ? WANT_DEFINITE : form,
+                                     strchr("cz", array->type),
+                                     strchr("sc", array->type),
+                                     s->severity,
+                                     &s->seed};
     struct dense a = is_overlap && !families[s->family].has_overlap
-                         ? random_matrix(draw)
-                         : families[s->family].make(draw);
+                         ? random_matrix(request)
+                         : families[s->family].make(request);
     if (as_factor)
         a = array->part == 'L' ? dense_cholesky(a) : dense_adjoint(dense_cholesky(a));
     for (int col = 0; col < array->cols; col++) {
@@ -322,15 +326,16 @@ void family_impose(struct solve *solve, struct array *array, enum form_wanted fo
     }
 }
 
-/* Each unknown is as much larger as its column is smaller, so that all matter alike. */
+/* Each unknown is divided by the norm of its column of A, so that all contribute alike to B. */
 void family_right_sides_impose(struct solve *solve, struct array *sides)
 {
     struct solve_spec *s = &solve->spec;
     if (!s->family)
         return;
     struct dense a = dense_of(&solve->arrays[A], solve->arrays[A].data);
-    struct draw draw = {a.cols, .is_complex = strchr("cz", sides->type), .seed = &s->seed};
-    solve->solutions = random_block(draw, sides->cols);
+    struct matrix_request request = {a.cols, .is_complex = strchr("cz", sides->type),
+                                     .seed = &s->seed};
+    solve->solutions = random_block(request, sides->cols);
     for (int row = 0; row < a.cols; row++) {
         long double norm = dense_column_norm(a, row);
         for (int col = 0; col < sides->cols; col++)

@@ -1,5 +1,6 @@
-/* The general eigenproblem. Its eigenvalues come in any order and can be ill conditioned, so they
- * are checked by their first two power sums, and by their vectors. */
+/* The nonsymmetric eigenproblem. Its eigenvalues come in any order and can be ill conditioned. So
+ * they are checked by their vectors, and by their sum and sum of squares, which must be trace(A)
+ * and trace(A^2). */
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ void geev_make(struct solve *solve)
     int n = solve->spec.nrhs = solve->spec.n;
     struct array *a = solve_array(solve, A, n, n, 0);
     family_impose(solve, a, WANT_GENERAL);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
     solve_array(solve, B, n, 1, 0);
     solve_array(solve, C, solve->spec.job == 'V' ? n : 1, n, 0);
     solve_array(solve, D, n, 1, 0);

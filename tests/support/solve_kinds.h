@@ -6,7 +6,8 @@
 
 enum { A, B, C, D, E, ARRAYS };
 
-/* One run of the routine. Integers have 64 bits, which also read as 32. */
+/* One run of the routine, by blasmux (`ours`) or OpenBLAS (`theirs`). Integers have 64 bits, which
+ * on a little-endian machine also read as 32. */
 struct run {
     char *data[ARRAYS];
     int64_t *integers; /* pivots, or another list of integers that the routine returns */
@@ -22,8 +23,8 @@ struct solve {
     double low, high, tolerance, rcond;
     int64_t first, last;
     bool offloaded;
-    struct dense solutions;     /* that a family's right-hand sides were made from */
-    struct decomposition exact; /* of A, once it has been needed */
+    struct dense solutions;     /* X, from which a family's B = A X was made */
+    struct decomposition exact; /* of A, in long double; computed on first use */
 };
 
 /* `arguments` has a letter for each of the routine's, but for `info`:
@@ -42,7 +43,7 @@ struct kind {
     bool overreads; /* OpenBLAS reads one column past its matrices, so they get no guard page */
 };
 
-/* Zeroed, and with room to read past its end. */
+/* Allocates zeroed memory, with slack after its end for OpenBLAS to read. */
 void *solve_allocate(size_t bytes);
 
 /* OpenBLAS's own routine. */
@@ -59,18 +60,20 @@ void spectrum_impose(struct solve *solve, struct array *array);
 
 enum form_wanted { WANT_GENERAL, WANT_HERMITIAN, WANT_DEFINITE, WANT_FACTOR /* Cholesky's */ };
 
-/* If the spec has a family, the first fills an array from it. The second then makes right-hand
- * sides for A, whose solutions it keeps. */
+/* Both do nothing unless the spec has a family. family_impose fills an array with a matrix of that
+ * family. family_right_sides_impose then sets `sides` to A X for a random X, which it keeps in
+ * solve->solutions. */
 void family_impose(struct solve *solve, struct array *array, enum form_wanted form);
 void family_right_sides_impose(struct solve *solve, struct array *sides);
 
-/* Outside its part it has zeros, and on a unit diagonal ones. */
+/* The array as a dense matrix, with zeros outside its triangle, and ones on a unit diagonal. */
 struct dense dense_of(const struct array *array, const char *data);
 
 /* Puts the spec's flaw into the middle of an array. */
-void solve_spoil(const struct solve *solve, struct array *array);
+void solve_flaw_insert(const struct solve *solve, struct array *array);
 
-/* Has OpenBLAS make another call on our arrays, to turn them into its factors. */
+/* Runs OpenBLAS's routine `name`, such as "getrf", on the arrays of `ours`, to turn them into
+ * factors. */
 void solve_prepare(struct solve *solve, const char *name, int n, int nrhs);
 
 /* An element of a matrix as it was given. A triangle stands for a Hermitian matrix. */
@@ -82,13 +85,14 @@ double solve_value(const struct solve *solve, const struct run *run, int which, 
 int64_t solve_count(const struct solve *solve);
 int64_t solve_integer(const struct solve *solve, int index);
 
-/* Rounding error, for an array of this type and size. */
+/* The relative error that is allowed in this array: 16 (8 + rows) eps. */
 double solve_bound(const struct array *array);
 
 /* Whether an array is near OpenBLAS's, and its surroundings are intact. */
 bool solve_agrees(const struct solve *solve, int which);
 
-/* The check for a routine whose results are all determined. */
+/* Compares every array and pivot with OpenBLAS's. It suits routines whose results are unique,
+ * unlike eigenvectors. */
 const char *direct_check(const struct solve *solve);
 
 void getrf_make(struct solve *solve);

@@ -1,5 +1,5 @@
-/* Problems for LU, Cholesky and triangles. One heavy element in each column makes the pivots
- * certain and the matrix well conditioned. */
+/* Problems for LU, Cholesky and triangular routines. One dominant element in each column fixes the
+ * pivots, and makes the matrix well conditioned. */
 #include <math.h>
 
 #include "tests/support/solve_kinds.h"
@@ -12,7 +12,7 @@ static void general_make(struct solve *solve, int cols)
         array_set(a, a->data, (col + order / 3) % order, col,
                   a->rows + a->cols + 0.25 * (double complex)I);
     family_impose(solve, a, WANT_GENERAL);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
 }
 
 void getrf_make(struct solve *solve)
@@ -40,7 +40,7 @@ void potrf_make(struct solve *solve)
     for (int i = 0; i < n; i++)
         array_set(a, a->data, i, i, 2 * n + 1e30 * (double complex)I);
     family_impose(solve, a, WANT_DEFINITE);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
 }
 
 void posv_make(struct solve *solve)
@@ -55,7 +55,8 @@ void potrs_make(struct solve *solve)
     solve_prepare(solve, "potrf", solve->spec.n, 0);
 }
 
-/* The flaw goes into the factors. */
+/* Makes a sound matrix, factors it with the routine `name`, and then puts the flaw into the
+ * factors. */
 static void factors_make(struct solve *solve, void (*make)(struct solve *solve), const char *name)
 {
     enum flaw flaw = solve->spec.flaw;
@@ -64,7 +65,7 @@ static void factors_make(struct solve *solve, void (*make)(struct solve *solve),
     make(solve);
     solve_prepare(solve, name, solve->spec.n, solve->spec.n);
     solve->spec.flaw = flaw;
-    solve_spoil(solve, &solve->arrays[A]);
+    solve_flaw_insert(solve, &solve->arrays[A]);
 }
 
 void getri_make(struct solve *solve)
@@ -89,7 +90,7 @@ void trtri_make(struct solve *solve)
         array_set(a, a->data, col, col, a->unit ? NAN : 1.5 + 0.25 * (double complex)I);
     }
     family_impose(solve, a, WANT_FACTOR);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
 }
 
 void trtrs_make(struct solve *solve)

@@ -1,11 +1,11 @@
-/* Problems for QR. A heavy diagonal makes each reflector's sign certain, so that it can be compared
- * with LAPACK's own. */
+/* Problems for QR. A dominant diagonal fixes each reflector's sign, so that the factors can be
+ * compared with LAPACK's own. */
 #include <math.h>
 #include <string.h>
 
 #include "tests/support/solve_kinds.h"
 
-/* Returns the smaller size. */
+/* Makes A, and returns its smaller dimension. */
 static int matrix_make(struct solve *solve)
 {
     struct array *a = solve_array(solve, A, solve->spec.n, solve->spec.nrhs, 0);
@@ -13,7 +13,7 @@ static int matrix_make(struct solve *solve)
     for (int i = 0; i < order; i++)
         array_set(a, a->data, i, i, (i % 3 ? 1 : -1) * (2 + order) + 0.25 * (double complex)I);
     family_impose(solve, a, WANT_GENERAL);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
     return order;
 }
 
@@ -27,7 +27,7 @@ static int least(int a, int b)
     return a < b ? a : b;
 }
 
-/* Leaves k reflectors in A. All else in it is not to be read. */
+/* Leaves k reflectors in A, and NaN in every element that the routine must not read. */
 static void reflectors_make(struct solve *solve, int rows, int cols)
 {
     struct array *a = solve_array(solve, A, rows, cols, 0);
@@ -47,7 +47,7 @@ void ungqr_make(struct solve *solve)
     reflectors_make(solve, s->n, s->nrhs);
 }
 
-static void transpose_spell(struct solve_spec *s)
+static void trans_for_type(struct solve_spec *s)
 {
     if (s->trans != 'N')
         s->trans = strchr("sd", s->routine[0]) ? 'T' : 'C';
@@ -58,7 +58,7 @@ void unmqr_make(struct solve *solve)
     struct solve_spec *s = &solve->spec;
     int order = s->side == 'L' ? s->n : s->nrhs;
     s->k = least(s->k, order);
-    transpose_spell(s);
+    trans_for_type(s);
     reflectors_make(solve, order, s->k);
     solve->arrays[A].part = 'L';
     solve->arrays[A].unit = true;
@@ -68,7 +68,7 @@ void unmqr_make(struct solve *solve)
 void gels_make(struct solve *solve)
 {
     struct solve_spec *s = &solve->spec;
-    transpose_spell(s);
+    trans_for_type(s);
     matrix_make(solve);
     struct array *b = solve_array(solve, B, s->n > s->nrhs ? s->n : s->nrhs, s->k, 0);
     for (int col = 0; col < b->cols; col++)

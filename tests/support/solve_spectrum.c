@@ -1,4 +1,5 @@
-/* Dense matrices with chosen eigenvalues or singular values: a diagonal between reflections. */
+/* Dense matrices with chosen eigenvalues or singular values: a diagonal matrix, multiplied on both
+ * sides by random Householder reflections. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static double value_at(enum spectrum spectrum, int index, int count, char type)
     return index % 8 < 5 ? 1 + index % 8 : 4 - index % 8;
 }
 
-static double complex *direction_draw(int length, bool real, unsigned *seed)
+static double complex *unit_vector_random(int length, bool real, unsigned *seed)
 {
     double complex *v = solve_allocate((size_t)length * sizeof *v);
     double squares = 0;
@@ -30,7 +31,8 @@ static double complex *direction_draw(int length, bool real, unsigned *seed)
     return v;
 }
 
-/* Reflects each of `lines` lines, whose elements are `step` apart. */
+/* Applies I - 2 v v^H to each of `lines` rows or columns, which are `line_step` apart and whose
+ * elements are `step` apart. */
 static void lines_reflect(double complex *dense, int lines, size_t line_step, int length,
                           size_t step, const double complex *v)
 {
@@ -52,8 +54,8 @@ void spectrum_impose(struct solve *solve, struct array *array)
     for (int i = 0; i < order; i++)
         dense[(size_t)i * (rows + 1)] = value_at(solve->spec.spectrum, i, order, array->type);
     for (int turn = 0; turn < REFLECTIONS; turn++) {
-        double complex *left = direction_draw(array->rows, real, &solve->spec.seed);
-        double complex *right = direction_draw(array->cols, real, &solve->spec.seed);
+        double complex *left = unit_vector_random(array->rows, real, &solve->spec.seed);
+        double complex *right = unit_vector_random(array->cols, real, &solve->spec.seed);
         for (int i = 0; array->part && i < order; i++)
             right[i] = conj(left[i]);
         lines_reflect(dense, array->cols, rows, array->rows, 1, left);

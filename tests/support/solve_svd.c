@@ -16,7 +16,7 @@ static void matrix_make(struct solve *solve)
     if (solve->spec.spectrum)
         spectrum_impose(solve, a);
     family_impose(solve, a, WANT_GENERAL);
-    solve_spoil(solve, a);
+    solve_flaw_insert(solve, a);
     solve_reals(solve, B, order_of(&solve->spec));
 }
 
@@ -36,7 +36,7 @@ static void vectors_make(struct solve *solve)
                 strchr("SA", s->job_right) ? s->nrhs : 1, 0);
 }
 
-/* A drawn 'V' becomes any of the letters that ask for vectors. */
+/* The job 'V' of a random spec becomes one of the letters that ask for vectors. */
 void gesvd_make(struct solve *solve)
 {
     struct solve_spec *s = &solve->spec;
@@ -45,7 +45,7 @@ void gesvd_make(struct solve *solve)
     vectors_make(solve);
 }
 
-/* The check sees the letters that gesvd would have been given. */
+/* For gesdd, the spec with the two job letters with which gesvd would give the same outputs. */
 static struct solve_spec as_gesvd(struct solve_spec s)
 {
     if (strcmp(s.routine + 1, "gesdd") != 0)
@@ -71,7 +71,7 @@ static double epsilon_of(const struct solve *solve)
     return strchr("sc", solve->spec.routine[0]) ? FLT_EPSILON : DBL_EPSILON;
 }
 
-/* Relative to the largest singular value. */
+/* The allowed error, relative to the largest singular value. */
 static double bound_of(const struct solve *solve)
 {
     return 16 * epsilon_of(solve) *
@@ -88,7 +88,8 @@ static const char *values_check(const struct solve *solve)
         if (!(fabs(ours - theirs) <= bound_of(solve) * largest) || ours < 0 ||
             (i && ours > solve_value(solve, &solve->ours, B, i - 1)))
             return "wrong singular value";
-        /* Past numpy's threshold for rank, or the CPU's own value where that is. */
+        /* A zero singular value must stay below the threshold of numpy's matrix_rank, or within 8
+         * times OpenBLAS's value. */
         if (s->spectrum == SPECTRUM_DEFICIENT && theirs < 0.5 &&
             ours > fmax(epsilon_of(solve) * fmax(s->n, s->nrhs) * largest, 8 * theirs))
             return "a singular value of 0 is too large";
@@ -109,7 +110,8 @@ static double complex vector_at(struct vectors v, int index, int element)
                    : array_get(v.array, v.array->data, element, index);
 }
 
-/* A takes each right vector to its left one times the value, and A' takes that back. */
+/* Checks a sample of the vectors `own`: they are orthonormal, and A v = s u for right vectors, or
+ * A^H u = s v for left ones. */
 static const char *side_check(const struct solve *solve, struct vectors own, struct vectors other)
 {
     const struct solve_spec *s = &solve->spec;
@@ -166,8 +168,8 @@ const char *svd_check(const struct solve *solve)
     return fault ? fault : side_check(solve, v, u);
 }
 
-/* The rank is certain: no singular value is near the threshold. A family's may be, but then that
- * lies above the rounding errors. */
+/* No singular value is near the threshold `rcond`, so the rank is certain. A family's values may be
+ * near it, so families get a threshold above the rounding errors. */
 void gelss_make(struct solve *solve)
 {
     struct solve_spec *s = &solve->spec;
