@@ -45,10 +45,10 @@ static void step_schedule(enum queue queue, uint32_t number, const uint32_t afte
 static uint32_t *last_writer_at(int64_t offset)
 {
     return &audit.last_writers[(audit.plan->device_bytes - 1 - offset) /
-                               audit.plan->slot_bytes[POOL_OUTPUT]];
+                               audit.plan->slot_bytes[SLOT_OUTPUT]];
 }
 
-static void piece_audit(struct sink *sink, enum queue queue, const struct piece *piece)
+static void piece_audit(struct sink *sink, enum queue queue, const struct plan_piece *piece)
 {
     double elements = (double)(piece->block.rows * piece->block.cols);
     audit.elements[queue] += elements;

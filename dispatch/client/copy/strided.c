@@ -14,22 +14,22 @@ int64_t strided_traffic_bytes(const struct strided_copy *copy)
                           min64(labs(copy->to_step_bytes), CACHE_LINE_BYTES));
 }
 
-struct extent {
+struct address_range {
     uintptr_t start, end;
 };
 
-static struct extent extent_of(const struct strided_copy *copy, const char *first,
-                               int64_t step_bytes)
+static struct address_range address_range_of(const struct strided_copy *copy, const char *first,
+                                             int64_t step_bytes)
 {
     uintptr_t span = (uintptr_t)labs(step_bytes) * (uintptr_t)(copy->count - 1);
     uintptr_t start = (uintptr_t)first - (step_bytes < 0 ? span : 0);
-    return (struct extent){start, start + span + (uintptr_t)copy->element_bytes};
+    return (struct address_range){start, start + span + (uintptr_t)copy->element_bytes};
 }
 
 bool strided_is_divisible(const struct strided_copy *copy)
 {
-    struct extent from = extent_of(copy, copy->from, copy->from_step_bytes);
-    struct extent to = extent_of(copy, copy->to, copy->to_step_bytes);
+    struct address_range from = address_range_of(copy, copy->from, copy->from_step_bytes);
+    struct address_range to = address_range_of(copy, copy->to, copy->to_step_bytes);
     return copy->to_step_bytes != 0 && (from.end <= to.start || to.end <= from.start);
 }
 

@@ -78,7 +78,7 @@ static void pipeline_turn(struct pipeline *pipeline, bool may_sleep)
 }
 
 /* A part that is longer than the look-ahead turns the pipeline until there is room again. */
-static void piece_take(struct sink *sink, enum queue queue, const struct piece *piece)
+static void piece_take(struct sink *sink, enum queue queue, const struct plan_piece *piece)
 {
     struct pipeline *pipeline = sink->receiver;
     struct staging_ring *ring = queue == QUEUE_UPLOAD ? &pipeline->up : &pipeline->down;
@@ -176,7 +176,7 @@ static void direct_consider(struct pipeline *pipeline)
         plan->express && !pipeline->request.pooled_outputs && !pipeline->planning &&
         pipeline->runs_emitted == 1 && operations[run->op].writes_host &&
         pipeline->down.emitted == 1 && pipeline->down.pieces[0].block.cols == plan->call->n &&
-        plan->slot_bytes[POOL_OUTPUT] <= (pipeline->crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
+        plan->slot_bytes[SLOT_OUTPUT] <= (pipeline->crowded ? CROWDED_DIRECT_BYTES : DIRECT_BYTES);
     if (pipeline->direct) {
         run->to_staging = true;
         run->offset[OPERAND_C] = pipeline->down.base;

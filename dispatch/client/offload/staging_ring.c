@@ -43,7 +43,7 @@ void staging_rings_reset(struct pipeline *pipeline)
 }
 
 /* Gives the next piece a place in staging, and describes its copy. */
-static bool slot_allocate(struct staging_ring *ring, const struct piece *piece,
+static bool slot_allocate(struct staging_ring *ring, const struct plan_piece *piece,
                           int64_t element_bytes)
 {
     int64_t width = piece->block.rows * element_bytes;
@@ -66,7 +66,7 @@ static bool slot_allocate(struct staging_ring *ring, const struct piece *piece,
 }
 
 /* One stretch of bytes crosses faster than many rows. */
-static struct wire_copy copy_flatten(struct wire_copy copy, const struct piece *piece)
+static struct wire_copy copy_flatten(struct wire_copy copy, const struct plan_piece *piece)
 {
     if (piece->linear && copy.host_pitch == copy.device_pitch &&
         (copy.region == REGION_STAGING || copy.host_pitch == copy.width)) {
@@ -78,7 +78,7 @@ static struct wire_copy copy_flatten(struct wire_copy copy, const struct piece *
 }
 
 static struct copy_task task_describe(const struct pipeline *pipeline, const struct call *call,
-                                      const struct piece *piece, const struct wire_copy *copy,
+                                      const struct plan_piece *piece, const struct wire_copy *copy,
                                       bool upload)
 {
     struct shape shape =
@@ -102,7 +102,7 @@ static struct copy_task task_describe(const struct pipeline *pipeline, const str
 /* Describes a copy between the device and a region, if the piece lies in one. The GPU moves whole
  * rectangles, so a piece on the edge of a triangle of the program's goes through staging. */
 static bool piece_place(const struct pipeline *pipeline, const struct call *call,
-                        const struct region_use *region, const struct piece *piece,
+                        const struct region_use *region, const struct plan_piece *piece,
                         struct staging_slot *slot)
 {
     if (region->index == REGION_STAGING)
@@ -126,7 +126,7 @@ static bool piece_place(const struct pipeline *pipeline, const struct call *call
     return true;
 }
 
-static bool upload_in_place(struct pipeline *pipeline, const struct piece *piece,
+static bool upload_in_place(struct pipeline *pipeline, const struct plan_piece *piece,
                             struct staging_slot *slot)
 {
     const struct call *call = pipeline->plan.call;
@@ -146,7 +146,7 @@ static void uploads_stage(struct pipeline *pipeline)
     const struct call *call = pipeline->plan.call;
     for (; ring->staged < ring->emitted && ring->staged - ring->retired < RING_STEPS;
          ring->staged++) {
-        const struct piece *piece = &ring->pieces[ring->staged % LOOKAHEAD];
+        const struct plan_piece *piece = &ring->pieces[ring->staged % LOOKAHEAD];
         struct staging_slot *slot = &ring->slots[ring->staged % RING_STEPS];
         if (upload_in_place(pipeline, piece, slot))
             continue;
@@ -160,7 +160,7 @@ static void uploads_stage(struct pipeline *pipeline)
 static struct step *step_post(struct pipeline *pipeline, enum queue queue,
                               struct staging_ring *ring)
 {
-    const struct piece *piece = &ring->pieces[ring->posted % LOOKAHEAD];
+    const struct plan_piece *piece = &ring->pieces[ring->posted % LOOKAHEAD];
     struct step *step = &pipeline->connection->channel->steps[queue][ring->posted % RING_STEPS];
     memcpy(step->after, piece->after, sizeof step->after);
     step->copy = copy_flatten(ring->slots[ring->posted % RING_STEPS].copy, piece);
@@ -236,7 +236,7 @@ static void downloads_post(struct pipeline *pipeline)
     if (pipeline->request.pooled_outputs && !pipeline->outcome.granted)
         return;
     while (ring->staged < ring->emitted && ring->staged - ring->retired < RING_STEPS) {
-        const struct piece *piece = &ring->pieces[ring->staged % LOOKAHEAD];
+        const struct plan_piece *piece = &ring->pieces[ring->staged % LOOKAHEAD];
         if (!piece_place(pipeline, &pipeline->results, &pipeline->output_regions[piece->operand],
                          piece, &ring->slots[ring->staged % RING_STEPS]) &&
             !slot_allocate(ring, piece,
@@ -252,7 +252,7 @@ static void downloads_post(struct pipeline *pipeline)
 }
 
 /* A range of eigenpairs is downloaded at its largest. The caller has room only for those found. */
-static struct piece piece_trim(const struct call *results, struct piece piece)
+static struct plan_piece piece_trim(const struct call *results, struct plan_piece piece)
 {
     struct shape shape = call_result_shape(results, piece.operand);
     piece.block.rows = clamp64(shape.rows - piece.block.row, 0, piece.block.rows);
@@ -273,7 +273,7 @@ static void downloads_commit(struct pipeline *pipeline)
             clamp64(pipeline->connection->channel->count, 0, pipeline->plan.call->count);
     }
     for (; ring->arrived < pipeline->done[QUEUE_DOWNLOAD]; ring->arrived++) {
-        struct piece piece = piece_trim(call, ring->pieces[ring->arrived % LOOKAHEAD]);
+        struct plan_piece piece = piece_trim(call, ring->pieces[ring->arrived % LOOKAHEAD]);
         struct staging_slot *slot = &ring->slots[ring->arrived % RING_STEPS];
         struct copy_task *task = &slot->task;
         if (slot->copy.region != REGION_STAGING || !piece.block.rows || !piece.block.cols) {

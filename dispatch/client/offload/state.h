@@ -21,7 +21,7 @@ struct staging_ring {
         struct wire_copy copy;
         int64_t taken_bytes;
     } slots[RING_STEPS];
-    struct piece pieces[LOOKAHEAD];
+    struct plan_piece pieces[LOOKAHEAD];
 };
 
 struct pipeline {

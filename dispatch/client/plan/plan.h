@@ -12,7 +12,7 @@ enum { PLAN_MAX_SLOTS = 1024 };
 #define PLAN_MAX_LINE_BYTES (512 * KIB)
 
 /* Device memory is cut into pools of equal slots. */
-enum pool { POOL_LEFT, POOL_RIGHT, POOL_OUTPUT, POOL_COUNT };
+enum slot_kind { SLOT_LEFT, SLOT_RIGHT, SLOT_OUTPUT, SLOT_KIND_COUNT };
 
 /* The order in which tiles of C are made. It decides what is sent more than once. */
 enum order {
@@ -36,13 +36,13 @@ struct plan {
     enum order order;
     int64_t group_m, group_n;
     int64_t leading_slices; /* each is added to all of C, in squares, before any tile is finished */
-    int64_t slots[POOL_COUNT], slot_bytes[POOL_COUNT];
+    int64_t slots[SLOT_KIND_COUNT], slot_bytes[SLOT_KIND_COUNT];
     int64_t device_bytes;
     double upload_bytes; /* an estimate, with what is sent again */
 };
 
 /* A block of an operand, and its place in the grant. */
-struct piece {
+struct plan_piece {
     enum operand operand;
     struct block block;
     int64_t device_offset, device_pitch;
@@ -60,7 +60,7 @@ struct slot {
 
 /* Receives the steps, each after all that it must follow. */
 struct sink {
-    void (*copy)(struct sink *sink, enum queue queue, const struct piece *piece);
+    void (*copy)(struct sink *sink, enum queue queue, const struct plan_piece *piece);
     void (*run)(struct sink *sink, const struct step *step);
     int64_t piece_bytes; /* the size to aim for; a single line may be longer */
     bool stopped;        /* set by the receiver: it wants no more */

@@ -59,10 +59,10 @@ void plan_rewind(const struct plan *plan, struct sink *sink)
     sink->chain_ended = sink->stopped = sink->screens = false;
     struct slot *slot = sink->slots;
     int64_t offset = 0;
-    for (enum pool pool = 0; pool < POOL_COUNT; pool++) {
-        for (int64_t i = 0; i < plan->slots[pool]; i++) {
+    for (enum slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
+        for (int64_t i = 0; i < plan->slots[kind]; i++) {
             *slot++ = (struct slot){.offset = offset};
-            offset += plan->slot_bytes[pool];
+            offset += plan->slot_bytes[kind];
         }
     }
 }

@@ -73,24 +73,24 @@ static int64_t factor_bytes(const struct plan *plan, struct factor factor, int64
 static void slots_size(struct plan *plan)
 {
     struct term term = product_of(plan->call).terms[0];
-    plan->slot_bytes[POOL_LEFT] = factor_bytes(plan, term.left, plan->tile_m, plan->tile_k);
-    plan->slot_bytes[POOL_RIGHT] = factor_bytes(plan, term.right, plan->tile_k, plan->tile_n);
-    plan->slot_bytes[POOL_OUTPUT] =
+    plan->slot_bytes[SLOT_LEFT] = factor_bytes(plan, term.left, plan->tile_m, plan->tile_k);
+    plan->slot_bytes[SLOT_RIGHT] = factor_bytes(plan, term.right, plan->tile_k, plan->tile_n);
+    plan->slot_bytes[SLOT_OUTPUT] =
         plan_block_bytes(plan->tile_m, plan->tile_n, type_bytes(plan->call->type));
 }
 
 static bool resident_fits(struct plan *plan, int64_t memory_bytes)
 {
     const struct call *call = plan->call;
-    struct grid grid = grid_of(plan);
+    struct tile_counts counts = tile_counts_of(plan);
     plan->order = ORDER_SQUARES;
-    plan->slots[POOL_LEFT] = grid.rows * grid.slices * product_of(call).count;
-    plan->slots[POOL_RIGHT] = factors_coincide(call) ? 0 : grid.cols * grid.slices;
+    plan->slots[SLOT_LEFT] = counts.rows * counts.slices * product_of(call).count;
+    plan->slots[SLOT_RIGHT] = factors_coincide(call) ? 0 : counts.cols * counts.slices;
     if (call_operation(call)->form == FORM_SYMMETRIC)
-        plan->slots[call->side == 'L' ? POOL_LEFT : POOL_RIGHT] =
-            grid.slices * (grid.slices + 1) / 2;
+        plan->slots[call->side == 'L' ? SLOT_LEFT : SLOT_RIGHT] =
+            counts.slices * (counts.slices + 1) / 2;
     for (int64_t outputs = OUTPUT_SLOTS; outputs >= SPARE_SLOTS; outputs /= 2) {
-        plan->slots[POOL_OUTPUT] = min64(grid.rows * grid.cols, outputs);
+        plan->slots[SLOT_OUTPUT] = min64(counts.rows * counts.cols, outputs);
         if (plan_fits(plan, memory_bytes))
             return true;
     }
@@ -101,21 +101,22 @@ static bool resident_fits(struct plan *plan, int64_t memory_bytes)
 static double resent_bytes(const struct plan *plan)
 {
     const struct call *call = plan->call;
-    struct grid grid = grid_of(plan);
-    int64_t left_times = plan->order == ORDER_HOLD_ROWS ? 1 : divide_up(grid.cols, plan->group_n);
-    int64_t right_times = plan->order == ORDER_HOLD_COLS ? 1 : divide_up(grid.rows, plan->group_m);
+    struct tile_counts counts = tile_counts_of(plan);
+    int64_t left_times = plan->order == ORDER_HOLD_ROWS ? 1 : divide_up(counts.cols, plan->group_n);
+    int64_t right_times =
+        plan->order == ORDER_HOLD_COLS ? 1 : divide_up(counts.rows, plan->group_m);
     return ((double)call->m * (double)left_times + (double)call->n * (double)right_times) *
            (double)call->k * (double)(product_of(call).count * type_bytes(call->type));
 }
 
 static void group_consider(struct plan *best, struct plan plan, int64_t memory_bytes)
 {
-    struct grid grid = grid_of(&plan);
+    struct tile_counts counts = tile_counts_of(&plan);
     int64_t terms = product_of(plan.call).count;
-    int64_t panel = terms * (plan.order == ORDER_HOLD_TILES ? 1 : grid.slices);
-    plan.slots[POOL_LEFT] = plan.group_m * panel + SPARE_SLOTS;
-    plan.slots[POOL_RIGHT] = plan.group_n * panel + SPARE_SLOTS;
-    plan.slots[POOL_OUTPUT] =
+    int64_t panel = terms * (plan.order == ORDER_HOLD_TILES ? 1 : counts.slices);
+    plan.slots[SLOT_LEFT] = plan.group_m * panel + SPARE_SLOTS;
+    plan.slots[SLOT_RIGHT] = plan.group_n * panel + SPARE_SLOTS;
+    plan.slots[SLOT_OUTPUT] =
         (plan.order == ORDER_HOLD_TILES ? plan.group_m * plan.group_n : 1) + SPARE_SLOTS;
     plan.upload_bytes = resent_bytes(&plan);
     if (plan_fits(&plan, memory_bytes) && (!best->call || plan.upload_bytes < best->upload_bytes))
@@ -125,9 +126,9 @@ static void group_consider(struct plan *best, struct plan plan, int64_t memory_b
 /* Of the ways to hold some tiles while the others pass, keeps the one that sends least. */
 static void groups_consider(struct plan *best, struct plan plan, int64_t memory_bytes)
 {
-    struct grid grid = grid_of(&plan);
-    int64_t room = min64(memory_bytes / plan.slot_bytes[POOL_OUTPUT], PLAN_MAX_SLOTS);
-    for (int64_t group = 1; group <= min64(max64(grid.rows, grid.cols), 256); group++) {
+    struct tile_counts counts = tile_counts_of(&plan);
+    int64_t room = min64(memory_bytes / plan.slot_bytes[SLOT_OUTPUT], PLAN_MAX_SLOTS);
+    for (int64_t group = 1; group <= min64(max64(counts.rows, counts.cols), 256); group++) {
         plan.order = ORDER_HOLD_COLS;
         plan.group_m = 1;
         plan.group_n = group;
@@ -137,7 +138,7 @@ static void groups_consider(struct plan *best, struct plan plan, int64_t memory_
         plan.group_n = 1;
         group_consider(best, plan, memory_bytes);
         plan.order = ORDER_HOLD_TILES;
-        for (; plan.group_n <= min64(grid.cols, room / group); plan.group_n++)
+        for (; plan.group_n <= min64(counts.cols, room / group); plan.group_n++)
             group_consider(best, plan, memory_bytes);
     }
 }
@@ -155,18 +156,18 @@ static bool tiles_shrink(struct plan *plan)
 
 /* The passing factor turns round at each end, so what is left of it on the device is used again.
  * It gets whatever memory there is to spare. */
-static void passing_pool_grow(struct plan *plan, int64_t memory_bytes)
+static void streamed_slots_grow(struct plan *plan, int64_t memory_bytes)
 {
-    struct grid grid = grid_of(plan);
+    struct tile_counts counts = tile_counts_of(plan);
     bool by_rows = plan->order == ORDER_HOLD_ROWS;
     if (plan->order == ORDER_HOLD_TILES ||
-        (by_rows ? plan->group_m >= grid.rows : plan->group_n >= grid.cols))
+        (by_rows ? plan->group_m >= counts.rows : plan->group_n >= counts.cols))
         return;
-    enum pool pool = by_rows ? POOL_RIGHT : POOL_LEFT;
+    enum slot_kind kind = by_rows ? SLOT_RIGHT : SLOT_LEFT;
     do
-        plan->slots[pool]++;
+        plan->slots[kind]++;
     while (plan_fits(plan, memory_bytes));
-    plan->slots[pool]--;
+    plan->slots[kind]--;
     plan_fits(plan, memory_bytes);
 }
 
@@ -175,8 +176,8 @@ static void passing_pool_grow(struct plan *plan, int64_t memory_bytes)
 static bool least_fits(struct plan *plan, int64_t memory_bytes)
 {
     plan->order = ORDER_HOLD_TILES;
-    plan->group_m = plan->group_n = plan->slots[POOL_OUTPUT] = 1;
-    plan->slots[POOL_LEFT] = plan->slots[POOL_RIGHT] = 2;
+    plan->group_m = plan->group_n = plan->slots[SLOT_OUTPUT] = 1;
+    plan->slots[SLOT_LEFT] = plan->slots[SLOT_RIGHT] = 2;
     return plan_fits(plan, memory_bytes);
 }
 
@@ -210,7 +211,7 @@ void product_plan_arrange(struct plan *plan, int64_t memory_bytes)
     groups_consider(&best, *plan, memory_bytes);
     if (best.call) {
         *plan = best;
-        passing_pool_grow(plan, memory_bytes);
+        streamed_slots_grow(plan, memory_bytes);
     } else {
         least_fits(plan, memory_bytes);
         plan->upload_bytes = resent_bytes(plan);
@@ -225,12 +226,12 @@ void product_plan_lead(struct plan *plan, const struct rates *rates, int64_t mem
     double kernel_ns = cost_kernel_ns(rates, call);
     if (plan->order != ORDER_SQUARES || kernel_ns < cost_link_ns(rates, plan->upload_bytes, 0))
         return;
-    struct grid grid = grid_of(plan);
+    struct tile_counts counts = tile_counts_of(plan);
     struct plan led = *plan;
     double download_ns = cost_link_ns(rates, 0, call_bytes(call, true));
-    led.leading_slices = (int64_t)((double)grid.slices * greater(1 - download_ns / kernel_ns, 0));
-    led.slots[POOL_OUTPUT] =
-        call_shape(call, OPERAND_C).part ? grid.rows * (grid.rows + 1) / 2 : grid.rows * grid.cols;
+    led.leading_slices = (int64_t)((double)counts.slices * greater(1 - download_ns / kernel_ns, 0));
+    led.slots[SLOT_OUTPUT] = call_shape(call, OPERAND_C).part ? counts.rows * (counts.rows + 1) / 2
+                                                              : counts.rows * counts.cols;
     if (led.leading_slices && plan_fits(&led, memory_bytes))
         *plan = led;
 }

@@ -4,15 +4,15 @@
 #include "client/plan/plan.h"
 
 /* How many tiles and slices there are. */
-struct grid {
+struct tile_counts {
     int64_t rows, cols, slices;
 };
 
-static inline struct grid grid_of(const struct plan *plan)
+static inline struct tile_counts tile_counts_of(const struct plan *plan)
 {
-    return (struct grid){divide_up(plan->call->m, plan->tile_m),
-                         divide_up(plan->call->n, plan->tile_n),
-                         divide_up(plan->call->k, plan->tile_k)};
+    return (struct tile_counts){divide_up(plan->call->m, plan->tile_m),
+                                divide_up(plan->call->n, plan->tile_n),
+                                divide_up(plan->call->k, plan->tile_k)};
 }
 
 void product_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);

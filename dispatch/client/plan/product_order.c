@@ -21,13 +21,13 @@ static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_
     if ((part == 'L' && i < j) || (part == 'U' && i > j) || !tile_is_wanted(plan, tile))
         return NULL;
     struct slot *begun = plan->leading_slices ? slot_find(plan, sink, OPERAND_C, tile) : NULL;
-    return begun ? begun : slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, tile);
+    return begun ? begun : slot_take(plan, sink, SLOT_OUTPUT, OPERAND_C, tile);
 }
 
-static struct slot *source_fetch(const struct plan *plan, struct sink *sink, enum pool pool,
+static struct slot *source_fetch(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                                  struct source source)
 {
-    return slot_fetch(plan, sink, plan->slots[pool] ? pool : POOL_LEFT,
+    return slot_fetch(plan, sink, plan->slots[kind] ? kind : SLOT_LEFT,
                       call_shares_input(plan->call) ? OPERAND_A : source.operand, source.block);
 }
 
@@ -49,10 +49,10 @@ static void slice_emit(const struct plan *plan, struct sink *sink, struct slot *
         part.alpha = term->alpha;
         part.beta = (struct scalar){slice > 0 || i > 0, 0};
         bool swapped = part.side == 'R';
-        struct place places[OPERAND_COUNT] = {[OPERAND_C] = {output}};
-        places[swapped].slot = source_fetch(plan, sink, POOL_LEFT, sources[0]);
-        places[!swapped].slot = source_fetch(plan, sink, POOL_RIGHT, sources[1]);
-        run_emit(sink, &part, places);
+        struct slot_position positions[OPERAND_COUNT] = {[OPERAND_C] = {output}};
+        positions[swapped].slot = source_fetch(plan, sink, SLOT_LEFT, sources[0]);
+        positions[!swapped].slot = source_fetch(plan, sink, SLOT_RIGHT, sources[1]);
+        run_emit(sink, &part, positions);
     }
     if (first + depth == call->k)
         slot_download(plan, sink, output);
@@ -63,7 +63,7 @@ static void tile_emit(const struct plan *plan, struct sink *sink, int64_t i, int
                       int64_t pass)
 {
     struct slot *output = tile_open(plan, sink, i, j);
-    int64_t end = pass < plan->leading_slices ? pass + 1 : grid_of(plan).slices;
+    int64_t end = pass < plan->leading_slices ? pass + 1 : tile_counts_of(plan).slices;
     for (int64_t slice = pass; output && slice < end && !sink->stopped; slice++)
         slice_emit(plan, sink, output, slice);
     sink->chain_ended = true;
@@ -72,12 +72,12 @@ static void tile_emit(const struct plan *plan, struct sink *sink, int64_t i, int
 /* Each turn of a pass brings in one new panel, and works on every tile that it completes. */
 static bool square_emit(const struct plan *plan, struct sink *sink, int64_t part)
 {
-    struct grid grid = grid_of(plan);
-    int64_t turns = grid.rows + grid.cols;
+    struct tile_counts counts = tile_counts_of(plan);
+    int64_t turns = counts.rows + counts.cols;
     int64_t turn = part % turns;
-    int64_t rows = min64(max64((turn + 1) / 2, turn - grid.cols), grid.rows);
+    int64_t rows = min64(max64((turn + 1) / 2, turn - counts.cols), counts.rows);
     int64_t cols = turn - rows;
-    if (cols == grid.cols || (rows < grid.rows && rows <= cols)) {
+    if (cols == counts.cols || (rows < counts.rows && rows <= cols)) {
         for (int64_t j = 0; j < cols; j++)
             tile_emit(plan, sink, rows, j, part / turns);
     } else {
@@ -100,7 +100,7 @@ static void group_emit(const struct plan *plan, struct sink *sink, struct block 
     for (int64_t at = 0; at < count; at++)
         outputs[at] =
             tile_open(plan, sink, group.row + at % group.rows, group.col + at / group.rows);
-    for (int64_t slice = 0; slice < grid_of(plan).slices && !sink->stopped; slice++)
+    for (int64_t slice = 0; slice < tile_counts_of(plan).slices && !sink->stopped; slice++)
         for (int64_t at = 0; at < count; at++)
             if (outputs[at])
                 slice_emit(plan, sink, outputs[at], slice);
@@ -110,9 +110,9 @@ bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
 {
     if (plan->order == ORDER_SQUARES)
         return square_emit(plan, sink, part);
-    struct grid grid = grid_of(plan);
-    int64_t down = divide_up(grid.rows, plan->group_m);
-    int64_t across = divide_up(grid.cols, plan->group_n);
+    struct tile_counts counts = tile_counts_of(plan);
+    int64_t down = divide_up(counts.rows, plan->group_m);
+    int64_t across = divide_up(counts.cols, plan->group_n);
     bool by_rows = plan->order == ORDER_HOLD_ROWS;
     int64_t passing = by_rows ? across : down;
     int64_t held = part / passing;
@@ -120,7 +120,7 @@ bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
     int64_t i = (by_rows ? held : passed) * plan->group_m;
     int64_t j = (by_rows ? passed : held) * plan->group_n;
     group_emit(plan, sink,
-               (struct block){i, j, min64(plan->group_m, grid.rows - i),
-                              min64(plan->group_n, grid.cols - j)});
+               (struct block){i, j, min64(plan->group_m, counts.rows - i),
+                              min64(plan->group_n, counts.cols - j)});
     return part + 1 < down * across;
 }

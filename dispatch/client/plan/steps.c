@@ -21,30 +21,30 @@ int64_t tile_size_for_overlap(int64_t length)
     return tile_size(length, clamp64(round_up(divide_up(length, 4), 64), 512, 2048));
 }
 
-static int64_t slot_count(const struct plan *plan, enum pool end)
+static int64_t slot_count(const struct plan *plan, enum slot_kind end)
 {
     int64_t count = 0;
-    for (enum pool pool = 0; pool < end; pool++)
-        count += plan->slots[pool];
+    for (enum slot_kind kind = 0; kind < end; kind++)
+        count += plan->slots[kind];
     return count;
 }
 
 bool plan_fits(struct plan *plan, int64_t memory_bytes)
 {
-    if (slot_count(plan, POOL_COUNT) > PLAN_MAX_SLOTS)
+    if (slot_count(plan, SLOT_KIND_COUNT) > PLAN_MAX_SLOTS)
         return false;
     plan->device_bytes = 0;
-    for (enum pool pool = 0; pool < POOL_COUNT; pool++)
-        plan->device_bytes += plan->slots[pool] * plan->slot_bytes[pool];
+    for (enum slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++)
+        plan->device_bytes += plan->slots[kind] * plan->slot_bytes[kind];
     return plan->device_bytes <= memory_bytes;
 }
 
-struct slot *slot_take(const struct plan *plan, struct sink *sink, enum pool pool,
+struct slot *slot_take(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                        enum operand operand, struct block block)
 {
-    struct slot *first = sink->slots + slot_count(plan, pool);
+    struct slot *first = sink->slots + slot_count(plan, kind);
     struct slot *oldest = first;
-    for (struct slot *slot = first; slot < first + plan->slots[pool]; slot++)
+    for (struct slot *slot = first; slot < first + plan->slots[kind]; slot++)
         if (slot->used < oldest->used)
             oldest = slot;
     oldest->operand = operand;
@@ -57,7 +57,7 @@ struct slot *slot_take(const struct plan *plan, struct sink *sink, enum pool poo
 struct slot *slot_find(const struct plan *plan, struct sink *sink, enum operand operand,
                        struct block block)
 {
-    struct slot *end = sink->slots + slot_count(plan, POOL_COUNT);
+    struct slot *end = sink->slots + slot_count(plan, SLOT_KIND_COUNT);
     for (struct slot *slot = sink->slots; slot < end; slot++) {
         if (slot->operand == operand && memcmp(&slot->block, &block, sizeof block) == 0) {
             slot->used = ++sink->clock;
@@ -67,13 +67,13 @@ struct slot *slot_find(const struct plan *plan, struct sink *sink, enum operand 
     return NULL;
 }
 
-struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum pool pool,
+struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                         enum operand operand, struct block block)
 {
     struct slot *slot = slot_find(plan, sink, operand, block);
     if (slot)
         return slot;
-    slot = slot_take(plan, sink, pool, operand, block);
+    slot = slot_take(plan, sink, kind, operand, block);
     slot_upload(plan, sink, slot);
     return slot;
 }
@@ -100,7 +100,7 @@ static void band_copy(struct sink *sink, enum queue queue, struct slot *slot, st
         limit = min64(limit, DIAGONAL_STRIP);
     int64_t stride = tile_size(lines, limit);
 
-    struct piece piece = {.operand = slot->operand, .device_pitch = slot->pitch};
+    struct plan_piece piece = {.operand = slot->operand, .device_pitch = slot->pitch};
     memcpy(piece.after, slot->after, sizeof piece.after);
     piece.after[queue] = 0;
     for (int64_t at = 0; at < lines && !sink->stopped; at += stride) {
@@ -155,21 +155,22 @@ void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot
         block_copy(sink, QUEUE_DOWNLOAD, slot, shape, run, by_rows);
 }
 
-void run_emit(struct sink *sink, const struct call *call, const struct place places[OPERAND_COUNT])
+void run_emit(struct sink *sink, const struct call *call,
+              const struct slot_position positions[OPERAND_COUNT])
 {
     struct step step = {.run = wire_run_describe(call)};
     step.begins_chain = sink->chain_ended;
     sink->chain_ended = false;
     if (step.begins_chain)
-        step.after[QUEUE_RUN] = places[OPERAND_C].slot->after[QUEUE_RUN];
+        step.after[QUEUE_RUN] = positions[OPERAND_C].slot->after[QUEUE_RUN];
     sink->count[QUEUE_RUN]++;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        struct slot *slot = places[operand].slot;
+        struct slot *slot = positions[operand].slot;
         if (!slot)
             continue;
         int64_t element_bytes = call_shape(call, operand).element_bytes;
-        step.run.offset[operand] =
-            slot->offset + places[operand].row * element_bytes + places[operand].col * slot->pitch;
+        step.run.offset[operand] = slot->offset + positions[operand].row * element_bytes +
+                                   positions[operand].col * slot->pitch;
         step.run.ld[operand] = (int32_t)(slot->pitch / element_bytes);
         /* The runs of a chain keep their order, so here a run waits only for copies. */
         for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue += 2)

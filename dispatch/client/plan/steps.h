@@ -14,7 +14,7 @@ int64_t tile_size_for_overlap(int64_t length);
 bool plan_fits(struct plan *plan, int64_t memory_bytes);
 
 /* The pool's least recently used slot, given over to a block. */
-struct slot *slot_take(const struct plan *plan, struct sink *sink, enum pool pool,
+struct slot *slot_take(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                        enum operand operand, struct block block);
 
 /* The slot that holds a block, or NULL. */
@@ -22,7 +22,7 @@ struct slot *slot_find(const struct plan *plan, struct sink *sink, enum operand 
                        struct block block);
 
 /* The slot that holds a block of an input. If none does, one of the pool is filled. */
-struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum pool pool,
+struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                         enum operand operand, struct block block);
 
 /* Both copy the slot's logical elements, in strips. A download brings only the lines that are
@@ -34,10 +34,11 @@ void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot
 bool tile_is_wanted(const struct plan *plan, struct block tile);
 
 /* An operand of a run: it starts at this element of a slot. */
-struct place {
+struct slot_position {
     struct slot *slot;
     int64_t row, col;
 };
 
 /* The call's own matrices are ignored. */
-void run_emit(struct sink *sink, const struct call *call, const struct place places[OPERAND_COUNT]);
+void run_emit(struct sink *sink, const struct call *call,
+              const struct slot_position positions[OPERAND_COUNT]);

@@ -25,11 +25,11 @@ static bool slots_fit(struct plan *plan, int64_t tiles, int64_t panels, int64_t 
     const struct call *call = plan->call;
     bool left = call->side == 'L';
     int64_t bytes = type_bytes(call->type);
-    plan->slot_bytes[POOL_LEFT] = plan_block_bytes(plan->tile_k, plan->tile_k, bytes);
-    plan->slot_bytes[POOL_OUTPUT] =
+    plan->slot_bytes[SLOT_LEFT] = plan_block_bytes(plan->tile_k, plan->tile_k, bytes);
+    plan->slot_bytes[SLOT_OUTPUT] =
         plan_block_bytes(left ? call->k : plan->tile_n, left ? plan->tile_n : call->k, bytes);
-    plan->slots[POOL_LEFT] = tiles;
-    plan->slots[POOL_OUTPUT] = min64(panel_count(plan), panels);
+    plan->slots[SLOT_LEFT] = tiles;
+    plan->slots[SLOT_OUTPUT] = min64(panel_count(plan), panels);
     plan->group_n = 1;
     return plan_fits(plan, memory_bytes);
 }
@@ -75,10 +75,10 @@ void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
     /* Otherwise A passes once for each group of panels, so the panels get most of the memory. */
     int64_t tiles = slots_fit(plan, PASSING_TILES, 1, memory_bytes) ? PASSING_TILES : 1;
     int64_t panels =
-        (memory_bytes - tiles * plan->slot_bytes[POOL_LEFT]) / plan->slot_bytes[POOL_OUTPUT];
+        (memory_bytes - tiles * plan->slot_bytes[SLOT_LEFT]) / plan->slot_bytes[SLOT_OUTPUT];
     slots_fit(plan, tiles, min64(panels, PLAN_MAX_SLOTS - tiles), memory_bytes);
     /* Unless all fit, one group crosses the link while another is worked on. */
-    panels = plan->slots[POOL_OUTPUT];
+    panels = plan->slots[SLOT_OUTPUT];
     plan->group_n = panels == panel_count(plan) ? panels : max64(panels / 2, 1);
     plan->upload_bytes += (double)(divide_up(panel_count(plan), plan->group_n) - 1) *
                           (double)(plan->call->k * plan->call->k * type_bytes(plan->call->type)) /
@@ -86,30 +86,30 @@ void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
 }
 
 /* Positions along the order of A. */
-struct stretch {
+struct index_range {
     int64_t first, length;
 };
 
 /* Stretches are numbered so that each depends on those before it. */
-static struct stretch stretch_at(const struct plan *plan, int64_t index)
+static struct index_range range_at(const struct plan *plan, int64_t index)
 {
     const struct call *call = plan->call;
     bool lower = (call->uplo == 'L') == (call->trans_a == 'N');
     if (lower != (call->side == 'L'))
         index = divide_up(call->k, plan->tile_k) - 1 - index;
     int64_t first = index * plan->tile_k;
-    return (struct stretch){first, min64(plan->tile_k, call->k - first)};
+    return (struct index_range){first, min64(plan->tile_k, call->k - first)};
 }
 
-static struct place place_in_panel(const struct call *call, struct slot *panel,
-                                   struct stretch stretch)
+static struct slot_position position_in_panel(const struct call *call, struct slot *panel,
+                                              struct index_range range)
 {
-    return call->side == 'L' ? (struct place){panel, stretch.first, 0}
-                             : (struct place){panel, 0, stretch.first};
+    return call->side == 'L' ? (struct slot_position){panel, range.first, 0}
+                             : (struct slot_position){panel, 0, range.first};
 }
 
 static void diagonal_emit(const struct plan *plan, struct sink *sink, struct slot *panel,
-                          struct stretch own, struct scalar alpha)
+                          struct index_range own, struct scalar alpha)
 {
     struct call part = *plan->call;
     part.m = part.side == 'L' ? own.length : panel->block.rows;
@@ -117,15 +117,16 @@ static void diagonal_emit(const struct plan *plan, struct sink *sink, struct slo
     part.k = own.length;
     part.alpha = alpha;
     struct block tile = {own.first, own.first, own.length, own.length};
-    struct place places[OPERAND_COUNT] = {
-        [OPERAND_A] = {slot_fetch(plan, sink, POOL_LEFT, OPERAND_A, tile)},
-        [OPERAND_C] = place_in_panel(&part, panel, own)};
-    run_emit(sink, &part, places);
+    struct slot_position positions[OPERAND_COUNT] = {
+        [OPERAND_A] = {slot_fetch(plan, sink, SLOT_LEFT, OPERAND_A, tile)},
+        [OPERAND_C] = position_in_panel(&part, panel, own)};
+    run_emit(sink, &part, positions);
 }
 
 /* own = alpha * (the tile of A that couples them) * other + beta * own */
 static void coupling_emit(const struct plan *plan, struct sink *sink, struct slot *panel,
-                          struct stretch own, struct stretch other, const struct scalar scalars[2])
+                          struct index_range own, struct index_range other,
+                          const struct scalar scalars[2])
 {
     const struct call *call = plan->call;
     bool right = call->side == 'R';
@@ -140,10 +141,11 @@ static void coupling_emit(const struct plan *plan, struct sink *sink, struct slo
     struct call part = product_call(call, sources, (struct matrix[2]){{0}});
     part.alpha = scalars[0];
     part.beta = scalars[1];
-    struct place places[OPERAND_COUNT] = {[OPERAND_C] = place_in_panel(call, panel, own)};
-    places[right].slot = slot_fetch(plan, sink, POOL_LEFT, OPERAND_A, sources[right].block);
-    places[!right] = place_in_panel(call, panel, other);
-    run_emit(sink, &part, places);
+    struct slot_position positions[OPERAND_COUNT] = {[OPERAND_C] =
+                                                         position_in_panel(call, panel, own)};
+    positions[right].slot = slot_fetch(plan, sink, SLOT_LEFT, OPERAND_A, sources[right].block);
+    positions[!right] = position_in_panel(call, panel, other);
+    run_emit(sink, &part, positions);
 }
 
 /* Each tile of A serves all the panels in turn. */
@@ -157,14 +159,14 @@ static void panels_emit(const struct plan *plan, struct sink *sink, struct slot 
     for (int64_t turn = 0; turn < count && !sink->stopped; turn++) {
         /* A solve needs the earlier stretches finished; a product needs them untouched. */
         int64_t index = solve ? turn : count - 1 - turn;
-        struct stretch own = stretch_at(plan, index);
+        struct index_range own = range_at(plan, index);
         for (int i = 0; i < group && !solve; i++)
             diagonal_emit(plan, sink, panels[i], own, alpha);
         for (int64_t other = 0; other < index; other++) {
             struct scalar scalars[2] = {solve ? (struct scalar){-1, 0} : alpha,
                                         solve && other == 0 ? alpha : one};
             for (int i = 0; i < group; i++)
-                coupling_emit(plan, sink, panels[i], own, stretch_at(plan, other), scalars);
+                coupling_emit(plan, sink, panels[i], own, range_at(plan, other), scalars);
         }
         for (int i = 0; i < group && solve; i++)
             diagonal_emit(plan, sink, panels[i], own, index == 0 ? alpha : one);
@@ -182,7 +184,7 @@ bool triangular_plan_emit(const struct plan *plan, struct sink *sink, int64_t pa
                                          at, min64(at + plan->tile_n, end));
         if (!tile_is_wanted(plan, block))
             continue;
-        panels[count] = slot_take(plan, sink, POOL_OUTPUT, OPERAND_C, block);
+        panels[count] = slot_take(plan, sink, SLOT_OUTPUT, OPERAND_C, block);
         slot_upload(plan, sink, panels[count++]);
     }
     panels_emit(plan, sink, panels, count);

@@ -54,10 +54,10 @@ bool whole_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
         uploads_emit(plan, sink);
         return true;
     }
-    struct place places[OPERAND_COUNT] = {{0}};
+    struct slot_position positions[OPERAND_COUNT] = {{0}};
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
-        places[operand].slot = sink->slots[operand].block.rows ? &sink->slots[operand] : NULL;
-    run_emit(sink, plan->call, places);
+        positions[operand].slot = sink->slots[operand].block.rows ? &sink->slots[operand] : NULL;
+    run_emit(sink, plan->call, positions);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         if (call_result_shape(plan->call, operand).is_output)
             slot_download(plan, sink, &sink->slots[operand]);
