@@ -1,11 +1,11 @@
 /* Threads that find no free context stand in line, and the first of them opens one or waits. */
 #include "client/offload/context_wait.h"
 
-#include "client/offload/line.h"
+#include "client/offload/wait_queue.h"
 
 struct client_context *context_take(void)
 {
-    return line_is_empty() ? contexts_take(AUTO) : NULL;
+    return wait_queue_is_empty() ? contexts_take(AUTO) : NULL;
 }
 
 static bool contexts_are_in_use(int gpu)
@@ -24,8 +24,8 @@ static bool enough_are_opening(void)
 
 /* At the front of the line. Gives a context, an entry to open, or the reason why there will be
  * neither. `refusal` is why this thread could not open one before. */
-static enum reason turn_take(enum reason refusal, struct client_context **context,
-                             struct context_entry **entry)
+static enum reason context_await_at_front(enum reason refusal, struct client_context **context,
+                                          struct context_entry **entry)
 {
     for (uint32_t seen = contexts_changes(); !(*context = contexts_take(AUTO));
          seen = contexts_changes()) {
@@ -34,18 +34,18 @@ static enum reason turn_take(enum reason refusal, struct client_context **contex
             break;
         if (reason && !contexts_are_in_use(AUTO))
             return (*context = contexts_take(AUTO)) ? REASON_NONE : reason;
-        line_keep_place();
+        wait_queue_heartbeat();
         contexts_await_change(seen);
     }
     return REASON_NONE;
 }
 
-static enum reason turn_await(enum reason refusal, struct client_context **context,
-                              struct context_entry **entry)
+static enum reason context_await_in_queue(enum reason refusal, struct client_context **context,
+                                          struct context_entry **entry)
 {
-    uint32_t number = line_join();
-    enum reason reason = turn_take(refusal, context, entry);
-    line_leave(number);
+    uint32_t ticket = wait_queue_join();
+    enum reason reason = context_await_at_front(refusal, context, entry);
+    wait_queue_leave(ticket);
     return reason;
 }
 
@@ -54,12 +54,12 @@ enum reason context_demand(struct client_context **context)
     if ((*context = context_take()))
         return REASON_NONE;
     struct context_entry *entry = NULL;
-    enum reason reason = turn_await(REASON_NONE, context, &entry);
+    enum reason reason = context_await_in_queue(REASON_NONE, context, &entry);
     if (!entry)
         return reason;
     /* Out of the line, so that the others can go on with the contexts that there are. */
     reason = entry_open(entry, environ, context);
-    return reason ? turn_await(reason, context, &entry) : REASON_NONE;
+    return reason ? context_await_in_queue(reason, context, &entry) : REASON_NONE;
 }
 
 enum reason context_demand_on(const struct gpu *gpu, struct client_context **context)

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "client/offload/line.h"
+#include "client/offload/wait_queue.h"
 #include "protocol/message.h"
 
 static struct context_entry {
@@ -44,7 +44,7 @@ static void contexts_forked(void)
         entry->state = ENTRY_EMPTY;
     }
     waiters = 0;
-    line_reset();
+    wait_queue_reset();
     gpus_forked();
     connections_release();
 }

@@ -10,8 +10,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "client/host/state.h"
-#include "client/offload/contexts.h"
-#include "client/offload/line.h"
+#include "client/offload/context_wait.h"
 
 /* A copy that moves less is not worth even a look at the clock. */
 #define LEAST_BYTES (64 * KIB)
@@ -92,7 +91,7 @@ static void copy_share(struct client_context *context, const struct strided_copy
 static bool context_lends_threads(const struct strided_copy *copy, int64_t bytes)
 {
     struct host_state saved = host_state_save();
-    struct client_context *context = line_is_empty() ? contexts_take(AUTO) : NULL;
+    struct client_context *context = context_take();
     bool has_threads =
         context && (series.context == context ||
                     cores_share(context->connection.status_page, &gpus_known()->machine) > 1);
