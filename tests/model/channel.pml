@@ -38,7 +38,7 @@ active proctype client() provided (client_is == LIVE)
     byte round, own_call, block;
     byte wanted; /* the first block that is not committed */
     bool abandoned, impatient, lost, failed;
-    mtype heard;
+    mtype observed;
 
     do
     :: round == CALLS -> break
@@ -70,23 +70,23 @@ active proctype client() provided (client_is == LIVE)
                 /* What it has read may be stale by the time that it acts. */
                 atomic {
                     if
-                    :: answered_call == own_call && answer == FAILED -> heard = FAILED
+                    :: answered_call == own_call && answer == FAILED -> observed = FAILED
                     :: answered_call == own_call && answer == GRANTED && done > block ->
-                        heard = GRANTED
-                    :: impatient && (answered_call != own_call || answer == BUSY) -> heard = BUSY
-                    :: SERVER_IS_SILENT -> heard = DEAD
+                        observed = GRANTED
+                    :: impatient && (answered_call != own_call || answer == BUSY) -> observed = BUSY
+                    :: SERVER_IS_SILENT -> observed = DEAD
                     fi
                 }
                 if
-                :: heard == GRANTED ->
+                :: observed == GRANTED ->
                     atomic {
                         assert(output[block] == RESULT(INPUT(own_call)));
                         if :: wanted <= block -> commits[block]++; wanted++ :: else fi;
                         block++
                     }
                 /* An equal call has run on the CPU. */
-                :: heard == GRANTED && wanted == 0 && impatient -> failed = true
-                :: heard != GRANTED -> failed = true; lost = heard == DEAD
+                :: observed == GRANTED && wanted == 0 && impatient -> failed = true
+                :: observed != GRANTED -> failed = true; lost = observed == DEAD
                 fi
             od;
             abandoned = failed;
@@ -190,7 +190,7 @@ active proctype rival()
     fi
 }
 
-inline strike(side)
+inline fault_inject(side)
 {
     if
     :: side = DEAD
@@ -203,14 +203,14 @@ inline strike(side)
     fi
 }
 
-active proctype client_fate()
+active proctype client_faults()
 {
-    strike(client_is)
+    fault_inject(client_is)
 }
 
-active proctype server_fate()
+active proctype server_faults()
 {
-    strike(server_is)
+    fault_inject(server_is)
 }
 
 /* When nothing can move any more, a live client has made all its calls. A live server holds no

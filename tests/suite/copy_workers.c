@@ -15,9 +15,9 @@ static int lowest_priority_threads(void)
 
 Test(copy_workers, a_borrowed_helper_stays_awake_during_a_call_but_not_forever)
 {
-    static struct copy_workers workers = {.on_call = true};
+    static struct copy_workers workers = {.call_in_progress = true};
     struct cores cores = {.own = 1, .borrowed = 1};
-    sched_getaffinity(0, sizeof cores.others, &cores.others);
+    sched_getaffinity(0, sizeof cores.borrowable, &cores.borrowable);
     int64_t start_ns = clock_now_ns();
     copy_workers_resize(&workers, &cores);
     while (copy_workers_awake(&workers) && clock_now_ns() - start_ns < 20 * MILLISECOND)
@@ -73,7 +73,7 @@ Test(copy_workers, a_bound_rank_borrows_cores_that_no_rank_claims)
         CPU_SET(core, &machine);
     struct status_page alone = {.processes = 1};
     struct cores cores = cores_choose(&alone, &machine, 1000, 64);
-    cr_assert(cores.own == 1 && cores.borrowed > 0 && CPU_COUNT(&cores.others) == 15);
+    cr_assert(cores.own == 1 && cores.borrowed > 0 && CPU_COUNT(&cores.borrowable) == 15);
     struct status_page packed = {.processes = 16};
     cr_assert_eq(cores_choose(&packed, &machine, 1000, 64).borrowed, 0);
 }
@@ -99,7 +99,7 @@ static bool task_stops_at(enum copy_task_kind kind, enum type type, int rows, in
                              .wants_finite = true};
     cr_assert_eq(copy_task_divide(&task, 1), 1);
     copy_task_work(&task);
-    struct block left = copy_task_remainder(&task, 0);
+    struct block left = copy_task_unwritten(&task, 0);
     const char *first_left = task.to + left.col * rows * bytes;
     return task.has_stopped && left.col == at / rows / 4 * 4 && left.col + left.cols == cols &&
            !*first_left && (!left.col || first_left[-1]);

@@ -5,7 +5,7 @@
 SUITE(leading);
 
 /* Three slices of k, on nine tiles or a triangle of six. */
-static struct spec product_draw(const char *routine, unsigned *seed)
+static struct spec product_random(const char *routine, unsigned *seed)
 {
     struct spec spec = spec_draw(routine, 1, seed);
     spec.m = spec.n = 1100;
@@ -14,7 +14,7 @@ static struct spec product_draw(const char *routine, unsigned *seed)
 }
 
 /* The trace lists steps as they end. */
-static void lead_expect(const char *routine)
+static void leading_slices_expect(const char *routine)
 {
     const char *kernel = "{\"name\":\"kernel\"";
     int early = occurrences(shell("sed '/{\"name\":\"download\"/q' trace"), kernel);
@@ -28,8 +28,8 @@ Test(leading, every_kind_of_product_is_right)
     use_simulator("f64=4000", "TRACE=trace STREAMS=4");
     unsigned seed = 1;
     for (size_t i = 0; i < sizeof routines / sizeof *routines; i++) {
-        expect_route(spec_run(product_draw(routines[i], &seed)), "gpu");
-        lead_expect(routines[i]);
+        expect_route(spec_run(product_random(routines[i], &seed)), "gpu");
+        leading_slices_expect(routines[i]);
     }
 }
 
@@ -37,7 +37,7 @@ Test(leading, every_kind_of_product_is_right)
 Test(leading, a_product_is_right_on_the_device_under_test)
 {
     unsigned seed = 1;
-    struct spec spec = product_draw("zgemm", &seed);
+    struct spec spec = product_random("zgemm", &seed);
     if (gpu_is_real()) {
         use_settings("TRACE=trace");
         spec.m = spec.n = 7500;
@@ -46,7 +46,7 @@ Test(leading, a_product_is_right_on_the_device_under_test)
         use_simulator("f64=16000", "TRACE=trace");
     }
     expect_route(spec_run(spec), "gpu");
-    lead_expect("zgemm");
+    leading_slices_expect("zgemm");
 }
 
 Test(leading, the_cpu_finishes_what_a_dead_server_has_left)

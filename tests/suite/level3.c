@@ -14,7 +14,7 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
 #define ALPHA (0.8 - 0.3 * (double complex)I)
 
 /* Leaves NaN in the device memory and the staging that the next calls will get. */
-static void device_soil(void)
+static void device_fill_with_nans(void)
 {
     enum { EDGE = 400 };
     static double nans[EDGE * EDGE];
@@ -30,7 +30,7 @@ Test(level3, every_flag_in_every_interface)
 {
     for (int routine = 0; routine < LEVEL_3_ROUTINES; routine++) {
         const char *name = level_3_routines[routine];
-        device_soil();
+        device_fill_with_nans();
         for (int flags = 0; flags < 3 * 2 * 2 * 3 * 3; flags++) {
             int last = flags / 36; /* trans_b or diag */
             if ((last > 0 && !strstr(name, "gemm") && name[1] != 't') ||
@@ -70,7 +70,7 @@ Test(level3, every_routine_is_tiled_to_fit_8_mib)
     cr_assert_leq(server_number("device_bytes"), 8 << 20);
 }
 
-static void draws_run(unsigned seed, int count, int largest)
+static void random_calls_run(unsigned seed, int count, int largest)
 {
     for (int i = 0; i < count; i++)
         expect_route(spec_run(spec_draw(level_3_routines[random_below(&seed, LEVEL_3_ROUTINES)],
@@ -80,8 +80,8 @@ static void draws_run(unsigned seed, int count, int largest)
 
 Test(level3, random_calls_with_plenty_of_memory)
 {
-    draws_run(2, 200, 150);
-    draws_run(3, 20, 900);
+    random_calls_run(2, 200, 150);
+    random_calls_run(3, 20, 900);
 }
 
 Test(level3, random_calls_with_random_limits)

@@ -97,7 +97,7 @@ static int64_t plan_audit(struct call call, int64_t limit_bytes, int64_t memory_
     cr_assert(plan_tile(&plan, &call, limit_bytes));
     plan_arrange(&plan, memory_bytes);
     if (rates)
-        plan_lead(&plan, rates, memory_bytes, crowded);
+        plan_add_leading_slices(&plan, rates, memory_bytes, crowded);
     cr_assert_leq(plan.device_bytes, max64(memory_bytes, plan.least_bytes));
     audit = (struct audit){
         {piece_audit, run_audit, 4 * MIB}, {places, plan.device_bytes, regions}, &plan};
@@ -124,7 +124,7 @@ static double schedule_ns(void)
 Test(plans, huge_calls_get_valid_plans_with_the_same_kernels_in_any_memory)
 {
     unsigned seed = 1;
-    int led = 0;
+    int with_leading_slices = 0;
     for (int i = 0; i < 300; i++) {
         struct call call = {random_below(&seed, OP_TRSM + 1), .trans_a = 'N', .diag = 'N'};
         call.side = "LR"[random_below(&seed, 2)];
@@ -141,11 +141,11 @@ Test(plans, huge_calls_get_valid_plans_with_the_same_kernels_in_any_memory)
         cr_assert_eq(audit.kernels, kernels, "call %d", i);
         double uploaded = audit.elements[QUEUE_UPLOAD];
         double downloaded = audit.elements[QUEUE_DOWNLOAD];
-        led += plan_audit(call, limit_bytes, limit_bytes, &slow_kernels, false) > 0;
+        with_leading_slices += plan_audit(call, limit_bytes, limit_bytes, &slow_kernels, false) > 0;
         cr_assert(audit.elements[QUEUE_UPLOAD] == uploaded &&
                   audit.elements[QUEUE_DOWNLOAD] == downloaded && audit.kernels == kernels);
     }
-    cr_assert_gt(led, 0);
+    cr_assert_gt(with_leading_slices, 0);
 }
 
 Test(plans, a_product_beyond_its_memory_resends_little)

@@ -30,7 +30,7 @@ static void server_start(int gpu, const char *fault, int step)
     EVENTUALLY(!strstr(shell("blasmux status --json"), "\"processes\": 1"));
 }
 
-static struct spec spec_draw_long(const char *routine, unsigned *seed)
+static struct spec spec_random_large(const char *routine, unsigned *seed)
 {
     struct spec spec = spec_draw(routine, 60, seed);
     spec.m += 200;
@@ -44,7 +44,7 @@ Test(split, every_routine_with_any_flags)
     use_simulator(SLOW, THREE_GPUS);
     unsigned seed = 1;
     for (int i = 0; i < LEVEL_3_ROUTINES; i++)
-        expect_route(spec_run(spec_draw_long(level_3_routines[i], &seed)), "gpu");
+        expect_route(spec_run(spec_random_large(level_3_routines[i], &seed)), "gpu");
     const char *status = shell("blasmux status --json");
     double total = 0;
     double least = INFINITY;
@@ -70,7 +70,7 @@ Test(split, shares_are_even_to_within_a_tile)
         struct remainder remainder;
         int64_t shares[8];
         cr_assert(remainder_open(&remainder, &plan));
-        int used = remainder_deal(&remainder, lanes, shares);
+        int used = remainder_distribute(&remainder, lanes, shares);
         int64_t down = divide_up(call.m, plan.tile_m);
         cr_assert_eq(used, min64(lanes, down * divide_up(call.n, plan.tile_n)));
 
@@ -161,16 +161,16 @@ Test(split, the_share_of_a_failed_gpu_goes_to_the_others)
     static const char *const routines[] = {"dgemm", "dtrsm", "ssyr2k", "dsymm", "sgemmt", "dtrmm"};
     use_simulator(SLOW, THREE_GPUS " GPU_MEMORY=1M PINNED_MEMORY=4M TIMEOUT=never");
     unsigned seed = 2;
-    int struck = 0;
+    int faults_fired = 0;
     for (int i = 0; i < 18; i++) {
         const char *fault = faults[i / 6];
         server_start(i % 3, fault, 1 + (int)random_below(&seed, 40));
         const char *route = shell("calls %s 420", routines[i % 6]);
         cr_assert_str_eq(route, "gpu\n", "%s in %s", fault, routines[i % 6]);
-        struck += occurrences(shell("blasmux status --json"), "\"flops\":") < 3;
+        faults_fired += occurrences(shell("blasmux status --json"), "\"flops\":") < 3;
         shell("blasmux stop");
     }
-    cr_assert_geq(struck, 6);
+    cr_assert_geq(faults_fired, 6);
 }
 
 Test(split, the_share_of_a_gpu_that_falls_behind_goes_to_the_others)

@@ -10,20 +10,20 @@
 
 #include "base/sizes.h"
 
-enum { LINE = 64, STRIDE = 2 * LINE, AHEAD = 2048 };
+enum { LINE_BYTES = 64, STRIDE_BYTES = 2 * LINE_BYTES, PREFETCH_BYTES = 2048 };
 
-typedef float singles __attribute__((vector_size(LINE), aligned(1), may_alias));
-typedef double doubles __attribute__((vector_size(LINE), aligned(1), may_alias));
-typedef uint64_t lanes __attribute__((vector_size(LINE / 2), aligned(1), may_alias));
+typedef float singles __attribute__((vector_size(LINE_BYTES), aligned(1), may_alias));
+typedef double doubles __attribute__((vector_size(LINE_BYTES), aligned(1), may_alias));
+typedef uint64_t words256 __attribute__((vector_size(LINE_BYTES / 2), aligned(1), may_alias));
 typedef float loose_single __attribute__((aligned(1), may_alias));
 typedef double loose_double __attribute__((aligned(1), may_alias));
 
 #define INLINE static inline __attribute__((always_inline))
 
 /* The offset to prefetch while at this one. */
-INLINE int64_t offset_ahead(const struct columns *c, int64_t at, int64_t pitch)
+INLINE int64_t prefetch_offset(const struct columns *c, int64_t at, int64_t pitch)
 {
-    at += min64(AHEAD / c->count, c->bytes);
+    at += min64(PREFETCH_BYTES / c->count, c->bytes);
     return at < c->bytes ? at : at - c->bytes + c->count * pitch;
 }
 
@@ -52,21 +52,21 @@ INLINE bool finite_from(struct columns c, int64_t start)
 }
 
 /* How far on the columns lie that a write looks at, or 0 if it looks at none. */
-INLINE int64_t look_distance(const struct columns *c)
+INLINE int64_t next_group_offset(const struct columns *c)
 {
     return c->next_are_finite ? c->count * c->from_pitch : 0;
 }
 
-INLINE void lines_look(lanes *sums, const char *from, int bytes, bool single)
+INLINE void next_group_check(words256 *sums, const char *from, int bytes, bool single)
 {
     for (int at = 0; at < bytes; at += (int)sizeof *sums)
-        *sums |= (*(const lanes *)(from + at) & EXPONENTS(single)) + EXPONENT_ONES(single);
+        *sums |= (*(const words256 *)(from + at) & EXPONENTS(single)) + EXPONENT_ONES(single);
 }
 
 /* The lines before `at` are in `sums`. */
-INLINE void look_finish(struct columns c, const lanes *sums, int64_t at)
+INLINE void next_group_check_finish(struct columns c, const words256 *sums, int64_t at)
 {
-    c.from += look_distance(&c);
+    c.from += next_group_offset(&c);
     if (c.next_are_finite)
         *c.next_are_finite =
             !(((*sums)[0] | (*sums)[1] | (*sums)[2] | (*sums)[3]) & SIGNS) && finite_from(c, at);
@@ -78,30 +78,30 @@ INLINE void stream_with(struct columns c, void (*line)(char *to, const char *fro
     int64_t heads[COLUMNS_AT_ONCE];
     int64_t longest_head = 0;
     for (int i = 0; i < c.count; i++) {
-        heads[i] = min64((int64_t)(-(uintptr_t)(c.to + i * c.to_pitch) % LINE), c.bytes);
+        heads[i] = min64((int64_t)(-(uintptr_t)(c.to + i * c.to_pitch) % LINE_BYTES), c.bytes);
         longest_head = max64(longest_head, heads[i]);
         memcpy(c.to + i * c.to_pitch, c.from + i * c.from_pitch, (size_t)heads[i]);
     }
     int64_t at = 0;
-    int64_t next = look_distance(&c);
-    lanes sums = {0};
-    for (; longest_head + at + STRIDE <= c.bytes; at += STRIDE) {
-        int64_t later = next + offset_ahead(&c, at, c.from_pitch);
+    int64_t next = next_group_offset(&c);
+    words256 sums = {0};
+    for (; longest_head + at + STRIDE_BYTES <= c.bytes; at += STRIDE_BYTES) {
+        int64_t later = next + prefetch_offset(&c, at, c.from_pitch);
         for (int i = 0; i < c.count; i++) {
             const char *from = c.from + i * c.from_pitch;
             char *to = c.to + i * c.to_pitch + heads[i] + at;
             __builtin_prefetch(from + later, 0, 2);
-            __builtin_prefetch(from + later + LINE, 0, 2);
+            __builtin_prefetch(from + later + LINE_BYTES, 0, 2);
             line(to, from + heads[i] + at);
-            line(to + LINE, from + heads[i] + at + LINE);
+            line(to + LINE_BYTES, from + heads[i] + at + LINE_BYTES);
             if (next)
-                lines_look(&sums, from + next + at, STRIDE, c.single);
+                next_group_check(&sums, from + next + at, STRIDE_BYTES, c.single);
         }
     }
-    look_finish(c, &sums, at);
+    next_group_check_finish(c, &sums, at);
     for (int i = 0; i < c.count; i++) {
         int64_t done = heads[i] + at;
-        for (; done + LINE <= c.bytes; done += LINE)
+        for (; done + LINE_BYTES <= c.bytes; done += LINE_BYTES)
             line(c.to + i * c.to_pitch + done, c.from + i * c.from_pitch + done);
         memcpy(c.to + i * c.to_pitch + done, c.from + i * c.from_pitch + done,
                (size_t)(c.bytes - done));
@@ -112,18 +112,18 @@ INLINE void stream_with(struct columns c, void (*line)(char *to, const char *fro
 INLINE void update_real(struct columns c, bool single, double beta)
 {
     int64_t at = 0;
-    int64_t next = look_distance(&c);
-    lanes sums = {0};
-    for (; at + LINE <= c.bytes; at += LINE) {
-        int64_t from_later = next + offset_ahead(&c, at, c.from_pitch);
-        int64_t to_later = offset_ahead(&c, at, c.to_pitch);
+    int64_t next = next_group_offset(&c);
+    words256 sums = {0};
+    for (; at + LINE_BYTES <= c.bytes; at += LINE_BYTES) {
+        int64_t from_later = next + prefetch_offset(&c, at, c.from_pitch);
+        int64_t to_later = prefetch_offset(&c, at, c.to_pitch);
         for (int i = 0; i < c.count; i++) {
             const char *from = c.from + i * c.from_pitch;
             char *to = c.to + i * c.to_pitch;
             __builtin_prefetch(from + from_later, 0, 2);
             __builtin_prefetch(to + to_later, 0, 2);
             if (next)
-                lines_look(&sums, from + next + at, LINE, single);
+                next_group_check(&sums, from + next + at, LINE_BYTES, single);
             if (single)
                 *(singles *)(to + at) =
                     (float)beta * *(singles *)(to + at) + *(const singles *)(from + at);
@@ -132,11 +132,11 @@ INLINE void update_real(struct columns c, bool single, double beta)
                     beta * *(doubles *)(to + at) + *(const doubles *)(from + at);
         }
     }
-    look_finish(c, &sums, at);
+    next_group_check_finish(c, &sums, at);
     for (int i = 0; i < c.count; i++) {
-        for (int64_t rest = at; rest < c.bytes; rest += single ? 4 : 8) {
-            const char *from = c.from + i * c.from_pitch + rest;
-            char *to = c.to + i * c.to_pitch + rest;
+        for (int64_t tail = at; tail < c.bytes; tail += single ? 4 : 8) {
+            const char *from = c.from + i * c.from_pitch + tail;
+            char *to = c.to + i * c.to_pitch + tail;
             if (single)
                 *(loose_single *)to =
                     (float)beta * *(loose_single *)to + *(const loose_single *)from;

@@ -94,8 +94,8 @@ struct cores cores_choose(const struct status_page *status_page, const cpu_set_t
     int64_t share = min64(share_of(&bound, machine, users), most);
     cores.own = (int)clamp64(CPU_COUNT(&bound), 1, share);
 
-    CPU_OR(&cores.others, machine, &bound);
-    CPU_XOR(&cores.others, &cores.others, &bound);
+    CPU_OR(&cores.borrowable, machine, &bound);
+    CPU_XOR(&cores.borrowable, &cores.borrowable, &bound);
     int64_t wanted = (settings->threads == AUTO ? min64(USEFUL_BORROWED, most) : share) - cores.own;
     int64_t unclaimed = (within_quota(CPU_COUNT(machine)) - 1 - users * CPU_COUNT(&bound)) / users;
     /* Looking for idle cores costs more than a call with work for a few threads could gain. */

@@ -8,7 +8,7 @@
 struct cores {
     int own;      /* the caller, and helpers on the cores that it is bound to */
     int borrowed; /* helpers on idle cores of the job's cpuset */
-    cpu_set_t others;
+    cpu_set_t borrowable;
 };
 
 /* How many threads a call that moves so many bytes has work for. */

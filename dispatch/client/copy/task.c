@@ -36,8 +36,8 @@ int copy_task_divide(struct copy_task *task, int threads)
         max64(divide_up(chunk_bytes, column_bytes), divide_up(task->block.cols, TASK_MAX_CHUNKS));
     task->chunk_cols = round_up(task->chunk_cols, COLUMNS_AT_ONCE);
     int chunks = (int)divide_up(task->block.cols, task->chunk_cols);
-    atomic_store_explicit(&task->next, 0, memory_order_relaxed);
-    atomic_store_explicit(&task->left, chunks, memory_order_relaxed);
+    atomic_store_explicit(&task->next_chunk, 0, memory_order_relaxed);
+    atomic_store_explicit(&task->chunks_left, chunks, memory_order_relaxed);
     return chunks;
 }
 
@@ -61,7 +61,8 @@ static void columns_scan(struct copy_task *task, const struct columns *columns, 
 }
 
 /* `skip` is as in columns_scan. Such a column goes alone. */
-static bool columns_pass(const struct copy_task *task, const struct columns *columns, int64_t skip)
+static bool columns_pass_finite_check(const struct copy_task *task, const struct columns *columns,
+                                      int64_t skip)
 {
     if (skip < 0)
         return columns_are_finite(columns);
@@ -114,7 +115,7 @@ static int columns_work(struct copy_task *task, int64_t index, int64_t end, enum
     int64_t imaginary = -1;
     if (task->shape.real_diagonal && col >= rows.first && col < rows.end)
         imaginary = (col - rows.first) * element_bytes + element_bytes / 2;
-    if (task->wants_finite && !*are_finite && !columns_pass(task, &columns, imaginary))
+    if (task->wants_finite && !*are_finite && !columns_pass_finite_check(task, &columns, imaginary))
         return 0;
     *are_finite = false;
     if (task->wants_finite && !task->shape.part && index + 2 * count <= end)
@@ -131,13 +132,13 @@ static int columns_work(struct copy_task *task, int64_t index, int64_t end, enum
 
 void copy_task_work(struct copy_task *task)
 {
-    int chunk = atomic_fetch_add_explicit(&task->next, 1, memory_order_relaxed);
+    int chunk = atomic_fetch_add_explicit(&task->next_chunk, 1, memory_order_relaxed);
     int64_t first = chunk * task->chunk_cols;
     if (task->timed && first == 0)
         task->start_ns = clock_now_ns();
     enum vectors vectors = column_vectors();
     int64_t end = min64(first + task->chunk_cols, task->block.cols);
-    bool computes = task->watches && task->kind == TASK_UPDATE;
+    bool computes = task->records_exceptions && task->kind == TASK_UPDATE;
     if (computes)
         host_exceptions_take();
     int64_t index = first;
@@ -153,10 +154,10 @@ void copy_task_work(struct copy_task *task)
     column_fence();
     if (task->timed)
         task->end_ns = clock_now_ns();
-    atomic_fetch_sub_explicit(&task->left, 1, memory_order_release);
+    atomic_fetch_sub_explicit(&task->chunks_left, 1, memory_order_release);
 }
 
-struct block copy_task_remainder(const struct copy_task *task, int chunk)
+struct block copy_task_unwritten(const struct copy_task *task, int chunk)
 {
     int64_t end = min64((chunk + 1) * task->chunk_cols, task->block.cols);
     return (struct block){task->block.row, task->block.col + end - task->cols_left[chunk],
@@ -176,5 +177,5 @@ struct copy_task copy_task_part(const struct copy_task *task, struct block block
                               task->to_pitch,
                               task->from_pitch,
                               task->beta,
-                              .watches = task->watches};
+                              .records_exceptions = task->records_exceptions};
 }

@@ -25,12 +25,13 @@ struct copy_task {
     struct scalar beta;
     bool scans; /* finds the largest exponent in `from` */
     bool timed;
-    bool watches;      /* gathers `exceptions`, and so clears the flags of the threads that work */
-    bool skips_nans;   /* the scan passes over quiet ones */
+    bool records_exceptions; /* gathers `exceptions`, and so clears the flags of the threads that
+                                work */
+    bool skips_nans;         /* the scan passes over quiet ones */
     bool wants_finite; /* each chunk stops before columns of `from` that hold NaN or infinity */
 
     int64_t chunk_cols;
-    _Atomic int next, left;
+    _Atomic int next_chunk, chunks_left;
     _Atomic uint32_t exponent;
     /* Whether a chunk has stopped, and how many columns each has left. */
     atomic_bool has_stopped;
@@ -50,7 +51,7 @@ int copy_task_divide(struct copy_task *task, int threads);
 void copy_task_work(struct copy_task *task);
 
 /* For a task that is done: the columns that a chunk has left alone. There may be none. */
-struct block copy_task_remainder(const struct copy_task *task, int chunk);
+struct block copy_task_unwritten(const struct copy_task *task, int chunk);
 
 /* A task for just a part of its block, whatever that holds. */
 struct copy_task copy_task_part(const struct copy_task *task, struct block block);
@@ -58,5 +59,5 @@ struct copy_task copy_task_part(const struct copy_task *task, struct block block
 /* Acquires what the chunks wrote. */
 static inline bool copy_task_is_done(struct copy_task *task)
 {
-    return atomic_load_explicit(&task->left, memory_order_acquire) == 0;
+    return atomic_load_explicit(&task->chunks_left, memory_order_acquire) == 0;
 }

@@ -11,7 +11,7 @@
 /* Long enough for the next call of a loop. */
 #define BETWEEN_CALLS_SPIN_NS (400 * MICROSECOND)
 /* A helper that fell asleep during the uploads would be late for the first download. */
-#define ON_CALL_SPIN_NS (20 * MILLISECOND)
+#define IN_CALL_SPIN_NS (20 * MILLISECOND)
 /* A process whose own threads have all ended waits this long for ours. */
 #define HELPER_SLEEP_NS SECOND
 #define STRAGGLER_NS (100 * MICROSECOND)
@@ -76,8 +76,8 @@ static bool parts_work(struct helper *helper)
 
 static int64_t helper_timeout_ns(const struct team *team, int index)
 {
-    bool wanted = index < team->size && team->workers->on_call;
-    return wanted ? ON_CALL_SPIN_NS : BETWEEN_CALLS_SPIN_NS;
+    bool wanted = index < team->size && team->workers->call_in_progress;
+    return wanted ? IN_CALL_SPIN_NS : BETWEEN_CALLS_SPIN_NS;
 }
 
 /* Returns false if nobody woke it, and it is to end. */
@@ -144,7 +144,7 @@ void copy_workers_resize(struct copy_workers *workers, const struct cores *cores
         workers->borrowed.borrowed = true;
     }
     if (!workers->borrowed.started)
-        workers->borrowed.cores = cores->others;
+        workers->borrowed.cores = cores->borrowable;
     team_resize(&workers->own, cores->own - 1);
     team_resize(&workers->borrowed, cores->borrowed);
 }

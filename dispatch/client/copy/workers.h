@@ -31,7 +31,8 @@ struct team {
 struct copy_workers {
     CACHE_LINE _Atomic uint64_t head;
     CACHE_LINE _Atomic uint64_t tail;
-    CACHE_LINE _Atomic bool on_call; /* more work is on its way, so helpers should stay near */
+    CACHE_LINE _Atomic bool
+        call_in_progress; /* more work is on its way, so helpers should stay near */
     CACHE_LINE struct strided_copy strided;
     int strided_parts;
     struct team own, borrowed;

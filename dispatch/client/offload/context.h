@@ -27,13 +27,13 @@ static inline const struct gpu *context_gpu(const struct client_context *context
 /* Sizes the copy workers for work that can occupy `useful` threads, while so many other threads of
  * the process want the same cores. */
 static inline void context_prepare_threads(struct client_context *context, int64_t useful,
-                                           int others)
+                                           int other_callers)
 {
     struct cores cores = {.own = 1};
     if (useful > 1)
         cores = cores_choose(context->connection.status_page, &gpus_known()->machine,
                              copy_workers_awake(&context->workers), useful);
-    cores.own = 1 + (int)divide_up(cores.own - 1, others + 1);
-    cores.borrowed = (int)divide_up(cores.borrowed, others + 1);
+    cores.own = 1 + (int)divide_up(cores.own - 1, other_callers + 1);
+    cores.borrowed = (int)divide_up(cores.borrowed, other_callers + 1);
     copy_workers_resize(&context->workers, &cores);
 }

@@ -12,44 +12,44 @@
 #include "client/host/thread.h"
 
 /* One mapping, with the strings after the list. See base/file.h for why it is not malloc's. */
-struct opening {
+struct connect_task {
     size_t bytes;
     struct context_entry *entry;
     char *environment[];
 };
 
-static struct opening *opening_make(struct context_entry *entry)
+static struct connect_task *connect_task_make(struct context_entry *entry)
 {
     size_t count = 0;
-    size_t bytes = sizeof(struct opening) + sizeof(char *);
+    size_t bytes = sizeof(struct connect_task) + sizeof(char *);
     for (; environ && environ[count]; count++)
         bytes += sizeof(char *) + strlen(environ[count]) + 1;
-    struct opening *opening =
+    struct connect_task *task =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (opening == MAP_FAILED)
+    if (task == MAP_FAILED)
         return NULL;
-    opening->bytes = bytes;
-    opening->entry = entry;
+    task->bytes = bytes;
+    task->entry = entry;
     /* Another thread of the program may have changed a variable since it was measured. */
-    char *text = (char *)&opening->environment[count + 1];
+    char *text = (char *)&task->environment[count + 1];
     for (size_t i = 0; i < count && environ[i]; i++) {
-        char *end = memccpy(text, environ[i], '\0', bytes - (size_t)(text - (char *)opening));
+        char *end = memccpy(text, environ[i], '\0', bytes - (size_t)(text - (char *)task));
         if (!end)
             break;
-        opening->environment[i] = text;
+        task->environment[i] = text;
         text = end;
     }
-    return opening;
+    return task;
 }
 
 static void *entry_open_in_background(void *argument)
 {
-    struct opening *opening = argument;
+    struct connect_task *task = argument;
     pthread_setname_np(pthread_self(), "blasmux connect");
     /* In any other locale, strerror reads LANGUAGE. */
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-    entry_open(opening->entry, opening->environment, NULL);
-    munmap(opening, opening->bytes);
+    entry_open(task->entry, task->environment, NULL);
+    munmap(task, task->bytes);
     return NULL;
 }
 
@@ -61,11 +61,11 @@ enum reason context_open_ahead(int gpu)
     if (!entry)
         return REASON_LIMIT;
     launch_path(); /* the first search uses thread-local data, which a new thread may malloc */
-    struct opening *opening = opening_make(entry);
-    if (opening && host_thread_start(entry_open_in_background, opening) == 0)
+    struct connect_task *task = connect_task_make(entry);
+    if (task && host_thread_start(entry_open_in_background, task) == 0)
         return REASON_STARTING;
-    if (opening)
-        munmap(opening, opening->bytes);
+    if (task)
+        munmap(task, task->bytes);
     entry_cancel(entry);
     return REASON_NO_SERVER;
 }

@@ -54,7 +54,7 @@ static void fork_prepare(void)
     pthread_atfork(connections_hold, connections_release, contexts_forked);
 }
 
-static void entry_leave(struct context_entry *entry, int state)
+static void entry_publish_state(struct context_entry *entry, int state)
 {
     entry->state = state;
     changes++;
@@ -95,7 +95,7 @@ static struct client_context *entry_take(struct context_entry *entry, int gpu,
     struct connection *connection = &context->connection;
     if (connection->status_page->closed || context->generation != generations[connection->gpu]) {
         connection_close(connection);
-        entry_leave(entry, ENTRY_EMPTY);
+        entry_publish_state(entry, ENTRY_EMPTY);
         return NULL;
     }
     /* The entry may have been opened anew since the first look. */
@@ -113,11 +113,11 @@ struct client_context *contexts_take(int gpu)
     if (context || !entries_used)
         return context;
     cpu_set_t binding;
-    bool choosy = gpu == AUTO && gpus_known()->count > 1;
-    if (choosy)
+    bool checks_distance = gpu == AUTO && gpus_known()->count > 1;
+    if (checks_distance)
         binding = gpus_binding();
     for (struct context_entry *entry = entries; entry < entries + entries_used && !context; entry++)
-        context = entry_take(entry, gpu, choosy ? &binding : NULL);
+        context = entry_take(entry, gpu, checks_distance ? &binding : NULL);
     if (context && gpu == AUTO)
         last_taken = &entries[context->entry];
     return context;
@@ -131,7 +131,8 @@ bool context_return(struct client_context *context, enum context_state state)
                                                    &generation, generation + 1);
     if (state != CONTEXT_SOUND)
         connection_close(&context->connection);
-    entry_leave(&entries[context->entry], state == CONTEXT_SOUND ? ENTRY_FREE : ENTRY_EMPTY);
+    entry_publish_state(&entries[context->entry],
+                        state == CONTEXT_SOUND ? ENTRY_FREE : ENTRY_EMPTY);
     return is_first;
 }
 
@@ -172,7 +173,7 @@ struct context_entry *entry_reserve(int gpu, enum entry_state state)
 
 void entry_cancel(struct context_entry *entry)
 {
-    entry_leave(entry, ENTRY_EMPTY);
+    entry_publish_state(entry, ENTRY_EMPTY);
 }
 
 enum reason entry_open(struct context_entry *entry, char *const *environment,
@@ -190,7 +191,7 @@ enum reason entry_open(struct context_entry *entry, char *const *environment,
                              ? connection_open(&context->connection, &entry->binding, environment)
                              : connection_open_on(&context->connection, entry->gpu, environment);
     if (reason) {
-        entry_leave(entry, ENTRY_EMPTY);
+        entry_publish_state(entry, ENTRY_EMPTY);
         return reason;
     }
     entry->gpu = context->connection.gpu;
@@ -201,7 +202,7 @@ enum reason entry_open(struct context_entry *entry, char *const *environment,
         *taken = context;
         last_taken = is_chosen ? entry : last_taken;
     }
-    entry_leave(entry, taken ? ENTRY_TAKEN : ENTRY_FREE);
+    entry_publish_state(entry, taken ? ENTRY_TAKEN : ENTRY_FREE);
     return REASON_NONE;
 }
 

@@ -6,11 +6,11 @@
 static bool block_is_finite(struct pipeline *pipeline, const struct copy_task *task,
                             struct block block)
 {
-    struct copy_task look = copy_task_part(task, block);
-    look.kind = TASK_READ;
-    look.wants_finite = true;
-    copy_workers_run(pipeline->workers, &look);
-    return !look.has_stopped;
+    struct copy_task check = copy_task_part(task, block);
+    check.kind = TASK_READ;
+    check.wants_finite = true;
+    copy_workers_run(pipeline->workers, &check);
+    return !check.has_stopped;
 }
 
 bool not_finite_screen_rows(struct pipeline *pipeline, struct copy_task *task)
@@ -32,7 +32,8 @@ static void block_commit(struct pipeline *pipeline, struct copy_task *task, stru
     remainder_mark(pipeline->request.remainder, block, LINE_DONE);
 }
 
-static void lines_sort(struct pipeline *pipeline, struct copy_task *task, struct block block)
+static void finite_lines_commit(struct pipeline *pipeline, struct copy_task *task,
+                                struct block block)
 {
     struct remainder *remainder = pipeline->request.remainder;
     bool by_rows = remainder->by_rows;
@@ -45,17 +46,17 @@ static void lines_sort(struct pipeline *pipeline, struct copy_task *task, struct
     }
 }
 
-void not_finite_sort(struct pipeline *pipeline, struct copy_task *task)
+void not_finite_commit(struct pipeline *pipeline, struct copy_task *task)
 {
     if (pipeline->quietness == QUIETNESS_UNKNOWN)
         pipeline->quietness =
             screen_product_is_quiet(pipeline->workers, pipeline->plan.call) ? QUIET : NOT_QUIET;
     for (int chunk = 0; chunk * task->chunk_cols < task->block.cols; chunk++) {
-        struct block left = copy_task_remainder(task, chunk);
-        struct block written =
-            block_lines(task->block, false, chunk * task->chunk_cols, left.col - task->block.col);
+        struct block unwritten = copy_task_unwritten(task, chunk);
+        struct block written = block_lines(task->block, false, chunk * task->chunk_cols,
+                                           unwritten.col - task->block.col);
         if (written.cols)
             remainder_mark(pipeline->request.remainder, written, LINE_DONE);
-        lines_sort(pipeline, task, left);
+        finite_lines_commit(pipeline, task, unwritten);
     }
 }

@@ -11,4 +11,4 @@ bool not_finite_screen_rows(struct pipeline *pipeline, struct copy_task *task);
 
 /* For a task that has stopped: commits the finite lines that it has left, and marks every line of
  * its block in the remainder. */
-void not_finite_sort(struct pipeline *pipeline, struct copy_task *task);
+void not_finite_commit(struct pipeline *pipeline, struct copy_task *task);

@@ -59,7 +59,7 @@ static void plan_choose(struct pipeline *pipeline)
     plan->lane = pipeline->request.lane;
     plan_arrange(plan, share_bytes);
     pipeline->crowded = connection_is_crowded(pipeline->connection);
-    plan_lead(plan, &status_page->rates, share_bytes, pipeline->crowded);
+    plan_add_leading_slices(plan, &status_page->rates, share_bytes, pipeline->crowded);
 }
 
 enum reason offload_begin(struct client_context *context, const struct offload_request *request)
@@ -89,8 +89,8 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
         return fault;
     }
     context_prepare_threads(context, cores_useful((int64_t)call_total_bytes(call)),
-                            request->others);
-    context->workers.on_call = true;
+                            request->other_lanes);
+    context->workers.call_in_progress = true;
     pipeline_start(pipeline);
     return REASON_NONE;
 }
@@ -101,15 +101,15 @@ static bool plan_retry(struct pipeline *pipeline)
 {
     struct plan *plan = &pipeline->plan;
     struct outcome outcome = pipeline->outcome;
-    bool crowded_out = outcome.reason == REASON_TOO_LARGE;
-    if ((!crowded_out && outcome.reason != REASON_NO_MEMORY) || outcome.granted ||
+    bool exceeds_share = outcome.reason == REASON_TOO_LARGE;
+    if ((!exceeds_share && outcome.reason != REASON_NO_MEMORY) || outcome.granted ||
         plan->device_bytes == plan->least_bytes)
         return false;
     log_write(LOG_INFO, "a call is planned again, in less device memory");
     pipeline_stop(pipeline);
-    plan_arrange(plan, crowded_out ? min64(pipeline->connection->status_page->memory_offer_bytes,
-                                           plan->device_bytes - 1)
-                                   : plan->device_bytes / 2);
+    plan_arrange(plan, exceeds_share ? min64(pipeline->connection->status_page->memory_offer_bytes,
+                                             plan->device_bytes - 1)
+                                     : plan->device_bytes / 2);
     pipeline_start(pipeline);
     return true;
 }
@@ -130,12 +130,12 @@ bool offload_is_granted(const struct client_context *context)
 }
 
 /* The CPU library may need the buffer's room, for this call or for a later one. */
-static void result_settle(struct client_context *context)
+static void result_buffer_finish(struct client_context *context)
 {
     struct pipeline *pipeline = &context->pipeline;
     if (pipeline->outcome.committed) {
         result_buffer_commit(&context->workers, pipeline->plan.call, &pipeline->results);
-        result_buffer_rest(&context->result_buffer);
+        result_buffer_trim(&context->result_buffer);
     } else {
         result_buffer_free(&context->result_buffer);
     }
@@ -156,8 +156,8 @@ struct outcome offload_end(struct client_context *context)
     if (call_is_whole(call) && outcome->reason)
         crashes_note(call, context->connection.status_page);
     if (result_is_buffered(pipeline))
-        result_settle(context);
-    context->workers.on_call = false;
+        result_buffer_finish(context);
+    context->workers.call_in_progress = false;
     return *outcome;
 }
 

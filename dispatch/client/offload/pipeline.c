@@ -55,7 +55,7 @@ static enum reason news_await(struct pipeline *pipeline, uint32_t news, bool may
                      : connection_watch(pipeline->connection, &pipeline->wait);
 }
 
-static void pipeline_turn(struct pipeline *pipeline, bool may_sleep)
+static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
 {
     struct connection *connection = pipeline->connection;
     uint32_t news = connection->channel->news;
@@ -78,21 +78,21 @@ static void pipeline_turn(struct pipeline *pipeline, bool may_sleep)
 }
 
 /* A part that is longer than the look-ahead turns the pipeline until there is room again. */
-static void piece_take(struct sink *sink, enum queue queue, const struct plan_piece *piece)
+static void piece_enqueue(struct sink *sink, enum queue queue, const struct plan_piece *piece)
 {
     struct pipeline *pipeline = sink->receiver;
     struct staging_ring *ring = queue == QUEUE_UPLOAD ? &pipeline->up : &pipeline->down;
     while (!pipeline->outcome.reason && ring->emitted - ring->retired == LOOKAHEAD)
-        pipeline_turn(pipeline, true);
+        pipeline_poll(pipeline, true);
     if (!pipeline->outcome.reason)
         ring->pieces[ring->emitted++ % LOOKAHEAD] = *piece;
 }
 
-static void run_take(struct sink *sink, const struct step *step)
+static void run_enqueue(struct sink *sink, const struct step *step)
 {
     struct pipeline *pipeline = sink->receiver;
     while (!pipeline->outcome.reason && pipeline->runs_emitted - pipeline->runs_posted == LOOKAHEAD)
-        pipeline_turn(pipeline, true);
+        pipeline_poll(pipeline, true);
     if (!pipeline->outcome.reason)
         pipeline->runs[pipeline->runs_emitted++ % LOOKAHEAD] = *step;
 }
@@ -103,13 +103,13 @@ static bool plan_has_room(const struct pipeline *pipeline)
     const struct staging_ring *down = &pipeline->down;
     return max64(max64(up->emitted - up->retired, down->emitted - down->retired),
                  pipeline->runs_emitted - pipeline->runs_posted) < LOOKAHEAD / 2 &&
-           !(pipeline->sink.screens && up->posted < up->emitted);
+           !(pipeline->sink.awaits_screening && up->posted < up->emitted);
 }
 
 static void plan_feed(struct pipeline *pipeline)
 {
     while (pipeline->planning && !pipeline->outcome.reason && plan_has_room(pipeline)) {
-        if (pipeline->sink.screens && !pipeline->request.pooled_outputs &&
+        if (pipeline->sink.awaits_screening && !pipeline->request.pooled_outputs &&
             !screen_passes(pipeline->plan.call, pipeline->exponents))
             pipeline->outcome.reason = REASON_NOT_FINITE;
         else
@@ -119,7 +119,7 @@ static void plan_feed(struct pipeline *pipeline)
 
 /* Whether the server has acknowledged the end of a call that was given up. If not, waits a little.
  */
-static bool staging_reclaim(struct pipeline *pipeline)
+static bool abandoned_call_drain(struct pipeline *pipeline)
 {
     struct connection *connection = pipeline->connection;
     if (!connection->abandoned)
@@ -134,7 +134,7 @@ static bool staging_reclaim(struct pipeline *pipeline)
     pipeline->outcome.reason =
         clock_now_ns() - pipeline->waiting_since_ns > pipeline->request.queued_ns
             ? REASON_BUSY
-            : news_await(pipeline, news, !pipeline->request.others);
+            : news_await(pipeline, news, !pipeline->request.other_lanes);
     return false;
 }
 
@@ -191,8 +191,8 @@ void pipeline_start(struct pipeline *pipeline)
     pipeline->quietness = QUIETNESS_UNKNOWN;
     pipeline->planning = true;
     pipeline->waiting_since_ns = clock_now_ns();
-    pipeline->sink.copy = piece_take;
-    pipeline->sink.run = run_take;
+    pipeline->sink.copy = piece_enqueue;
+    pipeline->sink.run = run_enqueue;
     pipeline->sink.receiver = pipeline;
     staging_rings_reset(pipeline);
     plan_rewind(&pipeline->plan, &pipeline->sink);
@@ -201,9 +201,9 @@ void pipeline_start(struct pipeline *pipeline)
 bool pipeline_advance(struct pipeline *pipeline)
 {
     if (pipeline->is_open) {
-        pipeline_turn(pipeline, !pipeline->request.others);
+        pipeline_poll(pipeline, !pipeline->request.other_lanes);
         plan_feed(pipeline);
-    } else if (staging_reclaim(pipeline)) {
+    } else if (abandoned_call_drain(pipeline)) {
         trace_begin(&pipeline->trace, pipeline->plan.call);
         call_open(pipeline);
         plan_feed(pipeline);

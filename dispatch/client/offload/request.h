@@ -23,7 +23,8 @@ struct offload_request {
     /* The call has seen a server crash. No other solve runs beside it, so that a second crash shows
      * whether it is the cause. */
     bool runs_alone;
-    int others; /* offloads that the thread drives beside this one, so that it must not sleep */
+    int other_lanes; /* offloads that the thread drives beside this one, so that it must not sleep
+                      */
 };
 
 struct outcome {

@@ -95,7 +95,7 @@ void result_buffer_commit(struct copy_workers *workers, const struct call *call,
     }
 }
 
-void result_buffer_rest(struct result_buffer *buffer)
+void result_buffer_trim(struct result_buffer *buffer)
 {
     if (!buffer->base)
         return;

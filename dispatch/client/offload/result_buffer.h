@@ -20,5 +20,5 @@ void result_buffer_commit(struct copy_workers *workers, const struct call *call,
                           const struct call *results);
 
 /* Keeps the buffer for the next call if there is ample room, and else frees it. */
-void result_buffer_rest(struct result_buffer *buffer);
+void result_buffer_trim(struct result_buffer *buffer);
 void result_buffer_free(struct result_buffer *buffer);

@@ -25,11 +25,11 @@
 
 /* Each thread adds up what sharing has saved it, up to MOST_SAVED_NS, which pays for a helper that
  * is late now and then. Once it has lost more than MOST_LOSS_NS, as when the cores are busy, it
- * does not share for REST_PER_LOSS times that loss. So it loses at most about 2% of its time. */
+ * does not share for BACKOFF_PER_LOSS times that loss. So it loses at most about 2% of its time. */
 #define MOST_SAVED_NS (20 * MILLISECOND)
 #define MOST_LOSS_NS MILLISECOND
-#define REST_PER_LOSS 50
-static _Thread_local int64_t saved_ns, rest_until_ns;
+#define BACKOFF_PER_LOSS 50
+static _Thread_local int64_t saved_ns, backoff_until_ns;
 
 static _Thread_local struct series {
     int64_t start_ns, end_ns; /* of the last copy */
@@ -66,7 +66,7 @@ static void saving_note(int64_t bytes)
     if (saved_ns < -MOST_LOSS_NS) {
         log_write(LOG_DEBUG, "sharing strided copies has lost %d us",
                   (int)(-saved_ns / MICROSECOND));
-        rest_until_ns = series.end_ns - REST_PER_LOSS * saved_ns;
+        backoff_until_ns = series.end_ns - BACKOFF_PER_LOSS * saved_ns;
         saved_ns = 0;
     }
 }
@@ -88,7 +88,7 @@ static void copy_share(struct client_context *context, const struct strided_copy
 }
 
 /* Threads that wait for a context to offload a call come first. */
-static bool context_lends_threads(const struct strided_copy *copy, int64_t bytes)
+static bool copy_share_on_free_context(const struct strided_copy *copy, int64_t bytes)
 {
     struct host_state saved = host_state_save();
     struct client_context *context = context_take();
@@ -109,14 +109,14 @@ enum copy_outcome shared_copy_try(const struct strided_copy *copy)
     if (bytes < LEAST_BYTES || !contexts_count(ENTRY_FREE, AUTO) || !strided_is_divisible(copy))
         return COPY_DECLINED;
     int64_t now_ns = clock_now_ns();
-    if (now_ns < rest_until_ns)
+    if (now_ns < backoff_until_ns)
         return COPY_DECLINED;
     if (now_ns - series.end_ns > PAUSE_NS)
         series = (struct series){0};
     series.start_ns = now_ns;
     if (series.bytes + bytes < SERIES_BYTES || series.has_no_threads)
         return COPY_TIMED;
-    bool is_shared = context_lends_threads(copy, bytes);
+    bool is_shared = copy_share_on_free_context(copy, bytes);
     series.has_no_threads = !is_shared;
     return is_shared ? COPY_SHARED : COPY_TIMED;
 }

@@ -7,7 +7,7 @@
 #define NAP_NS (20 * MICROSECOND)
 
 /* A lane that was left behind rests for this many times the time that it cost. */
-enum { REST_FACTOR = 16 };
+enum { BACKOFF_FACTOR = 16 };
 
 struct lane {
     struct client_context *context;
@@ -54,7 +54,7 @@ static void lanes_drive(struct lane *lanes, int count)
                 }
             } else if (finished && lane_is_behind(lane, spent_ns, finished, finished_ns)) {
                 lane_end(lane);
-                lane->context->rest_until_ns = clock_now_ns() + REST_FACTOR * spent_ns;
+                lane->context->rest_until_ns = clock_now_ns() + BACKOFF_FACTOR * spent_ns;
             }
             goes_on |= lane->is_running;
             moved |= !offload_is_waiting(lane->context);
@@ -68,8 +68,8 @@ static void lanes_drive(struct lane *lanes, int count)
 static bool round_run(struct lane *lanes, int count, struct offload_request request)
 {
     int64_t shares[MAX_LANES];
-    int used = remainder_deal(request.remainder, count, shares);
-    request.others = used - 1;
+    int used = remainder_distribute(request.remainder, count, shares);
+    request.other_lanes = used - 1;
     for (int i = 0; i < count && i < used; i++) {
         request.lane = (uint8_t)i;
         lanes[i].elements = shares[i];

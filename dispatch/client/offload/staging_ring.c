@@ -287,8 +287,8 @@ static void downloads_commit(struct pipeline *pipeline)
         else if (task->shape.rows * task->shape.cols * task->shape.element_bytes <=
                  CACHED_RESULT_BYTES)
             task->kind = TASK_COPY;
-        task->watches = !call_is_whole(call) && !pipeline->request.pooled_outputs;
-        task->wants_finite = task->watches && pipeline->quietness != QUIET;
+        task->records_exceptions = !call_is_whole(call) && !pipeline->request.pooled_outputs;
+        task->wants_finite = task->records_exceptions && pipeline->quietness != QUIET;
         if (!task->wants_finite || !pipeline->request.remainder->by_rows ||
             not_finite_screen_rows(pipeline, task))
             copy_workers_submit(pipeline->workers, task);
@@ -308,7 +308,7 @@ static void downloads_retire(struct pipeline *pipeline)
         if (!copy_task_is_done(task))
             break;
         if (task->has_stopped)
-            not_finite_sort(pipeline, task);
+            not_finite_commit(pipeline, task);
         else if (pipeline->request.remainder)
             remainder_mark(pipeline->request.remainder,
                            ring->pieces[ring->retired % LOOKAHEAD].block, LINE_DONE);

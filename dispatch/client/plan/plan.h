@@ -54,7 +54,7 @@ struct slot {
     int64_t offset, pitch;
     enum operand operand;
     struct block block;
-    uint64_t used;
+    uint64_t last_use;
     uint32_t after[QUEUE_COUNT]; /* the last steps that touch it */
 };
 
@@ -62,16 +62,17 @@ struct slot {
 struct sink {
     void (*copy)(struct sink *sink, enum queue queue, const struct plan_piece *piece);
     void (*run)(struct sink *sink, const struct step *step);
-    int64_t piece_bytes; /* the size to aim for; a single line may be longer */
-    bool stopped;        /* set by the receiver: it wants no more */
-    bool screens; /* set by the planner: all inputs are to be screened before the next part */
+    int64_t piece_bytes;   /* the size to aim for; a single line may be longer */
+    bool stopped;          /* set by the receiver: it wants no more */
+    bool awaits_screening; /* set by the planner: all inputs are to be screened before the next part
+                            */
 
     void *receiver; /* for its own use */
 
     /* The planner's working state. */
     uint32_t count[QUEUE_COUNT];
     int64_t parts;
-    uint64_t clock;
+    uint64_t use_clock;
     bool chain_ended; /* the next run needs no run so far but those that wrote its own output */
     struct slot slots[PLAN_MAX_SLOTS];
 };

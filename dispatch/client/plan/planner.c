@@ -9,7 +9,7 @@
 
 /* A server keeps this part of its limit free for newcomers. A call whose tiles can be worked in it
  * never has to wait for another's memory. */
-enum { KEPT_FREE_PART = 32 };
+enum { RESERVE_DIVISOR = 32 };
 /* Under a tiny limit, that would make tiles of a few elements. */
 #define LEAST_ROOM_BYTES (256 * KIB)
 
@@ -30,7 +30,7 @@ bool plan_tile(struct plan *plan, const struct call *call, int64_t limit_bytes)
     plan->express = !call_is_whole(call) && call_total_bytes(call) <= (double)PLAN_EXPRESS_BYTES &&
                     max64(max64(call->m, call->n), call->k) <= STEP_MAX_EDGE;
     planners[call_operation(call)->plan].tile(
-        plan, max64(limit_bytes / KEPT_FREE_PART, LEAST_ROOM_BYTES), limit_bytes);
+        plan, max64(limit_bytes / RESERVE_DIVISOR, LEAST_ROOM_BYTES), limit_bytes);
     plan->least_bytes = plan->device_bytes;
     return plan->least_bytes <= limit_bytes;
 }
@@ -45,18 +45,19 @@ void plan_arrange(struct plan *plan, int64_t memory_bytes)
                                                            max64(memory_bytes, plan->least_bytes));
 }
 
-void plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes, bool crowded)
+void plan_add_leading_slices(struct plan *plan, const struct rates *rates, int64_t memory_bytes,
+                             bool crowded)
 {
     if (call_operation(plan->call)->plan == PLAN_PRODUCT && !plan->express && !crowded)
-        product_plan_lead(plan, rates, memory_bytes);
+        product_plan_add_leading_slices(plan, rates, memory_bytes);
 }
 
 void plan_rewind(const struct plan *plan, struct sink *sink)
 {
     memset(sink->count, 0, sizeof sink->count);
-    sink->clock = 0;
+    sink->use_clock = 0;
     sink->parts = 0;
-    sink->chain_ended = sink->stopped = sink->screens = false;
+    sink->chain_ended = sink->stopped = sink->awaits_screening = false;
     struct slot *slot = sink->slots;
     int64_t offset = 0;
     for (enum slot_kind kind = 0; kind < SLOT_KIND_COUNT; kind++) {

@@ -19,7 +19,8 @@ void plan_arrange(struct plan *plan, int64_t memory_bytes);
 /* Reorders a product whose kernels outlast its uploads, so that they need not wait for operands.
  * That takes room for all of C. Without it, or in a crowd that keeps the GPU busy anyway, the plan
  * stays as it is. */
-void plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes, bool crowded);
+void plan_add_leading_slices(struct plan *plan, const struct rates *rates, int64_t memory_bytes,
+                             bool crowded);
 
 /* A plan is emitted part by part, so that its receiver can do other work in between. The second
  * returns whether parts remain. */

@@ -220,18 +220,21 @@ void product_plan_arrange(struct plan *plan, int64_t memory_bytes)
 
 /* A pass over one slice waits for only that slice's uploads. But nothing is downloaded before the
  * last pass, so that keeps as many slices as the downloads take to hide. */
-void product_plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes)
+void product_plan_add_leading_slices(struct plan *plan, const struct rates *rates,
+                                     int64_t memory_bytes)
 {
     const struct call *call = plan->call;
     double kernel_ns = cost_kernel_ns(rates, call);
     if (plan->order != ORDER_SQUARES || kernel_ns < cost_link_ns(rates, plan->upload_bytes, 0))
         return;
     struct tile_counts counts = tile_counts_of(plan);
-    struct plan led = *plan;
+    struct plan candidate = *plan;
     double download_ns = cost_link_ns(rates, 0, call_bytes(call, true));
-    led.leading_slices = (int64_t)((double)counts.slices * greater(1 - download_ns / kernel_ns, 0));
-    led.slots[SLOT_OUTPUT] = call_shape(call, OPERAND_C).part ? counts.rows * (counts.rows + 1) / 2
-                                                              : counts.rows * counts.cols;
-    if (led.leading_slices && plan_fits(&led, memory_bytes))
-        *plan = led;
+    candidate.leading_slices =
+        (int64_t)((double)counts.slices * greater(1 - download_ns / kernel_ns, 0));
+    candidate.slots[SLOT_OUTPUT] = call_shape(call, OPERAND_C).part
+                                       ? counts.rows * (counts.rows + 1) / 2
+                                       : counts.rows * counts.cols;
+    if (candidate.leading_slices && plan_fits(&candidate, memory_bytes))
+        *plan = candidate;
 }

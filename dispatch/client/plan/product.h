@@ -17,5 +17,6 @@ static inline struct tile_counts tile_counts_of(const struct plan *plan)
 
 void product_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);
 void product_plan_arrange(struct plan *plan, int64_t memory_bytes);
-void product_plan_lead(struct plan *plan, const struct rates *rates, int64_t memory_bytes);
+void product_plan_add_leading_slices(struct plan *plan, const struct rates *rates,
+                                     int64_t memory_bytes);
 bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part);

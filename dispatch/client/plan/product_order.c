@@ -114,11 +114,12 @@ bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
     int64_t down = divide_up(counts.rows, plan->group_m);
     int64_t across = divide_up(counts.cols, plan->group_n);
     bool by_rows = plan->order == ORDER_HOLD_ROWS;
-    int64_t passing = by_rows ? across : down;
-    int64_t held = part / passing;
-    int64_t passed = held % 2 ? passing - 1 - part % passing : part % passing;
-    int64_t i = (by_rows ? held : passed) * plan->group_m;
-    int64_t j = (by_rows ? passed : held) * plan->group_n;
+    int64_t streamed_groups = by_rows ? across : down;
+    int64_t held = part / streamed_groups;
+    int64_t streamed =
+        held % 2 ? streamed_groups - 1 - part % streamed_groups : part % streamed_groups;
+    int64_t i = (by_rows ? held : streamed) * plan->group_m;
+    int64_t j = (by_rows ? streamed : held) * plan->group_n;
     group_emit(plan, sink,
                (struct block){i, j, min64(plan->group_m, counts.rows - i),
                               min64(plan->group_n, counts.cols - j)});

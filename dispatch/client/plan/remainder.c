@@ -45,19 +45,19 @@ void remainder_mark(struct remainder *remainder, struct block block, uint8_t sta
     remainder->has_lines_for_cpu |= state == LINE_FOR_CPU;
 }
 
-bool remainder_next(const struct remainder *remainder, struct block *rest, uint8_t state,
+bool remainder_next(const struct remainder *remainder, struct block *unsearched, uint8_t state,
                     struct block *run)
 {
-    const uint8_t *states = states_of(remainder, *rest);
-    int64_t count = lines_in(remainder, *rest);
+    const uint8_t *states = states_of(remainder, *unsearched);
+    int64_t count = lines_in(remainder, *unsearched);
     const uint8_t *found = memchr(states, state, (size_t)count);
     if (!found)
         return false;
     int64_t end = found - states;
     while (end < count && states[end] == state)
         end++;
-    *run = block_lines(*rest, remainder->by_rows, found - states, end);
-    *rest = block_lines(*rest, remainder->by_rows, end, count);
+    *run = block_lines(*unsearched, remainder->by_rows, found - states, end);
+    *unsearched = block_lines(*unsearched, remainder->by_rows, end, count);
     return true;
 }
 
@@ -81,7 +81,7 @@ static struct block tile_numbered(const struct remainder *remainder, int64_t num
 }
 
 /* Gives the tile's unfinished lines to a lane. Returns how many elements they have. */
-static int64_t tile_give(struct remainder *remainder, int64_t number, uint8_t lane)
+static int64_t tile_assign(struct remainder *remainder, int64_t number, uint8_t lane)
 {
     struct block tile = tile_numbered(remainder, number);
     uint8_t *states = states_of(remainder, tile);
@@ -101,14 +101,14 @@ struct unfinished remainder_reset(struct remainder *remainder)
                     divide_up(remainder->call->n, remainder->tile_cols);
     struct unfinished left = {0};
     for (int64_t number = 0; number < tiles; number++) {
-        int64_t elements = tile_give(remainder, number, 0);
+        int64_t elements = tile_assign(remainder, number, 0);
         left.tiles += elements > 0;
         left.elements += elements;
     }
     return left;
 }
 
-int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares)
+int remainder_distribute(struct remainder *remainder, int lanes, int64_t *shares)
 {
     struct unfinished left = remainder_reset(remainder);
     int used = (int)min64(lanes, left.tiles);
@@ -119,7 +119,7 @@ int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares)
         int later = used - 1 - lane;
         int64_t even = left.elements / (later + 1);
         for (shares[lane] = 0; left.tiles > later; number++) {
-            int64_t elements = tile_give(remainder, number, (uint8_t)lane);
+            int64_t elements = tile_assign(remainder, number, (uint8_t)lane);
             if (shares[lane] > 0 && shares[lane] + elements / 2 > even)
                 break;
             shares[lane] += elements;
@@ -137,11 +137,11 @@ void remainder_visit(struct remainder *remainder,
     const struct call *call = remainder->call;
     int64_t height = remainder->by_rows ? call->m : remainder->tile_rows;
     for (int64_t row = 0; row < call->m; row += height) {
-        struct block rest = {row, 0, min64(height, call->m - row), call->n};
-        uint8_t *states = states_of(remainder, rest);
-        for (int64_t i = 0; i < lines_in(remainder, rest); i++)
+        struct block unsearched = {row, 0, min64(height, call->m - row), call->n};
+        uint8_t *states = states_of(remainder, unsearched);
+        for (int64_t i = 0; i < lines_in(remainder, unsearched); i++)
             states[i] = states[i] == LINE_DONE ? LINE_DONE : LINE_FOR_CPU;
-        for (struct block run; remainder_next(remainder, &rest, LINE_FOR_CPU, &run);)
+        for (struct block run; remainder_next(remainder, &unsearched, LINE_FOR_CPU, &run);)
             visit(argument, call, run);
     }
 }

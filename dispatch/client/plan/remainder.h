@@ -30,7 +30,7 @@ void remainder_mark(struct remainder *remainder, struct block block, uint8_t sta
 
 /* Finds the first run of lines in *rest that have this state, and leaves in *rest what follows it.
  * Returns false if there is none. */
-bool remainder_next(const struct remainder *remainder, struct block *rest, uint8_t state,
+bool remainder_next(const struct remainder *remainder, struct block *unsearched, uint8_t state,
                     struct block *run);
 
 struct unfinished {
@@ -43,7 +43,7 @@ struct unfinished remainder_reset(struct remainder *remainder);
 /* Deals the unfinished tiles to at most so many lanes, evenly by elements and with neighbours
  * together. Returns how many lanes got any. Those are the first, and `shares` gets the number of
  * elements of each. */
-int remainder_deal(struct remainder *remainder, int lanes, int64_t *shares);
+int remainder_distribute(struct remainder *remainder, int lanes, int64_t *shares);
 
 /* Gives `visit` each run of lines that is not done. */
 void remainder_visit(struct remainder *remainder,

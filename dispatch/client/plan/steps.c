@@ -45,12 +45,12 @@ struct slot *slot_take(const struct plan *plan, struct sink *sink, enum slot_kin
     struct slot *first = sink->slots + slot_count(plan, kind);
     struct slot *oldest = first;
     for (struct slot *slot = first; slot < first + plan->slots[kind]; slot++)
-        if (slot->used < oldest->used)
+        if (slot->last_use < oldest->last_use)
             oldest = slot;
     oldest->operand = operand;
     oldest->block = block;
     oldest->pitch = plan_pitch(block.rows * type_bytes(plan->call->type));
-    oldest->used = ++sink->clock;
+    oldest->last_use = ++sink->use_clock;
     return oldest;
 }
 
@@ -60,7 +60,7 @@ struct slot *slot_find(const struct plan *plan, struct sink *sink, enum operand 
     struct slot *end = sink->slots + slot_count(plan, SLOT_KIND_COUNT);
     for (struct slot *slot = sink->slots; slot < end; slot++) {
         if (slot->operand == operand && memcmp(&slot->block, &block, sizeof block) == 0) {
-            slot->used = ++sink->clock;
+            slot->last_use = ++sink->use_clock;
             return slot;
         }
     }
@@ -147,11 +147,11 @@ void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot
 {
     struct shape shape = call_result_shape(plan->call, slot->operand);
     bool by_rows = call_operation(plan->call)->plan == PLAN_TRIANGULAR && plan->call->side == 'R';
-    struct block rest = slot->block;
+    struct block unsearched = slot->block;
     if (!plan->remainder)
-        block_copy(sink, QUEUE_DOWNLOAD, slot, shape, rest, by_rows);
+        block_copy(sink, QUEUE_DOWNLOAD, slot, shape, unsearched, by_rows);
     for (struct block run;
-         plan->remainder && remainder_next(plan->remainder, &rest, plan->lane, &run);)
+         plan->remainder && remainder_next(plan->remainder, &unsearched, plan->lane, &run);)
         block_copy(sink, QUEUE_DOWNLOAD, slot, shape, run, by_rows);
 }
 

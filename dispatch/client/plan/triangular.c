@@ -8,7 +8,7 @@
 #include "client/plan/steps.h"
 #include "routines/product.h"
 
-enum { NARROW_PANEL = 128, PASSING_TILES = 4, LARGEST_TILE = 2048, PANELS_IN_FLIGHT = 4 };
+enum { NARROW_PANEL = 128, STREAMED_TILES = 4, LARGEST_TILE = 2048, OVERLAPPING_PANELS = 4 };
 
 static int64_t free_length(const struct call *call)
 {
@@ -69,11 +69,11 @@ void triangular_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_b
 
 void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
 {
-    for (int64_t panels = PANELS_IN_FLIGHT; panels > 1; panels /= 2)
+    for (int64_t panels = OVERLAPPING_PANELS; panels > 1; panels /= 2)
         if (resident_fits(plan, panels, memory_bytes))
             return;
     /* Otherwise A passes once for each group of panels, so the panels get most of the memory. */
-    int64_t tiles = slots_fit(plan, PASSING_TILES, 1, memory_bytes) ? PASSING_TILES : 1;
+    int64_t tiles = slots_fit(plan, STREAMED_TILES, 1, memory_bytes) ? STREAMED_TILES : 1;
     int64_t panels =
         (memory_bytes - tiles * plan->slot_bytes[SLOT_LEFT]) / plan->slot_bytes[SLOT_OUTPUT];
     slots_fit(plan, tiles, min64(panels, PLAN_MAX_SLOTS - tiles), memory_bytes);

@@ -49,7 +49,7 @@ static void uploads_emit(const struct plan *plan, struct sink *sink)
 
 bool whole_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
 {
-    sink->screens = part == 0;
+    sink->awaits_screening = part == 0;
     if (part == 0) {
         uploads_emit(plan, sink);
         return true;
