@@ -87,3 +87,22 @@ static inline int64_t plan_block_bytes(int64_t rows, int64_t cols, int64_t eleme
 {
     return round_up(plan_pitch(rows * element_bytes) * cols, 256);
 }
+
+/* Whether C is downloaded and committed in whole rows, not columns. trmm and trsm with A on the
+ * right overwrite their input, and each row of the result depends on that whole row of it. */
+static inline bool plan_commits_rows(const struct plan *plan)
+{
+    return call_operation(plan->call)->plan == PLAN_TRIANGULAR && plan->call->side == 'R';
+}
+
+/* Tile (i, j) of a C that is cut into tiles of `rows` by `cols`. Those at the edges are smaller.
+ * The block is empty if C is a triangle and the tile lies in the half that is not stored. */
+static inline struct block plan_tile_at(const struct call *call, int64_t rows, int64_t cols,
+                                        int64_t i, int64_t j)
+{
+    char part = call_shape(call, OPERAND_C).part;
+    if ((part == 'L' && i < j) || (part == 'U' && i > j))
+        return (struct block){0};
+    return (struct block){i * rows, j * cols, min64(rows, call->m - i * rows),
+                          min64(cols, call->n - j * cols)};
+}

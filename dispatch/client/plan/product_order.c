@@ -5,20 +5,11 @@
 
 #include "client/plan/steps.h"
 
-static struct block tile_at(const struct plan *plan, int64_t i, int64_t j)
-{
-    struct block tile = {i * plan->tile_m, j * plan->tile_n, 0, 0};
-    tile.rows = min64(plan->tile_m, plan->call->m - tile.row);
-    tile.cols = min64(plan->tile_n, plan->call->n - tile.col);
-    return tile;
-}
-
 /* The slot for a tile of C, or NULL if the tile lies in the other triangle or is not wanted. */
 static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_t i, int64_t j)
 {
-    char part = call_shape(plan->call, OPERAND_C).part;
-    struct block tile = tile_at(plan, i, j);
-    if ((part == 'L' && i < j) || (part == 'U' && i > j) || !tile_is_wanted(plan, tile))
+    struct block tile = plan_tile_at(plan->call, plan->tile_m, plan->tile_n, i, j);
+    if (!tile.rows || !tile_is_wanted(plan, tile))
         return NULL;
     struct slot *begun = plan->leading_slices ? slot_find(plan, sink, OPERAND_C, tile) : NULL;
     return begun ? begun : slot_take(plan, sink, SLOT_OUTPUT, OPERAND_C, tile);

@@ -8,9 +8,8 @@
 bool remainder_open(struct remainder *remainder, const struct plan *plan)
 {
     const struct call *call = plan->call;
-    *remainder = (struct remainder){call, false, plan->tile_m, plan->tile_n};
+    *remainder = (struct remainder){call, plan_commits_rows(plan), plan->tile_m, plan->tile_n};
     if (call_operation(call)->plan == PLAN_TRIANGULAR) {
-        remainder->by_rows = call->side == 'R';
         remainder->tile_rows = remainder->by_rows ? plan->tile_n : call->m;
         remainder->tile_cols = remainder->by_rows ? call->n : plan->tile_n;
     }
@@ -71,13 +70,7 @@ static struct block tile_numbered(const struct remainder *remainder, int64_t num
     bool by_columns = call_splits_into_columns(call);
     int64_t i = by_columns ? number % down : number / across;
     int64_t j = by_columns ? number / down : number % across;
-    char part = call_shape(call, OPERAND_C).part;
-    if ((part == 'L' && i < j) || (part == 'U' && i > j))
-        return (struct block){0};
-    struct block tile = {i * remainder->tile_rows, j * remainder->tile_cols};
-    tile.rows = min64(remainder->tile_rows, call->m - tile.row);
-    tile.cols = min64(remainder->tile_cols, call->n - tile.col);
-    return tile;
+    return plan_tile_at(call, remainder->tile_rows, remainder->tile_cols, i, j);
 }
 
 /* Gives the tile's unfinished lines to a lane. Returns how many elements they have. */

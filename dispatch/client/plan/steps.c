@@ -146,7 +146,7 @@ bool tile_is_wanted(const struct plan *plan, struct block tile)
 void slot_download(const struct plan *plan, struct sink *sink, struct slot *slot)
 {
     struct shape shape = call_result_shape(plan->call, slot->operand);
-    bool by_rows = call_operation(plan->call)->plan == PLAN_TRIANGULAR && plan->call->side == 'R';
+    bool by_rows = plan_commits_rows(plan);
     struct block unsearched = slot->block;
     if (!plan->remainder)
         block_copy(sink, QUEUE_DOWNLOAD, slot, shape, unsearched, by_rows);
