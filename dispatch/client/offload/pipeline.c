@@ -4,8 +4,8 @@
 
 #include "client/job/fingerprint.h"
 #include "client/offload/crashes.h"
+#include "client/offload/queues.h"
 #include "client/offload/screen.h"
-#include "client/offload/staging_ring.h"
 #include "client/plan/planner.h"
 #include "client/plan/whole.h"
 #include "protocol/cost.h"
@@ -51,7 +51,7 @@ static enum reason answer_read(struct pipeline *pipeline)
 static enum reason news_await(struct pipeline *pipeline, uint32_t news, bool may_sleep)
 {
     return may_sleep ? connection_wait(pipeline->connection, &pipeline->wait, news,
-                                       staging_rings_are_copying(pipeline))
+                                       queues_are_copying(pipeline))
                      : connection_watch(pipeline->connection, &pipeline->wait);
 }
 
@@ -61,7 +61,7 @@ static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
     uint32_t news = connection->channel->news;
     enum reason reason = answer_read(pipeline);
     if (!reason) {
-        bool moved = staging_rings_advance(pipeline);
+        bool moved = queues_advance(pipeline);
         connection_wake_server(connection);
         if (pipeline->outcome.reason)
             reason = pipeline->outcome.reason;
@@ -194,7 +194,7 @@ void pipeline_start(struct pipeline *pipeline)
     pipeline->sink.copy = piece_enqueue;
     pipeline->sink.run = run_enqueue;
     pipeline->sink.receiver = pipeline;
-    staging_rings_reset(pipeline);
+    queues_reset(pipeline);
     plan_rewind(&pipeline->plan, &pipeline->sink);
 }
 
@@ -227,6 +227,6 @@ void pipeline_stop(struct pipeline *pipeline)
     connection->abandoned = pipeline->planning || pipeline->down.arrived < pipeline->down.emitted ||
                             pipeline->outcome.reason;
     atomic_store_explicit(&connection->channel->call, ++connection->call, memory_order_release);
-    staging_rings_settle(pipeline);
+    queues_finish_copies(pipeline);
     trace_end(&pipeline->trace);
 }

@@ -5,24 +5,8 @@
 #include "client/connect/region.h"
 #include "client/copy/workers.h"
 #include "client/offload/request.h"
-#include "client/plan/plan.h"
+#include "client/offload/staging_ring.h"
 #include "client/report/trace.h"
-
-/* How far the planner may run ahead of the server, in steps of one queue. */
-enum { LOOKAHEAD = 1024 };
-
-/* One direction. A piece is emitted, gets its part of staging, is posted and is retired, in that
- * order. An upload is packed before it is posted; a download is committed after it has arrived. */
-struct staging_ring {
-    uint32_t emitted, staged, posted, arrived, retired;
-    int64_t base, size, head, used; /* its ring in staging */
-    struct staging_slot {
-        struct copy_task task;
-        struct wire_copy copy;
-        int64_t taken_bytes;
-    } slots[RING_STEPS];
-    struct plan_piece pieces[LOOKAHEAD];
-};
 
 struct pipeline {
     struct sink sink;
