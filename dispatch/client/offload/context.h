@@ -1,5 +1,6 @@
-/* All that a thread needs to offload a call: a connection, and the threads and buffers that go with
- * it. A thread holds one for the length of a call. contexts.h has those of the process. */
+/* A context is all that a thread needs to offload a call: a connection to a server, with its copy
+ * workers and buffers. A thread holds a context for the length of a call. contexts.h keeps the
+ * process's table of them. */
 #pragma once
 
 #include "base/sizes.h"
@@ -11,9 +12,9 @@
 
 struct client_context {
     struct connection connection;
-    uint32_t generation;   /* of its GPU's server */
-    int entry;             /* among the process's */
-    int64_t rest_until_ns; /* it takes no share of a split call until then */
+    uint32_t generation;   /* its GPU's, when it connected; see contexts.c */
+    int entry;             /* its index in the process's table */
+    int64_t rest_until_ns; /* until then it gets no share of a split call */
     struct result_buffer result_buffer;
     struct copy_workers workers;
     struct pipeline pipeline;
@@ -24,8 +25,8 @@ static inline const struct gpu *context_gpu(const struct client_context *context
     return &gpus_known()->gpus[context->connection.gpu];
 }
 
-/* Sizes the copy workers for work that can occupy `useful` threads, while so many other threads of
- * the process want the same cores. */
+/* Sizes the copy workers for work that can occupy `useful` threads. The cores are divided evenly
+ * between this thread and `other_callers` more threads or lanes of the process. */
 static inline void context_prepare_threads(struct client_context *context, int64_t useful,
                                            int other_callers)
 {

@@ -1,5 +1,6 @@
-/* A thread for each context, which ends when its attempt does. The program runs on meanwhile, and
- * may call setenv. So the thread has a copy of the environment, and never reads `environ`. */
+/* Each context is opened by a thread of its own, which ends with the attempt. The program runs on
+ * meanwhile and may call setenv, so that thread gets a copy of the environment and never reads
+ * `environ`. */
 #include "client/offload/context_ahead.h"
 
 #include <locale.h>
@@ -11,7 +12,8 @@
 #include "client/connect/launch.h"
 #include "client/host/thread.h"
 
-/* One mapping, with the strings after the list. See base/file.h for why it is not malloc's. */
+/* The thread's argument: one mapping of `bytes` bytes, in which the strings follow the
+ * NULL-terminated `environment`. base/file.h says why it does not come from malloc. */
 struct connect_task {
     size_t bytes;
     struct context_entry *entry;
@@ -30,7 +32,7 @@ static struct connect_task *connect_task_make(struct context_entry *entry)
         return NULL;
     task->bytes = bytes;
     task->entry = entry;
-    /* Another thread of the program may have changed a variable since it was measured. */
+    /* Bounded copies: another thread may have changed a variable since `bytes` was summed. */
     char *text = (char *)&task->environment[count + 1];
     for (size_t i = 0; i < count && environ[i]; i++) {
         char *end = memccpy(text, environ[i], '\0', bytes - (size_t)(text - (char *)task));
@@ -46,7 +48,7 @@ static void *entry_open_in_background(void *argument)
 {
     struct connect_task *task = argument;
     pthread_setname_np(pthread_self(), "blasmux connect");
-    /* In any other locale, strerror reads LANGUAGE. */
+    /* Outside the C locale, strerror would read LANGUAGE from the environment. */
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     entry_open(task->entry, task->environment, NULL);
     munmap(task, task->bytes);
@@ -60,7 +62,9 @@ enum reason context_open_ahead(int gpu)
     struct context_entry *entry = entry_reserve(gpu, ENTRY_OPENING_AHEAD);
     if (!entry)
         return REASON_LIMIT;
-    launch_path(); /* the first search uses thread-local data, which a new thread may malloc */
+    /* Fill launch_path's cache here. Its search uses thread-local data, for which a new thread
+     * might call malloc. */
+    launch_path();
     struct connect_task *task = connect_task_make(entry);
     if (task && host_thread_start(entry_open_in_background, task) == 0)
         return REASON_STARTING;

@@ -3,6 +3,6 @@
 
 #include "client/offload/contexts.h"
 
-/* On this GPU, or with AUTO on any, unless one is being opened already. Gives REASON_STARTING if
- * one is on its way. */
+/* Starts opening a context on `gpu`, or with AUTO on any GPU, unless one is being opened there
+ * already. Returns REASON_STARTING if a context is on its way, and otherwise why none is. */
 enum reason context_open_ahead(int gpu);

@@ -1,4 +1,5 @@
-/* Threads that find no free context stand in line, and the first of them opens one or waits. */
+/* Threads that find no free context join the wait queue. The thread at its front reserves an entry
+ * to open, or waits for a context to become free. */
 #include "client/offload/context_wait.h"
 
 #include "client/offload/wait_queue.h"
@@ -8,22 +9,25 @@ struct client_context *context_take(void)
     return wait_queue_is_empty() ? contexts_take(AUTO) : NULL;
 }
 
+/* Whether some context is taken or being opened, so that waiting for it makes sense. */
 static bool contexts_are_in_use(int gpu)
 {
     return contexts_count(ENTRY_TAKEN, gpu) || contexts_count(ENTRY_OPENING, gpu) ||
            contexts_count(ENTRY_OPENING_AHEAD, gpu);
 }
 
-/* A server makes one channel at a time, and this line moves faster than that one. What is opened
- * in the background is for the line, and a second would claim another GPU. */
+/* Limits how many contexts are opened at once. A server makes its channels one at a time, so
+ * waiting in the queue is faster than waiting for the server. A context that is opened in the
+ * background will serve the queue, and opening a second would claim another GPU. */
 static bool enough_are_opening(void)
 {
     return contexts_count(ENTRY_OPENING_AHEAD, AUTO) ||
            contexts_count(ENTRY_OPENING, AUTO) >= max64(gpus_known()->count, 1);
 }
 
-/* At the front of the line. Gives a context, an entry to open, or the reason why there will be
- * neither. `refusal` is why this thread could not open one before. */
+/* For the thread at the front of the queue. Sets *context to a free context or *entry to an entry
+ * that it is to open, or else returns why there will be neither. `refusal` is why this thread's
+ * earlier entry_open failed, or REASON_NONE. After a refusal it only waits. */
 static enum reason context_await_at_front(enum reason refusal, struct client_context **context,
                                           struct context_entry **entry)
 {
@@ -57,7 +61,7 @@ enum reason context_demand(struct client_context **context)
     enum reason reason = context_await_in_queue(REASON_NONE, context, &entry);
     if (!entry)
         return reason;
-    /* Out of the line, so that the others can go on with the contexts that there are. */
+    /* Opened outside the queue, so that other threads can go on with the existing contexts. */
     reason = entry_open(entry, environ, context);
     return reason ? context_await_in_queue(reason, context, &entry) : REASON_NONE;
 }

@@ -1,5 +1,6 @@
-/* Taking a context costs a compare-and-swap. Its memory and threads are never freed, so threads
- * that are mid-call when the program exits touch nothing that has gone. */
+/* Taking a context costs one compare-and-swap on its entry's `state`. A context's own memory is
+ * never unmapped, so threads that are in a call when the program exits touch nothing that has
+ * gone. */
 #include "client/offload/contexts.h"
 
 #include <pthread.h>
@@ -9,15 +10,21 @@
 #include "protocol/message.h"
 
 static struct context_entry {
-    CACHE_LINE _Atomic int state;
-    struct client_context *_Atomic context;
+    CACHE_LINE _Atomic int state;           /* enum entry_state */
+    struct client_context *_Atomic context; /* mapped at the first opening, then reused */
     cpu_set_t binding;
-    _Atomic int gpu; /* AUTO while it is being chosen */
+    _Atomic int gpu; /* AUTO until the GPU has been chosen */
 } entries[MAX_CONTEXTS];
 
+/* High-water mark: no entry from this index on has ever been reserved. */
 static _Atomic int entries_used;
+/* For each GPU, incremented when its server is reported faulty. A context of an earlier generation
+ * is closed when it is next taken. */
 static _Atomic uint32_t generations[MAX_GPUS];
+/* An event count: `changes` is a futex word that entry_publish_state increments, and `waiters`
+ * counts the threads that sleep on it. */
 static _Atomic uint32_t changes, waiters;
+/* The entry that this thread tries first. */
 static _Thread_local struct context_entry *last_taken;
 
 static void connections_hold(void)
@@ -30,7 +37,7 @@ static void connections_release(void)
     pthread_mutex_unlock(&connections_lock);
 }
 
-/* The child has none of the other threads, and none of the channels' mappings. */
+/* Runs in the child of a fork, which has neither the other threads nor the channels' mappings. */
 static void contexts_forked(void)
 {
     for (struct context_entry *entry = entries; entry < entries + entries_used; entry++) {
@@ -79,13 +86,17 @@ static bool entry_claim(struct context_entry *entry, int from, int to)
     return entry->state == from && atomic_compare_exchange_strong(&entry->state, &from, to);
 }
 
-/* One on an adopted GPU serves only the calls that ask for that GPU. */
+/* AUTO does not match an entry on an adopted GPU (see gpus_adopt), whose index is beyond the
+ * survey's count. Such an entry serves only the calls that name its GPU. */
 static bool entry_is_on(const struct context_entry *entry, int gpu)
 {
     int own = entry->gpu;
     return gpu == AUTO ? own < gpus_known()->count : own == gpu;
 }
 
+/* Returns the entry's context if it is free and on `gpu`, or else NULL. A context whose server has
+ * closed or is faulty is disconnected. With a `binding`, a context is refused if its GPU is farther
+ * from those cores than from the thread that it was opened for. */
 static struct client_context *entry_take(struct context_entry *entry, int gpu,
                                          const cpu_set_t *binding)
 {
@@ -98,7 +109,7 @@ static struct client_context *entry_take(struct context_entry *entry, int gpu,
         entry_publish_state(entry, ENTRY_EMPTY);
         return NULL;
     }
-    /* The entry may have been opened anew since the first look. */
+    /* Check the GPU again: the entry may have been reopened before the compare-and-swap. */
     if (!entry_is_on(entry, gpu) ||
         (binding && gpu_distance(context_gpu(context), binding) > connection->distance)) {
         entry->state = ENTRY_FREE;

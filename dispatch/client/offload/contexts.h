@@ -1,5 +1,5 @@
-/* The process's contexts, in a table of entries. Only entry_open and contexts_await_change wait:
- * context_wait.h and context_ahead.h are built on this. */
+/* The process's table of contexts. Of these functions only entry_open and contexts_await_change
+ * wait. context_wait.h and context_ahead.h are built on them. */
 #pragma once
 
 #include "client/offload/context.h"
@@ -8,43 +8,47 @@ enum { MAX_CONTEXTS = 64 };
 
 enum entry_state {
     ENTRY_EMPTY,
-    ENTRY_OPENING,       /* by a thread that will use it */
+    ENTRY_OPENING,       /* by a thread that will then use the context */
     ENTRY_OPENING_AHEAD, /* in the background */
     ENTRY_FREE,
     ENTRY_TAKEN
 };
 
-/* Where a function takes a GPU, AUTO stands for any that suits this thread. */
+/* In a `gpu` argument, AUTO stands for any GPU that suits this thread. */
 
-/* A free context, or NULL. It passes the threads that wait in line. */
+/* Returns a free context, or NULL. It bypasses the wait queue, unlike context_try_acquire. */
 struct client_context *contexts_take(int gpu);
 
+/* Returns how many entries on `gpu` are in `state`. */
 int contexts_count(enum entry_state state, int gpu);
 
-/* Why no further context can be opened now, or REASON_NONE. */
+/* Returns why no further context can be opened at present, or REASON_NONE. */
 enum reason contexts_obstacle(void);
 
-/* Puts an empty entry into one of the two states of opening. NULL if there is none. */
+/* Moves an empty entry to `state`, which is ENTRY_OPENING or ENTRY_OPENING_AHEAD, and returns it.
+ * Returns NULL if the table is full. Follow it with entry_open or entry_cancel. */
 struct context_entry *entry_reserve(int gpu, enum entry_state state);
 void entry_cancel(struct context_entry *entry);
 
-/* Connects it, which may take seconds. If `taken` is NULL the context is left free. */
+/* Connects a reserved entry to a server, which may take seconds. The caller gets the context in
+ * *taken, or it is left free if `taken` is NULL. On failure the entry becomes empty. */
 enum reason entry_open(struct context_entry *entry, char *const *environment,
                        struct client_context **taken);
 
 enum context_state {
     CONTEXT_SOUND,
     CONTEXT_STALE,  /* its connection is of no further use */
-    CONTEXT_FAULTY, /* nor is any other connection to that server */
+    CONTEXT_FAULTY, /* no connection to its server is of further use */
 };
 
-/* Returns true for the first thread that reports this server as faulty. */
+/* Gives a taken context back. Returns true only to the first thread that reports this server as
+ * CONTEXT_FAULTY. */
 bool context_return(struct client_context *context, enum context_state state);
 
-/* To wait for an entry to change, read the count of changes, look at the entries, and pass that
- * count. It returns within 20 ms in any case. */
+/* An event count. To wait for an entry to change, read contexts_changes(), inspect the entries, and
+ * pass the count that was read as `seen`. The wait ends within 20 ms in any case. */
 uint32_t contexts_changes(void);
 void contexts_await_change(uint32_t seen);
 
-/* Tells every server that has the region to let go of it. */
+/* Tells every server that has mapped the region to release it. */
 void contexts_forget_region(int region);

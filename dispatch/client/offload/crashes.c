@@ -1,5 +1,5 @@
-/* The record is a flag for each operation and type, in the memory that the job shares. Without that
- * memory, each process still remembers what it saw. */
+/* Crashes are recorded as a flag for each operation and type, in the job's shared memory. A process
+ * without that memory keeps flags of its own. */
 #include "client/offload/crashes.h"
 
 #include "client/job/identity.h"

@@ -1,4 +1,4 @@
-/* The slow path of a commit, which looks at one line at a time. */
+/* The slow path of a commit, which checks and commits one line at a time. */
 #include "client/offload/not_finite.h"
 
 #include "client/offload/screen.h"

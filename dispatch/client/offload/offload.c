@@ -1,5 +1,5 @@
-/* Chooses the memory and the threads for a call, and tries again with less memory if the device is
- * short of it or the call's share has shrunk. */
+/* Chooses the device memory and the copy threads for a call. It plans the call again in less memory
+ * if the device is short of it, or if the server's offer has shrunk. */
 #include "client/offload/offload.h"
 
 #include "base/log.h"
@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+/* Sets *use to the region that holds the operand, or to staging if none does or it is not
+ * `wanted`. */
 static enum reason operand_place(struct connection *connection, const struct call *call,
                                  enum operand operand, bool wanted, struct region_use *use)
 {
@@ -28,7 +30,7 @@ static enum reason regions_find(struct pipeline *pipeline)
 {
     const struct call *call = pipeline->plan.call;
     bool pooled = pipeline->request.pooled_outputs != NULL;
-    /* Many small calls at once cross faster from staging than from where their inputs lie. */
+    /* When many clients make small calls, inputs cross faster from staging than from a region. */
     bool staged = pipeline->plan.express && pipeline->crowded;
     enum reason fault = REASON_NONE;
     for (enum operand operand = 0; operand < OPERAND_COUNT && !fault; operand++) {
@@ -43,7 +45,7 @@ static enum reason regions_find(struct pipeline *pipeline)
     return fault;
 }
 
-/* Whether the call may need the context's buffer. */
+/* Whether the call may need the context's result buffer. */
 static bool result_is_buffered(const struct pipeline *pipeline)
 {
     return call_is_whole(pipeline->plan.call) && !pipeline->request.pooled_outputs;
@@ -65,7 +67,8 @@ static void plan_choose(struct pipeline *pipeline)
 enum reason offload_begin(struct client_context *context, const struct offload_request *request)
 {
     const struct call *call = request->plan->call;
-    /* As late as can be: the server that this call has waited for may replace one that crashed. */
+    /* Checked as late as possible: the server that this call waited for may replace a crashed
+     * one. */
     if (crashes_are_known(call))
         return REASON_SOLVER_ERROR;
     if (request->plan->least_bytes > context->connection.status_page->memory_limit_bytes)
@@ -95,8 +98,9 @@ enum reason offload_begin(struct client_context *context, const struct offload_r
     return REASON_NONE;
 }
 
-/* Starts again with the same tiles in fewer slots, if the call has failed only for want of memory
- * before any of it was done. */
+/* Restarts the call with the same tiles in fewer slots, and returns true, if it failed only for
+ * lack of device memory and was never granted. A plan that exceeds the server's offer shrinks to
+ * the offer, and a plan that the device could not allocate is halved. */
 static bool plan_retry(struct pipeline *pipeline)
 {
     struct plan *plan = &pipeline->plan;
@@ -129,7 +133,8 @@ bool offload_is_granted(const struct client_context *context)
     return context->pipeline.outcome.granted;
 }
 
-/* The CPU library may need the buffer's room, for this call or for a later one. */
+/* Commits the result buffer if the call has succeeded. The buffer is then trimmed or freed, since
+ * the CPU library may need the memory, for this call or a later one. */
 static void result_buffer_finish(struct client_context *context)
 {
     struct pipeline *pipeline = &context->pipeline;
@@ -175,10 +180,11 @@ void offload_conclude(struct client_context *context, struct outcome outcome)
 {
     int gpu = context->connection.gpu;
     enum reason reason = outcome.reason;
-    /* A server that had gone before it saw the call has mostly just been idle. */
+    /* A server that was gone before it granted the call has usually just exited when idle. */
     bool missed = reason == REASON_SERVER_DIED && !outcome.granted;
     bool broken = reason_loses_server(reason) && !missed;
-    /* The CPU library may take the call over, and need the room that staging has. */
+    /* If the CPU library takes the call over, it may need the address space that staging
+     * occupies. */
     bool in_the_way = !outcome.committed && outcome.granted && host_address_space_is_tight();
     bool stale = missed || in_the_way || reason == REASON_RECLAIMED;
     if (outcome.committed)

@@ -1,5 +1,5 @@
-/* Feeds the plan into the staging rings as they have room, so that host memory is bounded whatever
- * the call's size, and follows the server's answers. */
+/* Has the planner emit steps only as the queues have room, so that host memory is bounded for any
+ * call. It also opens and ends the call on the channel, and follows the server's answers. */
 #include "client/offload/pipeline.h"
 
 #include "client/job/fingerprint.h"
@@ -10,12 +10,13 @@
 #include "client/plan/whole.h"
 #include "protocol/cost.h"
 
-/* Up to this size, a kernel that writes to the host beats a download. It uses the link less well,
- * which matters once many clients want it. */
+/* Up to this size of C, a kernel that writes straight to staging is faster than a download. Such a
+ * kernel uses the link less well, so the limit is lower when many clients share the link. */
 #define DIRECT_BYTES (2 * MIB)
 #define CROWDED_DIRECT_BYTES (512 * KIB)
 
-/* Returns the reason to give up, if there is one. */
+/* Reads the server's answer to this call and notes a grant. Returns REASON_NONE to go on, or the
+ * reason to give up: the server's own, or REASON_BUSY once the request's time to wait is over. */
 static enum reason answer_read(struct pipeline *pipeline)
 {
     uint64_t answer =
@@ -31,12 +32,14 @@ static enum reason answer_read(struct pipeline *pipeline)
     if (!pipeline->waiting_since_ns)
         pipeline->waiting_since_ns = clock_now_ns();
     const struct plan *plan = &pipeline->plan;
-    /* A call that is queued for more than its share takes less, if it can. */
+    /* A call that is queued for more memory than the server offers is planned again in less, if it
+     * can be. See plan_retry. */
     if (answered &&
         plan->device_bytes >
             max64(pipeline->connection->status_page->memory_offer_bytes, plan->least_bytes))
         return REASON_TOO_LARGE;
-    /* A server's first answer to a LAPACK call waits for cuSOLVER to load. That is no queue. */
+    /* A server's first answer to a LAPACK call waits for cuSOLVER to load. That does not count as
+     * queueing: only the time for which the server's heartbeat has stood still is limited. */
     if (!answered && call_is_whole(plan->call)) {
         pipeline->waiting_since_ns = 0;
         return pipeline->wait.silence.waited_ns > pipeline->request.unanswered_ns ? REASON_BUSY
@@ -55,6 +58,8 @@ static enum reason news_await(struct pipeline *pipeline, uint32_t news, bool may
                      : connection_watch(pipeline->connection, &pipeline->wait);
 }
 
+/* One iteration of the event loop: advances the queues, copies a chunk on this thread, and waits if
+ * neither was possible. A failure is left in the outcome's reason. */
 static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
 {
     struct connection *connection = pipeline->connection;
@@ -69,7 +74,7 @@ static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
             pipeline->wait.since_ns = pipeline->wait.silence.last_ns = 0;
         else
             reason = news_await(pipeline, news, may_sleep);
-        /* A server that hangs up may have said why. */
+        /* A server that has hung up may have left a more exact reason in its answer. */
         enum reason given = reason ? answer_read(pipeline) : REASON_NONE;
         reason = reason_is_fault(given) ? given : reason;
     }
@@ -77,7 +82,8 @@ static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
     pipeline->sink.stopped = reason != REASON_NONE;
 }
 
-/* A part that is longer than the look-ahead turns the pipeline until there is room again. */
+/* The sink's callbacks. If one part of the plan has more than LOOKAHEAD steps, they poll the
+ * pipeline until the queue has room again. */
 static void piece_enqueue(struct sink *sink, enum queue queue, const struct plan_piece *piece)
 {
     struct pipeline *pipeline = sink->receiver;
@@ -97,6 +103,8 @@ static void run_enqueue(struct sink *sink, const struct step *step)
         pipeline->runs[pipeline->runs_emitted++ % LOOKAHEAD] = *step;
 }
 
+/* Whether the next part may be emitted: every queue is under half full, and any inputs that await
+ * screening have all been packed. */
 static bool plan_has_room(const struct pipeline *pipeline)
 {
     const struct staging_ring *up = &pipeline->up;
@@ -117,8 +125,9 @@ static void plan_feed(struct pipeline *pipeline)
     }
 }
 
-/* Whether the server has acknowledged the end of a call that was given up. If not, waits a little.
- */
+/* After an abandoned call the device may still write to staging. Returns true once the server has
+ * acknowledged that call's end in `ended`, or if there was no such call. Otherwise it waits
+ * briefly, and may set the outcome's reason. */
 static bool abandoned_call_drain(struct pipeline *pipeline)
 {
     struct connection *connection = pipeline->connection;
@@ -138,6 +147,8 @@ static bool abandoned_call_drain(struct pipeline *pipeline)
     return false;
 }
 
+/* Writes the request and makes the channel's `call` odd, which announces it. See
+ * protocol/wire.h. */
 static void call_open(struct pipeline *pipeline)
 {
     const struct plan *plan = &pipeline->plan;
@@ -146,7 +157,8 @@ static void call_open(struct pipeline *pipeline)
     const struct rates *rates = &connection->status_page->rates;
     double link_ns = cost_link_ns(rates, plan->upload_bytes, call_bytes(plan->call, true));
     double kernel_ns = cost_kernel_ns(rates, plan->call);
-    /* The even count must be seen before any of the new call's words. */
+    /* As for a seqlock's writer: orders the even `call` that pipeline_stop stored before the stores
+     * below, so that the server cannot take them for part of the previous call. */
     atomic_thread_fence(memory_order_release);
     for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)
         atomic_store_explicit(&channel->posted[queue], 0, memory_order_relaxed);
@@ -166,8 +178,9 @@ static void call_open(struct pipeline *pipeline)
     connection_wake_server(connection);
 }
 
-/* Works only on a plan that was emitted whole before anything was posted, and that wants all of C.
- * C is as well aligned in staging as in a grant, so cuBLAS chooses the same kernel. */
+/* Lets a small call's one kernel write C straight to staging. The plan must have been emitted whole
+ * before anything was posted, and must want all of C. C is as well aligned in staging as in a
+ * grant, so cuBLAS chooses the same kernel. */
 static void direct_consider(struct pipeline *pipeline)
 {
     const struct plan *plan = &pipeline->plan;

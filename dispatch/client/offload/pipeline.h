@@ -3,15 +3,15 @@
 
 #include "client/offload/state.h"
 
-/* Everything above `outcome` must be filled in. */
+/* The fields of the pipeline that are declared before `outcome` must be set, except for `sink`. */
 void pipeline_start(struct pipeline *pipeline);
 
-/* Does what can be done, or waits a little. Returns false once every download has been unpacked, or
- * the outcome has a reason. */
+/* Does the work that is ready, or waits briefly if there is none. Returns false once every download
+ * has been committed, or the outcome has a reason. */
 bool pipeline_advance(struct pipeline *pipeline);
 
 bool pipeline_is_finished(const struct pipeline *pipeline);
 
-/* Ends the call. Afterwards nothing that the server does reaches the caller's memory, and the
- * downloads that had arrived are unpacked. */
+/* Ends the call, and finishes committing the downloads that have arrived. Afterwards nothing that
+ * the server does reaches the caller's memory. */
 void pipeline_stop(struct pipeline *pipeline);

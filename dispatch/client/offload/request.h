@@ -5,37 +5,41 @@
 #include "protocol/reason.h"
 
 struct offload_request {
-    /* With its tiles. Its call is valid, not trivial, and without overlap. */
+    /* Has been through plan_tile. Its call is valid and not trivial, and its output overlaps no
+     * input. */
     const struct plan *plan;
-    /* For a level-3 call. The lane's lines are computed, and marked there as they are committed. */
+    /* For a level-3 call that is not pooled, else NULL. The offload computes the lines that are
+     * assigned to `lane`, and marks them in the remainder as it commits them. */
     struct remainder *remainder;
     uint8_t lane;
-    int64_t queued_ns;     /* how long to wait once the server has said "busy" */
-    int64_t unanswered_ns; /* and before it has said anything */
-    /* Asked when the first result has arrived. If it says no, the call ends as REASON_BUSY. */
+    int64_t queued_ns;     /* the longest wait once the server has answered "busy" */
+    int64_t unanswered_ns; /* the longest wait for the server's first answer */
+    /* Called with `argument` when the first download has arrived, before anything is committed. If
+     * it returns false, the call ends with REASON_BUSY. */
     bool (*may_commit)(void *argument);
     void *argument;
-    /* NULL, or for a call whose operands were gathered into a scratch region: where each output
-     * goes, in that region too. The device then reads and writes whole rectangles there, in place.
-     * A product's output gets alpha * A * B alone, and nothing is screened. After a failure the
-     * device may still write there. */
+    /* For a pooled call, else NULL: where each output goes in the pool, which holds the inputs too.
+     * The device reads and writes whole rectangles there, in place. A product's output gets alpha *
+     * A * B alone, and nothing is screened. After a failure the device may still write to the
+     * pool. */
     const struct matrix *pooled_outputs;
-    /* The call has seen a server crash. No other solve runs beside it, so that a second crash shows
-     * whether it is the cause. */
+    /* Set if the call has seen a server crash. The server then runs no other LAPACK call beside it,
+     * so that a second crash shows whether this call is the cause. */
     bool runs_alone;
-    int other_lanes; /* offloads that the thread drives beside this one, so that it must not sleep
-                      */
+    /* How many other offloads this thread advances at the same time. If any, it must not sleep. */
+    int other_lanes;
 };
 
 struct outcome {
     enum reason reason;
-    bool granted;
+    bool granted;        /* the server gave the call device memory */
     bool committed;      /* some of the result was written */
-    int64_t count;       /* the call's, once it is committed */
-    unsigned exceptions; /* that the host's part of the arithmetic raised; see host/state.h */
+    int64_t count;       /* the call's `count`, once it is committed */
+    unsigned exceptions; /* floating-point flags raised by adding beta * C; see host/state.h */
 };
 
-/* Adds what one more offload of the same call has done. Its reason is the latest. */
+/* Adds the outcome of one more offload of the same call. The reason and the count are the
+ * latest. */
 static inline void outcome_add(struct outcome *total, struct outcome part)
 {
     *total = (struct outcome){part.reason, total->granted || part.granted,

@@ -1,4 +1,5 @@
-/* Lays the outputs that overwrite an input out in one mapping, and copies them to the caller. */
+/* Lays out the outputs that overwrite an input in one anonymous mapping, and copies them from there
+ * to the caller. */
 #include "client/offload/result_buffer.h"
 
 #include <sys/mman.h>
@@ -7,14 +8,15 @@
 #include "client/host/memory.h"
 #include "client/plan/plan.h"
 
-/* Of a buffer that is kept, the kernel may take back the pages past this. So a call that needs no
- * more does not have to ask what is free. */
+/* A buffer that is kept between calls holds on to this many bytes, and the kernel may reclaim the
+ * pages beyond (MADV_FREE). So a call that needs no more does not have to check free memory. */
 #define RESIDENT_BYTES (32 * MIB)
 
 void result_buffer_free(struct result_buffer *buffer)
 {
     struct result_buffer old = *buffer;
-    *buffer = (struct result_buffer){0}; /* first, in case another thread forks */
+    /* cleared first, or a child of fork could unmap it again */
+    *buffer = (struct result_buffer){0};
     if (old.base)
         munmap(old.base, (size_t)old.bytes);
 }
@@ -32,7 +34,8 @@ static bool buffer_map(struct result_buffer *buffer, int64_t bytes)
     return true;
 }
 
-/* It takes at most half of the rank's share, since the other threads and ranks go on allocating. */
+/* Makes the buffer hold `bytes`, or frees it and returns false. It takes at most half of this
+ * rank's share of free memory, since other threads and ranks go on allocating. */
 static bool buffer_reserve(struct result_buffer *buffer, int64_t bytes)
 {
     if (bytes <= min64(buffer->bytes, RESIDENT_BYTES))

@@ -10,8 +10,8 @@ struct result_buffer {
     int64_t bytes;
 };
 
-/* Points those outputs of `results`, a copy of the call, into the buffer. Returns false if the
- * task has no room for it. */
+/* `results` is a copy of `call`. Points each of its outputs that overwrites an input into the
+ * buffer. Returns false if the host has too little free memory for them. */
 bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call,
                            struct call *results);
 
@@ -19,6 +19,7 @@ bool result_buffer_prepare(struct result_buffer *buffer, const struct call *call
 void result_buffer_commit(struct copy_workers *workers, const struct call *call,
                           const struct call *results);
 
-/* Keeps the buffer for the next call if there is ample room, and else frees it. */
+/* Keeps the buffer for the next call if free memory is ample and the address space has no limit,
+ * and otherwise frees it. */
 void result_buffer_trim(struct result_buffer *buffer);
 void result_buffer_free(struct result_buffer *buffer);

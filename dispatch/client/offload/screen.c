@@ -1,5 +1,4 @@
-/* Keeps non-finite and badly scaled matrices off the GPU. The bounds leave room to square an
- * element and to add up a column of such squares. */
+/* Keeps non-finite and badly scaled matrices off the GPU, by their floating-point exponents. */
 #include "client/offload/screen.h"
 
 static uint32_t bias_of(enum type type)
@@ -7,6 +6,8 @@ static uint32_t bias_of(enum type type)
     return type_is_single(type) ? 127 : 1023;
 }
 
+/* Magnitudes must lie within 2 to the power of plus or minus this. That leaves room to square an
+ * element and to add up a column of such squares. */
 static uint32_t bound_of(enum type type)
 {
     return type_is_single(type) ? 50 : 480;

@@ -1,10 +1,11 @@
 /* numpy transposes a matrix with one ?copy for each column, which can take far longer than the GPU
- * then needs for it. One such copy is too short to wake threads for. So each thread follows its
- * series of copies, which are those with nothing else between them. The first of a series are timed
- * on the CPU library. Once they have moved enough, the rest are shared, unless that proves slower.
+ * call that follows. A single such copy is too short to wake threads for. So each calling thread
+ * tracks its current series: copies with no pause between them. The first copies of a series run on
+ * the CPU library and are timed. Once they have moved SERIES_BYTES, the later ones are shared among
+ * copy threads, unless that proves slower.
  *
- * The threads are those of a free context, so a process that does not offload starts none, and two
- * callers never have the same ones. */
+ * The threads are those of a free context. So a process that does not offload starts none, and two
+ * callers never use the same ones. */
 #include "client/offload/shared_copy.h"
 
 #include "base/clock.h"
@@ -12,20 +13,21 @@
 #include "client/host/state.h"
 #include "client/offload/context_wait.h"
 
-/* A copy that moves less is not worth even a look at the clock. */
+/* A copy that moves less is not even worth reading the clock for. */
 #define LEAST_BYTES (64 * KIB)
 /* Moving this much takes several times as long as waking the threads. */
 #define SERIES_BYTES (2 * MIB)
 /* A longer pause ends a series: the program has other work, for which it may want the cores. */
 #define PAUSE_NS (2 * MICROSECOND)
-/* The least that a thread is given to move, so that its part takes longer than handing it over. */
+/* The smallest part for one thread, so that copying it takes longer than handing it over. */
 #define PART_BYTES (16 * KIB)
-/* About what one core moves from memory. It is assumed where no copy of a series has been timed. */
+/* About one core's memory bandwidth. It is assumed if no copy of the series has been timed. */
 #define CORE_BYTES_PER_NS 10
 
-/* Each thread adds up what sharing has saved it, up to MOST_SAVED_NS, which pays for a helper that
- * is late now and then. Once it has lost more than MOST_LOSS_NS, as when the cores are busy, it
- * does not share for BACKOFF_PER_LOSS times that loss. So it loses at most about 2% of its time. */
+/* Backoff. Each calling thread adds up in `saved_ns` the time that sharing has saved it, capped at
+ * MOST_SAVED_NS. That credit covers a helper that is late now and then. Once the thread has lost
+ * more than MOST_LOSS_NS, as when the cores are busy, it stops sharing for BACKOFF_PER_LOSS times
+ * the loss. So it loses at most about 2% of its time. */
 #define MOST_SAVED_NS (20 * MILLISECOND)
 #define MOST_LOSS_NS MILLISECOND
 #define BACKOFF_PER_LOSS 50
@@ -33,11 +35,11 @@ static _Thread_local int64_t saved_ns, backoff_until_ns;
 
 static _Thread_local struct series {
     int64_t start_ns, end_ns; /* of the last copy */
-    int64_t bytes;            /* of all, as strided_traffic_bytes counts them */
-    /* Of the CPU library's copies, but for the first, which finds the caches empty. */
+    int64_t bytes;            /* of all its copies, by strided_traffic_bytes */
+    /* Totals of the CPU library's copies, without the first, which finds the caches cold. */
     int64_t timed_ns, timed_bytes;
-    struct client_context *context; /* whose threads have been made ready */
-    bool has_no_threads;            /* the CPU library makes the rest */
+    struct client_context *context; /* whose copy workers are sized for this series */
+    bool has_no_threads;            /* so the CPU library makes all further copies */
 } series;
 
 static void series_add(int64_t bytes)
@@ -56,6 +58,8 @@ void shared_copy_time(const struct strided_copy *copy)
     }
 }
 
+/* Credits the shared copy that has just ended with the time that the CPU library would have
+ * taken. */
 static void saving_note(int64_t bytes)
 {
     double alone_ns = series.timed_bytes
@@ -87,7 +91,8 @@ static void copy_share(struct client_context *context, const struct strided_copy
     saving_note(bytes);
 }
 
-/* Threads that wait for a context to offload a call come first. */
+/* Makes the copy with a free context's workers. Returns false, with nothing copied, if there is no
+ * free context or no second core. Threads that are queued for a context come first. */
 static bool copy_share_on_free_context(const struct strided_copy *copy, int64_t bytes)
 {
     struct host_state saved = host_state_save();

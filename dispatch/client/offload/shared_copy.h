@@ -1,4 +1,4 @@
-/* Decides which of a program's own strided copies the copy threads share. */
+/* Decides which of a program's strided ?copy calls are shared among the copy workers. */
 #pragma once
 
 #include "client/copy/strided.h"
@@ -7,9 +7,9 @@
 enum { SHARED_COPY_LEAST_COUNT = 1024 };
 
 enum copy_outcome {
-    COPY_SHARED,   /* it is done */
-    COPY_DECLINED, /* the caller has it made by the CPU library */
-    COPY_TIMED     /* the same, and then calls shared_copy_time */
+    COPY_SHARED,   /* the copy has been made */
+    COPY_DECLINED, /* the caller must have the CPU library make the copy */
+    COPY_TIMED     /* the same, and then call shared_copy_record_time */
 };
 
 enum copy_outcome shared_copy_try(const struct strided_copy *copy);

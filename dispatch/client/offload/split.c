@@ -1,19 +1,20 @@
-/* Deals the unfinished tiles to the lanes, in rounds. A lane that fails is out for the rest of the
- * call. */
+/* Works in rounds: each distributes the unfinished tiles among the lanes and runs them all. A lane
+ * that fails or falls behind is dropped for the rest of the call. */
 #include "client/offload/split.h"
 
 #include "client/offload/offload.h"
 
 #define NAP_NS (20 * MICROSECOND)
 
-/* A lane that was left behind rests for this many times the time that it cost. */
+/* A lane that fell behind gets no share of a split call for this many times the time that it
+ * ran. */
 enum { BACKOFF_FACTOR = 16 };
 
 struct lane {
     struct client_context *context;
     bool is_running;
-    int64_t elements;       /* of C, that it is to compute in this round */
-    struct outcome outcome; /* of all that it has done */
+    int64_t elements;       /* of C, its share in this round */
+    struct outcome outcome; /* summed over all rounds */
 };
 
 static void lane_end(struct lane *lane)
@@ -22,8 +23,9 @@ static void lane_end(struct lane *lane)
     outcome_add(&lane->outcome, offload_end(lane->context));
 }
 
-/* A lane gives up its tiles if it has not got its GPU in the time that a finished lane took, or has
- * not finished in twice that. A larger share than that lane's gets more time, in proportion. */
+/* Straggler detection. The expected time is `finished_ns`, which the lane `finished` took, scaled
+ * up if this lane's share is larger. A lane is behind if it has no grant after the expected time,
+ * or has not finished after twice that. */
 static bool lane_is_behind(const struct lane *lane, int64_t spent_ns, const struct lane *finished,
                            int64_t finished_ns)
 {
@@ -33,7 +35,7 @@ static bool lane_is_behind(const struct lane *lane, int64_t spent_ns, const stru
            (offload_is_granted(lane->context) ? 2 : 1) * expected_ns;
 }
 
-/* Until no lane runs. */
+/* Advances the running lanes round-robin, until each has finished, failed or fallen behind. */
 static void lanes_drive(struct lane *lanes, int count)
 {
     int64_t start_ns = clock_now_ns();

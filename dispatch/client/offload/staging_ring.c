@@ -1,5 +1,4 @@
-/* A piece never wraps around the end of the ring buffer: the bytes that are left there are skipped.
- */
+/* A piece never wraps around the ring buffer's end: the bytes left there are skipped. */
 #include "client/offload/staging_ring.h"
 
 #include <string.h>

@@ -9,29 +9,32 @@
 #include "client/report/trace.h"
 
 struct pipeline {
-    struct sink sink;
+    struct sink sink; /* receives the planner's steps */
     struct connection *connection;
     struct copy_workers *workers;
     struct offload_request request;
     struct plan plan;
     struct call results; /* the same call, with the matrices that downloads go to */
+    /* Where each input and each output lies, if the device can reach it without staging. */
     struct region_use regions[OPERAND_COUNT], output_regions[OPERAND_COUNT];
-    bool crowded; /* other calls keep the link busy */
+    bool crowded; /* other clients keep the link busy */
 
-    /* From here on, each try of a plan starts afresh. */
+    /* pipeline_start resets the fields from here on, for each attempt at a plan. */
     struct outcome outcome;
     bool is_open;  /* the server has been told of the call, and not yet of its end */
     bool planning; /* parts of the plan are still to be emitted */
     bool direct;   /* the one kernel writes C to staging itself */
-    enum { QUIETNESS_UNKNOWN, QUIET, NOT_QUIET } quietness; /* by screen_product_is_quiet */
-    int64_t waiting_since_ns;
+    /* Caches screen_product_is_quiet, which is asked when a result first holds NaN or infinity. */
+    enum { QUIETNESS_UNKNOWN, QUIET, NOT_QUIET } quietness;
+    int64_t waiting_since_ns; /* when the wait for a grant began, or 0 */
     struct wait_state wait;
-    uint32_t done[QUEUE_COUNT];
-    uint32_t published;
-    int64_t unpublished_bytes;
+    uint32_t done[QUEUE_COUNT]; /* steps that the server has finished */
+    uint32_t published;         /* uploads that the server has been told of */
+    int64_t unpublished_bytes;  /* of the uploads that are posted beyond those */
     uint32_t runs_emitted, runs_posted;
-    uint32_t exponents[OPERAND_COUNT]; /* the largest in the uploads posted, if they are screened */
+    /* For screening: each operand's largest biased exponent in the uploads posted so far. */
+    uint32_t exponents[OPERAND_COUNT];
     struct staging_ring up, down;
-    struct step runs[LOOKAHEAD];
+    struct step runs[LOOKAHEAD]; /* run i is at i % LOOKAHEAD */
     struct trace trace;
 };

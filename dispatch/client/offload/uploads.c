@@ -4,7 +4,7 @@
 
 #include "client/offload/piece_copy.h"
 
-/* An express call's uploads are held back until they have this many bytes, or all are packed. */
+/* An express call holds its uploads back until it has this many bytes or nothing left to pack. */
 #define PUBLISH_BYTES (768 * KIB)
 
 /* Returns true if the device can read the piece from its region. Nothing is packed then, but the
