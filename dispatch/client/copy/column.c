@@ -1,6 +1,6 @@
 /* The loops that pack and commit matrix columns. One core's copy rate is set by how many cache
- * misses it has under way. So the loops work on several columns at once, and prefetch well ahead,
- * on into the columns that follow. */
+ * misses it has outstanding. So the loops work on a group of columns at once, and prefetch well
+ * ahead, on into the next group. */
 #include "client/copy/column.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@
 
 #include "base/sizes.h"
 
+/* A line is a cache line in this file. The prefetch distance is shared among a group's columns. */
 enum { LINE_BYTES = 64, STRIDE_BYTES = 2 * LINE_BYTES, PREFETCH_BYTES = 2048 };
 
 typedef float singles __attribute__((vector_size(LINE_BYTES), aligned(1), may_alias));
@@ -20,21 +21,24 @@ typedef double loose_double __attribute__((aligned(1), may_alias));
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* The offset to prefetch while at this one. */
+/* Returns the offset from a column's start to prefetch while offset `at` is copied. Past the
+ * column's end it continues in the same column of the next group. */
 INLINE int64_t prefetch_offset(const struct columns *c, int64_t at, int64_t pitch)
 {
     at += min64(PREFETCH_BYTES / c->count, c->bytes);
     return at < c->bytes ? at : at - c->bytes + c->count * pitch;
 }
 
-/* Adding one to an exponent that has all its bits carries into the sign. A word holds one double or
- * two singles. */
+/* A test for NaN and infinity in integer arithmetic, which raises no floating-point flag. Their
+ * exponents are all ones, so adding 1 to the masked exponent carries into the sign bit. A 64-bit
+ * word holds one double or two singles. */
 #define EXPONENTS(single) ((single) ? UINT64_C(0x7f8000007f800000) : UINT64_C(0x7ff0000000000000))
 #define EXPONENT_ONES(single) \
     ((single) ? UINT64_C(0x0080000000800000) : UINT64_C(0x0010000000000000))
 #define SIGNS UINT64_C(0x8000000080000000)
 
-/* From an offset on. The compiler makes vectors of the inner loop. */
+/* Whether the columns are finite from byte offset `start` on. The compiler vectorises the inner
+ * loop. */
 INLINE bool finite_from(struct columns c, int64_t start)
 {
     typedef uint64_t word __attribute__((aligned(1), may_alias));
@@ -51,19 +55,22 @@ INLINE bool finite_from(struct columns c, int64_t start)
     return !(sums & SIGNS);
 }
 
-/* How far on the columns lie that a write looks at, or 0 if it looks at none. */
+/* Returns the distance in bytes to the next group of columns in `from`, or 0 if this write is not
+ * to check that group. See `next_are_finite`. */
 INLINE int64_t next_group_offset(const struct columns *c)
 {
     return c->next_are_finite ? c->count * c->from_pitch : 0;
 }
 
+/* ORs the test for NaN and infinity of `bytes` bytes into *sums. */
 INLINE void next_group_check(words256 *sums, const char *from, int bytes, bool single)
 {
     for (int at = 0; at < bytes; at += (int)sizeof *sums)
         *sums |= (*(const words256 *)(from + at) & EXPONENTS(single)) + EXPONENT_ONES(single);
 }
 
-/* The lines before `at` are in `sums`. */
+/* Checks the next group from byte offset `at` on, and sets *next_are_finite. `sums` covers the
+ * bytes before `at`. */
 INLINE void next_group_check_finish(struct columns c, const words256 *sums, int64_t at)
 {
     c.from += next_group_offset(&c);
@@ -72,9 +79,10 @@ INLINE void next_group_check_finish(struct columns c, const words256 *sums, int6
             !(((*sums)[0] | (*sums)[1] | (*sums)[2] | (*sums)[3]) & SIGNS) && finite_from(c, at);
 }
 
+/* Copies with `line`, which writes one aligned cache line by non-temporal stores. */
 INLINE void stream_with(struct columns c, void (*line)(char *to, const char *from))
 {
-    /* Each column is streamed from its own first line boundary. */
+    /* Each column's head, up to its first cache-line boundary in `to`, is copied by memcpy. */
     int64_t heads[COLUMNS_AT_ONCE];
     int64_t longest_head = 0;
     for (int i = 0; i < c.count; i++) {
@@ -108,7 +116,8 @@ INLINE void stream_with(struct columns c, void (*line)(char *to, const char *fro
     }
 }
 
-/* A real beta, or one of 1, treats a complex column as a real one of twice the length. */
+/* to = beta * to + from in real arithmetic. With a Hermitian result's real beta, or a beta of 1, a
+ * complex column is treated as a real column of twice the length. */
 INLINE void update_real(struct columns c, bool single, double beta)
 {
     int64_t at = 0;
@@ -195,7 +204,7 @@ AVX2 static bool finite_avx2(const struct columns *columns)
 enum vectors column_vectors(void)
 {
 #ifdef __x86_64__
-    /* We may be called before the constructor that would do this. */
+    /* This may run before the constructor that initialises __builtin_cpu_supports. */
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512f"))
         return VECTORS_AVX512;
@@ -231,7 +240,7 @@ void columns_stream(const struct columns *columns)
 void column_fence(void)
 {
 #ifdef __x86_64__
-    /* Streaming stores are not ordered by the release that follows. */
+    /* A release store does not order earlier non-temporal stores, but sfence does. */
     _mm_sfence();
 #endif
 }
@@ -301,7 +310,7 @@ uint32_t column_exponent(const char *from, int64_t bytes, bool single)
     typedef int32_t word __attribute__((aligned(1), may_alias));
     const word *words = (const word *)from;
     int32_t largest = 0;
-    /* A double's exponent is in its second word. */
+    /* A double's exponent is in its second 32-bit word, on a little-endian processor. */
     for (int64_t i = 0; single && i < bytes / 4; i++)
         largest = (words[i] & INT32_MAX) > largest ? words[i] & INT32_MAX : largest;
     for (int64_t i = 1; !single && i < bytes / 4; i += 2)

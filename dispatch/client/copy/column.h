@@ -6,28 +6,30 @@
 
 enum vectors { VECTORS_PLAIN, VECTORS_AVX2, VECTORS_AVX512 };
 
-/* The widest that this processor has. */
+/* Returns the widest vectors that this processor has. */
 enum vectors column_vectors(void);
 
 enum { COLUMNS_AT_ONCE = 4 };
 
-/* Up to COLUMNS_AT_ONCE neighbours of equal length. */
+/* A group of up to COLUMNS_AT_ONCE adjacent columns of equal length. */
 struct columns {
     char *to;
     const char *from;
-    int64_t bytes;
-    int64_t to_pitch, from_pitch;
+    int64_t bytes;                /* of each column */
+    int64_t to_pitch, from_pitch; /* bytes from one column to the next */
     int count;
     enum vectors vectors;
-    bool single;
-    /* If set, as many columns again follow in `from`, and a write may look at them on its way,
-     * which costs less than a pass of their own. If it finds them finite, it says so here. */
+    bool single; /* single precision */
+    /* If not NULL, another `count` columns follow in `from`. A write may then check that next group
+     * for NaN and infinity as it goes, which costs less than a separate pass. If it does, it stores
+     * here whether the group is finite. */
     bool *next_are_finite;
 };
 
 void columns_copy(const struct columns *columns);
 
-/* Copies past the cache. Call column_fence before announcing the bytes. */
+/* Copies with non-temporal stores, which bypass the cache. Call column_fence before publishing the
+ * bytes to another thread or process. */
 void columns_stream(const struct columns *columns);
 void column_fence(void);
 
@@ -38,8 +40,8 @@ void columns_update(const struct columns *columns, enum type type, struct scalar
 /* Whether `from` holds neither NaN nor infinity. It raises no floating-point exception. */
 bool columns_are_finite(const struct columns *columns);
 
-/* The largest biased exponent among the real numbers at `from`. */
+/* Returns the largest biased exponent among the real numbers at `from`. */
 uint32_t column_exponent(const char *from, int64_t bytes, bool single);
 
-/* The same, but for quiet NaNs. */
+/* The same, ignoring quiet NaNs. */
 uint32_t column_exponent_of_numbers(const char *from, int64_t bytes, bool single);

@@ -11,10 +11,11 @@
 #include "client/host/memory.h"
 #include "settings/settings.h"
 
-/* More than this add nothing: memory is the limit by then. */
+/* More threads than these add nothing: memory bandwidth is the limit by then. */
 enum { USEFUL_THREADS = 16, USEFUL_BORROWED = 8 };
 
-/* A container may see every core, and have the time of a few. */
+/* Caps `cores` at the cgroup's CPU quota: a container may see every core but have the time of
+ * few. */
 static int64_t within_quota(int64_t cores)
 {
     static _Atomic int64_t quota;
@@ -23,12 +24,16 @@ static int64_t within_quota(int64_t cores)
     return min64(cores, quota);
 }
 
+/* Returns how many callers compete for the node's cores: the most of the job's local ranks, the
+ * server's client processes and its recently active channels. */
 static int64_t users_count(const struct status_page *status_page)
 {
     int64_t users = max64(settings_get()->job.local_ranks, 1);
     return status_page ? max64(users, max64(status_page->processes, status_page->crowd)) : users;
 }
 
+/* Assumes that the `users` are spread evenly over `machine`, each bound to as many cores as
+ * `bound`. */
 static int64_t share_of(const cpu_set_t *bound, const cpu_set_t *machine, int64_t users)
 {
     const struct settings *settings = settings_get();
@@ -63,14 +68,15 @@ int cores_packed_ranks(const cpu_set_t *machine)
     if (job->local_ranks < 2)
         return 0;
     int64_t cores = CPU_COUNT(machine);
-    /* Until the survey, go by what it will probably find. */
+    /* Before the GPU survey has filled in `machine`, guess what it will find. */
     if (!cores)
         cores =
             job->step_cpus > 0 && job->job_cpus < online_count() ? job->step_cpus : online_count();
     return job->local_ranks >= within_quota(cores) ? (int)job->local_ranks : 0;
 }
 
-/* The processors that run nothing at this moment, by /proc/loadavg. */
+/* Returns how many processors are idle at this moment, from /proc/loadavg's count of runnable
+ * threads. */
 static int64_t idle_count(void)
 {
     char text[128];
@@ -98,11 +104,11 @@ struct cores cores_choose(const struct status_page *status_page, const cpu_set_t
     CPU_XOR(&cores.borrowable, &cores.borrowable, &bound);
     int64_t wanted = (settings->threads == AUTO ? min64(USEFUL_BORROWED, most) : share) - cores.own;
     int64_t unclaimed = (within_quota(CPU_COUNT(machine)) - 1 - users * CPU_COUNT(&bound)) / users;
-    /* Looking for idle cores costs more than a call with work for a few threads could gain. */
+    /* Counting idle cores costs more than a call with work for only a few threads could gain. */
     if (settings->borrow_cores && wanted > 0 && unclaimed > 0 && most > USEFUL_BORROWED)
         cores.borrowed =
             (int)clamp64(idle_count() + awake - cores.own, 0, min64(wanted, unclaimed));
-    /* A count that the user has set is met, on the caller's own cores if need be. */
+    /* BLASMUX_THREADS is always met, on the caller's own cores if need be. */
     if (settings->threads != AUTO)
         cores.own = (int)share - cores.borrowed;
     return cores;

@@ -6,12 +6,12 @@
 #include "protocol/wire.h"
 
 struct cores {
-    int own;      /* the caller, and helpers on the cores that it is bound to */
-    int borrowed; /* helpers on idle cores of the job's cpuset */
-    cpu_set_t borrowable;
+    int own;              /* threads on the caller's own cores, the caller included */
+    int borrowed;         /* helper threads on idle cores of the job's cpuset */
+    cpu_set_t borrowable; /* the job's cores that the caller is not bound to */
 };
 
-/* How many threads a call that moves so many bytes has work for. */
+/* Returns how many threads a call that moves `bytes` bytes has work for. */
 static inline int64_t cores_useful(int64_t bytes)
 {
     /* Waking a helper takes as long as copying this much. */
@@ -19,13 +19,15 @@ static inline int64_t cores_useful(int64_t bytes)
     return bytes > solo_bytes ? 2 * bytes / solo_bytes + 1 : 1;
 }
 
-/* `status_page` is NULL before there is a server. */
+/* Returns how many threads may copy on the caller's own cores. `machine` is all the cores that the
+ * job may use. `status_page` is NULL before there is a server. */
 int cores_share(const struct status_page *status_page, const cpu_set_t *machine);
 
-/* How many ranks an MPI job has on this node, if they leave no core for the server; else 0. */
+/* Returns how many ranks an MPI job has on this node if they leave no core for the server, else
+ * 0. */
 int cores_packed_ranks(const cpu_set_t *machine);
 
-/* `awake` counts this caller's helpers that are still running, and `most` is how many threads the
- * call has work for. */
+/* Chooses the threads for one call. `awake` counts this caller's helpers that are still running,
+ * whose cores count as idle. `most` is how many threads the call has work for. */
 struct cores cores_choose(const struct status_page *status_page, const cpu_set_t *machine,
                           int awake, int64_t most);

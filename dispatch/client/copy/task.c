@@ -1,5 +1,5 @@
-/* The only code that reads or writes a caller's matrices. It asks shape_clip about every column,
- * so padding, the other triangle and a unit diagonal are never touched. */
+/* The only code that reads or writes a caller's matrices. It clips every column with shape_clip, so
+ * padding, the unstored triangle and a unit diagonal are never touched. */
 #include "client/copy/task.h"
 
 #include <string.h>
@@ -9,12 +9,12 @@
 #include "client/copy/column.h"
 #include "client/host/state.h"
 
-/* Every thread should get a part of a piece, so that it leaves early; but each chunk costs a fence.
- */
+/* Small chunks give every thread a part of a task, so that the task finishes early. But each chunk
+ * costs a fence. */
 #define SMALLEST_CHUNK_BYTES (64 * KIB)
 #define LARGEST_CHUNK_BYTES (512 * KIB)
 
-/* Streaming pays only for whole cache lines. */
+/* Non-temporal stores pay only for whole cache lines, so shorter columns are copied plainly. */
 enum { SHORT_COLUMN_BYTES = 256 };
 
 struct copy_task copy_task_over(const struct call *call, enum operand operand, struct shape shape)
@@ -41,7 +41,8 @@ int copy_task_divide(struct copy_task *task, int threads)
     return chunks;
 }
 
-/* `skip` is the offset of an imaginary part to leave out, or -1. */
+/* Raises task->exponent to the largest exponent in the columns, by an atomic maximum. `skip` is the
+ * byte offset of a Hermitian diagonal's imaginary part, which is ignored, or -1. */
 static void columns_scan(struct copy_task *task, const struct columns *columns, int64_t skip)
 {
     bool single = type_is_single(task->type);
@@ -60,7 +61,7 @@ static void columns_scan(struct copy_task *task, const struct columns *columns, 
         continue;
 }
 
-/* `skip` is as in columns_scan. Such a column goes alone. */
+/* Whether the columns are finite. `skip` is as in columns_scan, and implies a single column. */
 static bool columns_pass_finite_check(const struct copy_task *task, const struct columns *columns,
                                       int64_t skip)
 {
@@ -74,7 +75,8 @@ static bool columns_pass_finite_check(const struct copy_task *task, const struct
     return columns_are_finite(&before) && columns_are_finite(&after);
 }
 
-/* `zeroed` is the offset of an imaginary part to write as 0, or -1. */
+/* `zeroed` is the byte offset of a Hermitian diagonal's imaginary part, to be written as 0, or
+ * -1. */
 static void columns_write(const struct copy_task *task, const struct columns *columns,
                           int64_t zeroed)
 {
@@ -90,8 +92,10 @@ static void columns_write(const struct copy_task *task, const struct columns *co
         memset(columns->to + zeroed, 0, (size_t)task->shape.element_bytes / 2);
 }
 
-/* Takes as many columns from `index` on as have the same rows. Returns how many, or 0 if they
- * are not finite and must be. `are_finite` carries what one turn has seen of the next. */
+/* Processes one group of columns that have the same rows, from column `index` of the block and
+ * before `end`. Returns how many, or 0 if the task wants finite values and the group has others.
+ * *are_finite says on entry that this group is known to be finite, and on return that the next
+ * is. */
 static int columns_work(struct copy_task *task, int64_t index, int64_t end, enum vectors vectors,
                         bool *are_finite)
 {
@@ -99,7 +103,7 @@ static int columns_work(struct copy_task *task, int64_t index, int64_t end, enum
     int64_t col = task->block.col + index;
     struct row_range rows = shape_clip(&task->shape, task->block, col);
     int count = (int)min64(end - index, COLUMNS_AT_ONCE);
-    /* Whatever the diagonal passes through goes alone. */
+    /* The columns that a triangle's diagonal crosses differ in length, so each is its own group. */
     if (task->shape.part && col < task->block.row + task->block.rows &&
         col + count > task->block.row)
         count = 1;
@@ -124,7 +128,7 @@ static int columns_work(struct copy_task *task, int64_t index, int64_t end, enum
         columns.to = task->to + index * task->to_pitch + offset;
         columns_write(task, &columns, imaginary);
     }
-    /* Second, so that it reads from the cache. */
+    /* Scanned after the write, which has brought the columns into the cache. */
     if (task->scans)
         columns_scan(task, &columns, imaginary);
     return count;
@@ -154,6 +158,7 @@ void copy_task_work(struct copy_task *task)
     column_fence();
     if (task->timed)
         task->end_ns = clock_now_ns();
+    /* Release: all that this chunk wrote, for the acquire in copy_task_is_done. */
     atomic_fetch_sub_explicit(&task->chunks_left, 1, memory_order_release);
 }
 

@@ -1,6 +1,5 @@
-/* The threads that copy for a call. Helpers wake each other along a binary tree, so the caller pays
- * for two wake-ups at most. A lost wake-up costs only speed: the caller works through the queue
- * itself. */
+/* Helpers wake each other along a binary tree, so the caller pays for at most two wake-ups in each
+ * team. A lost wake-up costs only speed, since the caller works through the queue itself. */
 #include "client/copy/workers.h"
 
 #include "base/clock.h"
@@ -8,19 +7,24 @@
 
 #include <pthread.h>
 
-/* Long enough for the next call of a loop. */
+/* How long an idle helper spins before it sleeps: long enough for the next call of a loop. */
 #define BETWEEN_CALLS_SPIN_NS (400 * MICROSECOND)
-/* A helper that fell asleep during the uploads would be late for the first download. */
+/* The same during a call. A helper that slept after the uploads would be late for the first
+ * download. */
 #define IN_CALL_SPIN_NS (20 * MILLISECOND)
-/* A process whose own threads have all ended waits this long for ours. */
+/* A helper ends after sleeping this long. That is also how long a process whose own threads have
+ * all ended waits for the helpers. */
 #define HELPER_SLEEP_NS SECOND
+/* How long the caller spins for a helper's chunk before it naps, and the length of a nap. */
 #define STRAGGLER_NS (100 * MICROSECOND)
-/* A part of a strided copy takes about as long as a yield, so a helper does not yield between two.
- */
+/* A part of a strided copy takes about as long as sched_yield, so between parts a helper spins this
+ * long without yielding. */
 #define BETWEEN_PARTS_SPIN_NS (20 * MICROSECOND)
 
 enum { CALLER = -1 };
 
+/* Wakes the two children of helper number `waker`, or of the CALLER, if they sleep and have
+ * work. */
 static void team_wake(struct team *team, int waker)
 {
     const struct copy_workers *workers = team->workers;
@@ -34,6 +38,8 @@ static void team_wake(struct team *team, int waker)
     }
 }
 
+/* Pops the queue. Returns the task of which this thread must do one chunk, or NULL if it is
+ * empty. */
 static struct copy_task *chunk_claim(struct copy_workers *workers)
 {
     uint64_t head = atomic_load_explicit(&workers->head, memory_order_relaxed);
@@ -47,7 +53,8 @@ static struct copy_task *chunk_claim(struct copy_workers *workers)
     return NULL;
 }
 
-/* Does a helper's part of the strided copy, on any thread. Returns false if it was not waiting. */
+/* Claims and copies `helper`'s part of the strided copy. The caller may do so in the helper's
+ * place. Returns false if the part was not PART_WAITING. */
 static bool part_work(struct copy_workers *workers, struct helper *helper)
 {
     enum part_state waiting = PART_WAITING;
@@ -62,7 +69,8 @@ static bool part_work(struct copy_workers *workers, struct helper *helper)
     return true;
 }
 
-/* Does a helper's parts for as long as they follow each other. Returns false if there was none. */
+/* Does the helper's parts of successive strided copies, until none comes for BETWEEN_PARTS_SPIN_NS.
+ * Returns false if there was no part at all. */
 static bool parts_work(struct helper *helper)
 {
     if (!part_work(helper->team->workers, helper))
@@ -80,7 +88,7 @@ static int64_t helper_timeout_ns(const struct team *team, int index)
     return wanted ? IN_CALL_SPIN_NS : BETWEEN_CALLS_SPIN_NS;
 }
 
-/* Returns false if nobody woke it, and it is to end. */
+/* Returns false if nobody woke the helper within HELPER_SLEEP_NS. Its thread must then end. */
 static bool helper_sleep(struct helper *helper)
 {
     uint32_t asleep = HELPER_ASLEEP;
@@ -97,7 +105,7 @@ static void *helper_run(void *argument)
     struct team *team = helper->team;
     int index = (int)(helper - team->helpers);
     pthread_setname_np(pthread_self(), "blasmux copy");
-    /* A borrowed core is given up the moment that anything else wants it. */
+    /* Under SCHED_IDLE a borrowed core is given up the moment that anything else wants it. */
     if (team->borrowed && sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}) == 0)
         sched_setaffinity(0, sizeof team->cores, &team->cores);
     for (int64_t worked_ns = clock_now_ns();;) {
@@ -106,8 +114,8 @@ static void *helper_run(void *argument)
             team_wake(team, index);
             copy_task_work(task);
         } else if (!parts_work(helper)) {
-            /* OpenBLAS's threads wait by yielding. If we spun beside them, we would use up our
-             * turn and be off the core when work came. */
+            /* Yield, as OpenBLAS's waiting threads do. A helper that spun beside them would use up
+             * its time slice, and be off the core when work came. */
             if (clock_now_ns() - worked_ns < helper_timeout_ns(team, index)) {
                 sched_yield();
                 continue;
@@ -180,7 +188,8 @@ bool copy_workers_work(struct copy_workers *workers)
     return true;
 }
 
-/* One turn of the wait for a helper. One that takes long has lost its core, perhaps to us. */
+/* One iteration of a wait for a helper that began at `start_ns`. A helper that takes long has lost
+ * its core, perhaps to this thread, which therefore naps. */
 static void straggler_await(int64_t start_ns)
 {
     if (clock_now_ns() - start_ns > STRAGGLER_NS)

@@ -1,5 +1,6 @@
-/* The threads that copy for one channel. They take chunks from one queue and never wait for each
- * other. Only the thread that holds the channel calls these. The struct starts zeroed. */
+/* The threads that copy for one context. The workers are the caller, which is the thread that holds
+ * the context, and its helper threads. They take chunks from one lock-free queue, and no helper
+ * waits for another. Only the caller uses these functions. The struct starts zeroed. */
 #pragma once
 
 #include "client/copy/cores.h"
@@ -14,53 +15,56 @@ enum helper_state { HELPER_ABSENT, HELPER_AWAKE, HELPER_ASLEEP };
 enum part_state { PART_DONE, PART_WAITING, PART_TAKEN };
 
 struct helper {
-    CACHE_LINE _Atomic uint32_t state;
-    _Atomic enum part_state part; /* of the strided copy: helper i has part i + 1 */
+    CACHE_LINE _Atomic uint32_t state; /* enum helper_state; a futex word */
+    _Atomic enum part_state part;      /* helper i has part i + 1 of the strided copy */
     struct team *team;
 };
 
+/* The helpers on the caller's own cores, or those on borrowed cores. */
 struct team {
     struct copy_workers *workers;
-    _Atomic int size; /* how many may work now */
-    int started;      /* at some time */
+    _Atomic int size; /* how many of the helpers may take work */
+    int started;      /* the largest `size` so far */
     bool borrowed;
-    cpu_set_t cores;
+    cpu_set_t cores; /* where borrowed helpers run */
     struct helper helpers[MAX_THREADS];
 };
 
 struct copy_workers {
+    /* `queue` is a ring with one producer and many consumers. A task is in it once for each
+     * chunk. */
     CACHE_LINE _Atomic uint64_t head;
     CACHE_LINE _Atomic uint64_t tail;
-    CACHE_LINE _Atomic bool
-        call_in_progress; /* more work is on its way, so helpers should stay near */
+    CACHE_LINE _Atomic bool call_in_progress; /* so idle helpers spin for longer */
     CACHE_LINE struct strided_copy strided;
     int strided_parts;
     struct team own, borrowed;
     struct copy_task *_Atomic queue[COPY_WORKERS_QUEUE];
 };
 
-/* Starts threads as needed; each ends after a second without work. If one cannot be started, the
- * others do its work. */
+/* Starts helpers as needed. Each ends after a second without work. If a thread cannot be started,
+ * the other workers do its share. */
 void copy_workers_resize(struct copy_workers *workers, const struct cores *cores);
 
-/* How many helpers are running at this moment. */
+/* Returns how many helpers are awake at this moment. */
 int copy_workers_awake(const struct copy_workers *workers);
 
-/* At most 2 * RING_STEPS tasks may be unfinished. */
+/* Queues the task's chunks, but wakes no helper: copy_workers_work does. At most 2 * RING_STEPS
+ * tasks may be unfinished. */
 void copy_workers_submit(struct copy_workers *workers, struct copy_task *task);
 
-/* Does one chunk on the caller's thread. Returns false if none was waiting. */
+/* Wakes helpers and does one chunk on the caller's thread. Returns false if the queue was empty. */
 bool copy_workers_work(struct copy_workers *workers);
 
-/* Works, and then waits, until the task is done. */
+/* Does queued chunks, and then waits for the helpers, until the task is done. */
 void copy_workers_finish(struct copy_workers *workers, struct copy_task *task);
 
 /* Submits the task and finishes it. */
 void copy_workers_run(struct copy_workers *workers, struct copy_task *task);
 
-/* Makes the copy in at most so many parts. Unlike a task's chunks, each part goes to the same
+/* Makes the copy in at most `most_parts` parts. Unlike a task's chunks, each part goes to the same
  * thread in every call, whose cache then still has its rows of the matrix. The caller does the
- * parts that no helper has started. Borrowed cores are left out, since one may be taken away in
- * mid-part. */
+ * parts that no helper has started. Borrowed cores are left out, since a helper may lose such a
+ * core in the middle of a part. */
 void copy_workers_run_strided(struct copy_workers *workers, const struct strided_copy *copy,
                               int most_parts);
