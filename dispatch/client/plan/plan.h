@@ -1,4 +1,7 @@
-/* A plan, its steps, and how blocks are laid out on the device and in staging. */
+/* A plan, its steps, and how blocks are laid out on the device and in staging.
+ *
+ * C is cut into tiles, and k into slices. A slot is the device memory for one tile of an operand,
+ * and a piece is the part of a slot that one step uploads or downloads. */
 #pragma once
 
 #include "protocol/wire.h"
@@ -6,78 +9,90 @@
 
 enum { PLAN_MAX_SLOTS = 1024 };
 
-/* Calls of up to this many bytes are not tiled. */
+/* A level-3 call whose operands have at most this many bytes can be express: see `express`
+ * below. */
 #define PLAN_EXPRESS_BYTES (8 * MIB)
-/* The longest column or row that must cross in one piece. */
+/* The longest column or row of a trmm or trsm, which must be downloaded in one piece. Longer
+ * columns of other calls are cut. */
 #define PLAN_MAX_LINE_BYTES (512 * KIB)
 
-/* Device memory is cut into pools of equal slots. */
+/* The grant is cut into slots of three kinds: for tiles of a product's left factor, of its right
+ * factor, and of C. The slots of one kind have one size, and the kinds lie in this order. */
 enum slot_kind { SLOT_LEFT, SLOT_RIGHT, SLOT_OUTPUT, SLOT_KIND_COUNT };
 
-/* The order in which tiles of C are made. It decides what is sent more than once. */
+/* The order in which tiles of C are computed, which decides what is uploaded more than once. A
+ * panel is a row of the left factor's tiles, or a column of the right factor's. */
 enum order {
-    ORDER_SQUARES,   /* every input stays: a growing square, so that work starts early */
-    ORDER_HOLD_ROWS, /* group_m panels of the left factor stay while the right one passes */
-    ORDER_HOLD_COLS, /* group_n panels of the right factor stay */
-    ORDER_HOLD_TILES /* group_m by group_n tiles of C stay while both factors pass */
+    ORDER_SQUARES,   /* all inputs stay; C is computed in a growing square, to start early */
+    ORDER_HOLD_ROWS, /* group_m left panels stay while the right factor is streamed */
+    ORDER_HOLD_COLS, /* group_n right panels stay while the left factor is streamed */
+    ORDER_HOLD_TILES /* group_m by group_n tiles of C stay while both factors are streamed */
 };
 
 struct plan {
     const struct call *call;
-    int64_t tile_m, tile_n, tile_k;
-    bool express;
-    int64_t least_bytes; /* of device memory, with which these tiles can be worked */
+    int64_t tile_m, tile_n, tile_k; /* in elements; see triangular.c for trmm and trsm */
+    bool express;        /* one tile, unless the shape is skinny, on a stream of high priority */
+    int64_t least_bytes; /* the least device memory in which these tiles can be computed */
 
-    /* Only the lines that are this lane's are computed. NULL stands for all. */
+    /* Only the lines that the remainder assigns to `lane` are computed, or all of C if it is
+     * NULL. */
     const struct remainder *remainder;
     uint8_t lane;
 
-    /* From here on, the arrangement. */
+    /* From here on, the arrangement. See planner.h. */
     enum order order;
     int64_t group_m, group_n;
-    int64_t leading_slices; /* each is added to all of C, in squares, before any tile is finished */
+    /* How many slices of k are added to all of C, in ORDER_SQUARES, before any tile is finished. */
+    int64_t leading_slices;
     int64_t slots[SLOT_KIND_COUNT], slot_bytes[SLOT_KIND_COUNT];
-    int64_t device_bytes;
-    double upload_bytes; /* an estimate, with what is sent again */
+    int64_t device_bytes; /* of all slots together */
+    double upload_bytes;  /* an estimate, which includes repeated uploads */
 };
 
-/* A block of an operand, and its place in the grant. */
+/* A block of an operand that one step copies, and its place in the grant, in bytes. */
 struct plan_piece {
     enum operand operand;
     struct block block;
     int64_t device_offset, device_pitch;
-    bool linear; /* it may cross as one stretch of bytes, its padding included */
+    bool linear; /* it spans its slot's rows, so it may be copied as contiguous bytes */
     uint32_t after[QUEUE_COUNT];
 };
 
+/* A slot, and the block that it holds. */
 struct slot {
-    int64_t offset, pitch;
+    int64_t offset, pitch; /* in bytes; the offset counts from the start of the grant */
     enum operand operand;
     struct block block;
-    uint64_t last_use;
-    uint32_t after[QUEUE_COUNT]; /* the last steps that touch it */
+    uint64_t last_use;           /* the sink's `use_clock` then, for LRU eviction */
+    uint32_t after[QUEUE_COUNT]; /* the last step of each queue that touches it, from 1 */
 };
 
-/* Receives the steps, each after all that it must follow. */
+/* Receives a plan's steps through its two callbacks, each step after all those that it depends
+ * on. */
 struct sink {
     void (*copy)(struct sink *sink, enum queue queue, const struct plan_piece *piece);
     void (*run)(struct sink *sink, const struct step *step);
-    int64_t piece_bytes;   /* the size to aim for; a single line may be longer */
-    bool stopped;          /* set by the receiver: it wants no more */
-    bool awaits_screening; /* set by the planner: all inputs are to be screened before the next part
-                            */
+    int64_t piece_bytes; /* the size to aim for; one column or row may exceed it */
+    bool stopped;        /* set by the receiver when it wants no more steps */
+    /* Set by the planner: every input must pass offload/screen.h before the next part is
+     * emitted. */
+    bool awaits_screening;
 
-    void *receiver; /* for its own use */
+    void *receiver; /* for the callbacks' own use */
 
     /* The planner's working state. */
-    uint32_t count[QUEUE_COUNT];
-    int64_t parts;
+    uint32_t count[QUEUE_COUNT]; /* steps emitted */
+    int64_t parts;               /* parts emitted */
     uint64_t use_clock;
-    bool chain_ended; /* the next run needs no run so far but those that wrote its own output */
+    /* The next run begins a chain: of the earlier runs, it waits only for those on its own output
+     * slot. */
+    bool chain_ended;
     struct slot slots[PLAN_MAX_SLOTS];
 };
 
-/* The distance between columns, on the device and in staging. Long columns start a cache line. */
+/* Returns the bytes from one column to the next, on the device and in staging. Long columns start
+ * on a cache line. */
 static inline int64_t plan_pitch(int64_t column_bytes)
 {
     return column_bytes < 512 ? column_bytes : round_up(column_bytes, 64);

@@ -7,13 +7,14 @@
 #include "client/plan/triangular.h"
 #include "client/plan/whole.h"
 
-/* A server keeps this part of its limit free for newcomers. A call whose tiles can be worked in it
- * never has to wait for another's memory. */
+/* A server keeps its memory limit divided by this free for newcomers. Tiles are chosen to fit in
+ * that reserve, so that a call never has to wait for another's memory. */
 enum { RESERVE_DIVISOR = 32 };
-/* Under a tiny limit, that would make tiles of a few elements. */
+/* Under a tiny limit the reserve would force tiles of a few elements, so they get at least this. */
 #define LEAST_ROOM_BYTES (256 * KIB)
 
-/* `tile` leaves the arrangement that takes least memory, which it tries to keep within the room. */
+/* `tile` chooses the tiles and sets the arrangement that takes least memory. It aims to fit in
+ * `room_bytes`, the reserve. `limit_bytes` is the server's whole limit. */
 static const struct {
     void (*tile)(struct plan *plan, int64_t room_bytes, int64_t limit_bytes);
     void (*arrange)(struct plan *plan, int64_t memory_bytes);

@@ -7,12 +7,13 @@
 #include "client/plan/steps.h"
 #include "protocol/cost.h"
 
+/* SMALLEST_TILE is an edge, in elements. Spare slots let transfers overlap the kernels. */
 enum { SMALLEST_TILE = 8, SPARE_SLOTS = 2, OUTPUT_SLOTS = 8 };
-/* Nothing overlaps a lone call's last panel, so that is a sixth of n, but not narrower than this.
- */
+/* Nothing overlaps the download of a lone call's last column of tiles. So tile_n is at most about a
+ * sixth of n, unless that is narrower than this. */
 enum { NARROW_PANEL = 768 };
 
-/* Smaller tiles than this spend their time on steps, not on the link. */
+/* With smaller tiles than this, the overhead of each step outweighs its time on the link. */
 #define TILE_MIN_BYTES (4 * MIB)
 
 /* Whether both factors are cut from the same matrices, so that a tile can serve either side. */
@@ -22,7 +23,7 @@ static bool factors_coincide(const struct call *call)
            (call_operation(call)->form != FORM_SYMMETRIC && call_shares_input(call));
 }
 
-/* Makes tiles line up with a diagonal, and with each other where they are shared. */
+/* Makes tile edges equal where tiles must line up with a diagonal, or serve as both factors. */
 static void tiles_align(struct plan *plan)
 {
     const struct call *call = plan->call;
@@ -38,7 +39,8 @@ static void tiles_align(struct plan *plan)
         plan->tile_n = plan->tile_k = min64(plan->tile_n, plan->tile_k);
 }
 
-/* A tile is lengthened along a dimension if the other two are too short to give it bulk. */
+/* Returns a tile's edge along a dimension of this `length`: `tile`, or more if the other two
+ * dimensions are too short for tiles of TILE_MIN_BYTES. Each unit of the edge adds `line_bytes`. */
 static int64_t tile_lengthen(int64_t tile, int64_t length, int64_t line_bytes)
 {
     int64_t limit = min64(round_up(TILE_MIN_BYTES / line_bytes, 64), STEP_MAX_EDGE);
@@ -79,6 +81,7 @@ static void slots_size(struct plan *plan)
         plan_block_bytes(plan->tile_m, plan->tile_n, type_bytes(plan->call->type));
 }
 
+/* Arranges the plan with every input tile resident on the device. Returns whether that fits. */
 static bool resident_fits(struct plan *plan, int64_t memory_bytes)
 {
     const struct call *call = plan->call;
@@ -97,7 +100,7 @@ static bool resident_fits(struct plan *plan, int64_t memory_bytes)
     return false;
 }
 
-/* What a plan that holds groups of tiles uploads in all. */
+/* Returns the bytes that a plan in one of the ORDER_HOLD orders uploads, repeats included. */
 static double resent_bytes(const struct plan *plan)
 {
     const struct call *call = plan->call;
@@ -123,7 +126,8 @@ static void group_consider(struct plan *best, struct plan plan, int64_t memory_b
         *best = plan;
 }
 
-/* Of the ways to hold some tiles while the others pass, keeps the one that sends least. */
+/* Searches the ORDER_HOLD orders and their group sizes. Sets *best to the arrangement that fits and
+ * uploads least, or leaves it alone if none fits. */
 static void groups_consider(struct plan *best, struct plan plan, int64_t memory_bytes)
 {
     struct tile_counts counts = tile_counts_of(&plan);
@@ -143,6 +147,7 @@ static void groups_consider(struct plan *best, struct plan plan, int64_t memory_
     }
 }
 
+/* Halves the longest edge of the tiles. Returns false if it would fall below SMALLEST_TILE. */
 static bool tiles_shrink(struct plan *plan)
 {
     int64_t limit = max64(max64(plan->tile_m, plan->tile_n), plan->tile_k) / 2;
@@ -154,8 +159,8 @@ static bool tiles_shrink(struct plan *plan)
     return true;
 }
 
-/* The passing factor turns round at each end, so what is left of it on the device is used again.
- * It gets whatever memory there is to spare. */
+/* Gives all spare memory to the slots of the streamed factor. That factor is traversed back and
+ * forth, so the tiles that are still on the device at each reversal are used again. */
 static void streamed_slots_grow(struct plan *plan, int64_t memory_bytes)
 {
     struct tile_counts counts = tile_counts_of(plan);
@@ -171,8 +176,9 @@ static void streamed_slots_grow(struct plan *plan, int64_t memory_bytes)
     plan_fits(plan, memory_bytes);
 }
 
-/* One tile of C at a time. Each factor has two slots, so that fetching one factor's tile never
- * evicts the other's, which may lie in either pool if they are the same matrix. */
+/* The arrangement that takes least memory: one tile of C at a time. Each factor has two slots, so
+ * that fetching one factor's tile never evicts the other's, which may lie in a slot of either kind
+ * if the factors are the same matrix. */
 static bool least_fits(struct plan *plan, int64_t memory_bytes)
 {
     plan->order = ORDER_HOLD_TILES;
@@ -218,8 +224,9 @@ void product_plan_arrange(struct plan *plan, int64_t memory_bytes)
     }
 }
 
-/* A pass over one slice waits for only that slice's uploads. But nothing is downloaded before the
- * last pass, so that keeps as many slices as the downloads take to hide. */
+/* A pass that adds one leading slice to all of C waits for only that slice's uploads. But nothing
+ * is downloaded before the last pass. So the last pass keeps enough slices for its kernels to take
+ * as long as the downloads. */
 void product_plan_add_leading_slices(struct plan *plan, const struct rates *rates,
                                      int64_t memory_bytes)
 {

@@ -3,7 +3,7 @@
 
 #include "client/plan/plan.h"
 
-/* How many tiles and slices there are. */
+/* How many tiles C has down and across, and how many slices k has. */
 struct tile_counts {
     int64_t rows, cols, slices;
 };

@@ -5,7 +5,8 @@
 
 #include "client/plan/steps.h"
 
-/* The slot for a tile of C, or NULL if the tile lies in the other triangle or is not wanted. */
+/* Returns the slot for tile (i, j) of C, which is the one that an earlier pass used, if any.
+ * Returns NULL if the tile lies in the unstored triangle or is not this lane's. */
 static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_t i, int64_t j)
 {
     struct block tile = plan_tile_at(plan->call, plan->tile_m, plan->tile_n, i, j);
@@ -15,6 +16,7 @@ static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_
     return begun ? begun : slot_take(plan, sink, SLOT_OUTPUT, OPERAND_C, tile);
 }
 
+/* Factors that coincide have no SLOT_RIGHT slots, and share those of SLOT_LEFT. */
 static struct slot *source_fetch(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                                  struct source source)
 {
@@ -22,7 +24,7 @@ static struct slot *source_fetch(const struct plan *plan, struct sink *sink, enu
                       call_shares_input(plan->call) ? OPERAND_A : source.operand, source.block);
 }
 
-/* Adds one slice of k to a tile, and sends the tile home after the last. */
+/* Adds one slice of k to a tile of C, and downloads the tile after the last slice. */
 static void slice_emit(const struct plan *plan, struct sink *sink, struct slot *output,
                        int64_t slice)
 {
@@ -49,7 +51,8 @@ static void slice_emit(const struct plan *plan, struct sink *sink, struct slot *
         slot_download(plan, sink, output);
 }
 
-/* A pass adds one leading slice, or else all the slices that are left. */
+/* Each of the first `leading_slices` passes adds one slice to the tile. The last adds all the
+ * others. */
 static void tile_emit(const struct plan *plan, struct sink *sink, int64_t i, int64_t j,
                       int64_t pass)
 {
@@ -60,7 +63,9 @@ static void tile_emit(const struct plan *plan, struct sink *sink, int64_t i, int
     sink->chain_ended = true;
 }
 
-/* Each turn of a pass brings in one new panel, and works on every tile that it completes. */
+/* ORDER_SQUARES. Each part brings in one more panel, of the left and the right factor alternately,
+ * and emits the tiles of C for which both panels are then there. `rows` and `cols` count the panels
+ * that are there already. A pass over C takes `turns` parts. */
 static bool square_emit(const struct plan *plan, struct sink *sink, int64_t part)
 {
     struct tile_counts counts = tile_counts_of(plan);
@@ -78,7 +83,7 @@ static bool square_emit(const struct plan *plan, struct sink *sink, int64_t part
     return part + 1 < (plan->leading_slices + 1) * turns;
 }
 
-/* `group` counts tiles. */
+/* Emits a rectangle of C's tiles. `group` is measured in tiles, not in elements. */
 static void group_emit(const struct plan *plan, struct sink *sink, struct block group)
 {
     int64_t count = group.rows * group.cols;
@@ -107,6 +112,7 @@ bool product_plan_emit(const struct plan *plan, struct sink *sink, int64_t part)
     bool by_rows = plan->order == ORDER_HOLD_ROWS;
     int64_t streamed_groups = by_rows ? across : down;
     int64_t held = part / streamed_groups;
+    /* Serpentine order: the streamed factor reverses direction for each held group. */
     int64_t streamed =
         held % 2 ? streamed_groups - 1 - part % streamed_groups : part % streamed_groups;
     int64_t i = (by_rows ? held : streamed) * plan->group_m;

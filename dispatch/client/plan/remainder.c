@@ -1,4 +1,5 @@
-/* One byte for each line, a row of tiles after another. */
+/* `states` has one byte for each line: n for each row of tiles in turn, or m in all if
+ * `by_rows`. */
 #include "client/plan/remainder.h"
 
 #include <stdlib.h>
@@ -60,8 +61,8 @@ bool remainder_next(const struct remainder *remainder, struct block *unsearched,
     return true;
 }
 
-/* Tiles are counted so that neighbours need the same operands. One in the other triangle is empty.
- */
+/* Returns tile `number`, or an empty block if it lies in the unstored triangle. The numbering makes
+ * consecutive tiles need the same panel of an operand. */
 static struct block tile_numbered(const struct remainder *remainder, int64_t number)
 {
     const struct call *call = remainder->call;
@@ -73,7 +74,7 @@ static struct block tile_numbered(const struct remainder *remainder, int64_t num
     return plan_tile_at(call, remainder->tile_rows, remainder->tile_cols, i, j);
 }
 
-/* Gives the tile's unfinished lines to a lane. Returns how many elements they have. */
+/* Assigns the tile's unfinished lines to `lane`. Returns how many elements they have. */
 static int64_t tile_assign(struct remainder *remainder, int64_t number, uint8_t lane)
 {
     struct block tile = tile_numbered(remainder, number);

@@ -1,8 +1,12 @@
-/* What is left to do of a level-3 call's C, and which GPU is to do it. It outlasts each offload, so
- * the next server, another GPU or the CPU can go on exactly where one has stopped.
+/* A remainder records which parts of a level-3 call's C are still to be computed, and by which GPU.
+ * It outlasts each offload, so that the next server, another GPU or the CPU can go on exactly where
+ * an offload stopped.
  *
- * C is kept track of in lines. A line is one column of one tile. For a triangle on the right it is
- * a row, since such a call overwrites its input row by row. */
+ * A line is the unit in which C is tracked and committed: one column of one tile. For trmm and trsm
+ * with A on the right it is one row of C, since those overwrite their input row by row.
+ *
+ * A lane is the number of one of the GPUs that share the call (offload/split.h). A call on a single
+ * GPU has only lane 0. */
 #pragma once
 
 #include "client/plan/plan.h"
@@ -15,21 +19,21 @@ enum {
 
 struct remainder {
     const struct call *call;
-    bool by_rows;
-    int64_t tile_rows, tile_cols;
-    uint8_t *states;
-    bool has_done, has_lines_for_cpu;
+    bool by_rows;                     /* lines are rows */
+    int64_t tile_rows, tile_cols;     /* the size of C's tiles */
+    uint8_t *states;                  /* one for each line */
+    bool has_done, has_lines_for_cpu; /* some line has been marked with that state */
 };
 
-/* Gives every line to lane 0. Returns false if there is no memory. */
+/* Assigns every line to lane 0. Returns false if there is no memory. */
 bool remainder_open(struct remainder *remainder, const struct plan *plan);
 void remainder_close(struct remainder *remainder);
 
-/* Here and below, a block lies within one row of tiles. */
+/* Sets the state of the block's lines. Here and below, a block lies within one row of tiles. */
 void remainder_mark(struct remainder *remainder, struct block block, uint8_t state);
 
-/* Finds the first run of lines in *rest that have this state, and leaves in *rest what follows it.
- * Returns false if there is none. */
+/* Sets *run to the first consecutive lines in *unsearched that have `state`, and shrinks
+ * *unsearched to the lines after them. Returns false if no line has that state. */
 bool remainder_next(const struct remainder *remainder, struct block *unsearched, uint8_t state,
                     struct block *run);
 
@@ -37,15 +41,16 @@ struct unfinished {
     int64_t tiles, elements;
 };
 
-/* Gives every line that a GPU has yet to compute back to lane 0. Returns how much that is. */
+/* Assigns every line that a GPU has yet to compute to lane 0. Returns how much work that is. */
 struct unfinished remainder_reset(struct remainder *remainder);
 
-/* Deals the unfinished tiles to at most so many lanes, evenly by elements and with neighbours
- * together. Returns how many lanes got any. Those are the first, and `shares` gets the number of
- * elements of each. */
+/* Distributes the unfinished tiles among at most `lanes` lanes, evenly by elements and keeping
+ * neighbours together. Returns how many lanes got tiles. Those are the lowest numbered, and
+ * shares[i] is set to the number of elements of lane i. */
 int remainder_distribute(struct remainder *remainder, int lanes, int64_t *shares);
 
-/* Gives `visit` each run of lines that is not done. */
+/* Marks every line that is not done as LINE_FOR_CPU, and calls `visit` for each block of
+ * consecutive such lines. */
 void remainder_visit(struct remainder *remainder,
                      void (*visit)(void *argument, const struct call *call, struct block block),
                      void *argument);

@@ -1,13 +1,15 @@
-/* Slots, and the steps that fill, use and empty them. */
+/* The slots form an LRU cache of tiles on the device. This file emits the steps that upload to
+ * them, compute on them and download from them. */
 #include "client/plan/steps.h"
 
 #include <string.h>
 
 #include "client/plan/remainder.h"
 
-/* A triangle crosses in strips no wider than this, so that little of the other half goes along. */
+/* A triangle is copied in strips of at most this many columns, so that little of the unstored half
+ * goes along. */
 enum { DIAGONAL_STRIP = 256 };
-/* Columns too long for staging cross in bands this high. */
+/* Columns longer than PLAN_MAX_LINE_BYTES are copied in horizontal bands of this height. */
 #define BAND_BYTES (64 * KIB)
 
 int64_t tile_size(int64_t length, int64_t limit)
@@ -21,6 +23,7 @@ int64_t tile_size_for_overlap(int64_t length)
     return tile_size(length, clamp64(round_up(divide_up(length, 4), 64), 512, 2048));
 }
 
+/* Returns the number of slots of the kinds before `end`. */
 static int64_t slot_count(const struct plan *plan, enum slot_kind end)
 {
     int64_t count = 0;
@@ -78,7 +81,7 @@ struct slot *slot_fetch(const struct plan *plan, struct sink *sink, enum slot_ki
     return slot;
 }
 
-/* Cuts a strip of columns down to the rows that hold logical elements. */
+/* Trims a strip of columns to the rows in which the shape has elements. */
 static struct block strip_trim(const struct shape *shape, struct block strip)
 {
     struct row_range left = shape_clip(shape, strip, strip.col);
@@ -88,7 +91,8 @@ static struct block strip_trim(const struct shape *shape, struct block strip)
     return strip;
 }
 
-/* `whole` is a part of the slot's block. */
+/* Emits the pieces that copy `whole`, a part of the slot's block: strips of columns, or of rows if
+ * `by_rows`, of at most the sink's `piece_bytes` unless one line is longer. */
 static void band_copy(struct sink *sink, enum queue queue, struct slot *slot, struct shape shape,
                       struct block whole, bool by_rows)
 {
@@ -172,7 +176,8 @@ void run_emit(struct sink *sink, const struct call *call,
         step.run.offset[operand] = slot->offset + positions[operand].row * element_bytes +
                                    positions[operand].col * slot->pitch;
         step.run.ld[operand] = (int32_t)(slot->pitch / element_bytes);
-        /* The runs of a chain keep their order, so here a run waits only for copies. */
+        /* The runs of a chain keep their order, so only uploads and downloads are added to
+         * `after`. */
         for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue += 2)
             step.after[queue] = (uint32_t)max64(step.after[queue], slot->after[queue]);
         slot->after[QUEUE_RUN] = sink->count[QUEUE_RUN];

@@ -1,8 +1,10 @@
-/* Plans for trmm and trsm. B is cut into independent panels that span the order of A: columns when
- * A is on the left, rows when it is on the right. A panel stays on the device and is worked in
- * place, tile by tile of A. It comes home in whole lines, since each overwrites its own input.
+/* Plans for trmm and trsm. BLAS's B, which is OPERAND_C here, is cut into independent panels that
+ * span the order of A: of columns when A is on the left, of rows when it is on the right. A panel
+ * stays on the device and is updated in place, with one tile of A after another. It is downloaded
+ * in whole columns or rows, since each overwrites its own input.
+ *
  * tile_k is the edge of A's tiles, tile_n the width of a panel, and group_n how many panels are
- * worked together. */
+ * computed together. A's tiles use SLOT_LEFT, whichever side A is on. */
 #include "client/plan/triangular.h"
 
 #include "client/plan/steps.h"
@@ -10,6 +12,7 @@
 
 enum { NARROW_PANEL = 128, STREAMED_TILES = 4, LARGEST_TILE = 2048, OVERLAPPING_PANELS = 4 };
 
+/* Returns the dimension of B that is cut into panels. */
 static int64_t free_length(const struct call *call)
 {
     return call->side == 'L' ? call->n : call->m;
@@ -20,6 +23,7 @@ static int64_t panel_count(const struct plan *plan)
     return divide_up(free_length(plan->call), plan->tile_n);
 }
 
+/* Gives the plan slots for `tiles` tiles of A and `panels` panels. Returns whether they fit. */
 static bool slots_fit(struct plan *plan, int64_t tiles, int64_t panels, int64_t memory_bytes)
 {
     const struct call *call = plan->call;
@@ -34,7 +38,7 @@ static bool slots_fit(struct plan *plan, int64_t tiles, int64_t panels, int64_t 
     return plan_fits(plan, memory_bytes);
 }
 
-/* With all of A kept on the device. */
+/* The same, with all of A's triangle resident on the device. */
 static bool resident_fits(struct plan *plan, int64_t panels, int64_t memory_bytes)
 {
     int64_t tiles = divide_up(plan->call->k, plan->tile_k);
@@ -58,7 +62,8 @@ void triangular_plan_tile(struct plan *plan, int64_t room_bytes, int64_t limit_b
     while (2 * edge * edge * bytes > room_bytes)
         edge /= 2;
     plan->tile_k = tile_size(call->k, edge);
-    /* Narrow panels make slow kernels, so only the limit itself can force them. */
+    /* Narrow panels make slow kernels. So once they are narrow, they shrink further only to fit in
+     * `limit_bytes`, not in `room_bytes`. */
     int64_t width = max64(tile_size_for_overlap(free_length(call)),
                           min64(2 * MIB / (call->k * bytes), STEP_MAX_EDGE));
     do
@@ -72,12 +77,13 @@ void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
     for (int64_t panels = OVERLAPPING_PANELS; panels > 1; panels /= 2)
         if (resident_fits(plan, panels, memory_bytes))
             return;
-    /* Otherwise A passes once for each group of panels, so the panels get most of the memory. */
+    /* Otherwise A is uploaded once for each group of panels, so the panels get most of the
+     * memory. */
     int64_t tiles = slots_fit(plan, STREAMED_TILES, 1, memory_bytes) ? STREAMED_TILES : 1;
     int64_t panels =
         (memory_bytes - tiles * plan->slot_bytes[SLOT_LEFT]) / plan->slot_bytes[SLOT_OUTPUT];
     slots_fit(plan, tiles, min64(panels, PLAN_MAX_SLOTS - tiles), memory_bytes);
-    /* Unless all fit, one group crosses the link while another is worked on. */
+    /* Double buffering, unless all panels fit: one group is copied while another is computed. */
     panels = plan->slots[SLOT_OUTPUT];
     plan->group_n = panels == panel_count(plan) ? panels : max64(panels / 2, 1);
     plan->upload_bytes += (double)(divide_up(panel_count(plan), plan->group_n) - 1) *
@@ -85,12 +91,13 @@ void triangular_plan_arrange(struct plan *plan, int64_t memory_bytes)
                           2;
 }
 
-/* Positions along the order of A. */
+/* The rows, or equally the columns, of one of A's diagonal tiles. */
 struct index_range {
     int64_t first, length;
 };
 
-/* Stretches are numbered so that each depends on those before it. */
+/* Returns range number `index`. Ranges are numbered in the order of substitution: the result in
+ * each depends on the ranges with lower numbers. */
 static struct index_range range_at(const struct plan *plan, int64_t index)
 {
     const struct call *call = plan->call;
@@ -108,6 +115,7 @@ static struct slot_position position_in_panel(const struct call *call, struct sl
                              : (struct slot_position){panel, 0, range.first};
 }
 
+/* Emits the trmm or trsm of A's diagonal tile at `own` on that range of the panel. */
 static void diagonal_emit(const struct plan *plan, struct sink *sink, struct slot *panel,
                           struct index_range own, struct scalar alpha)
 {
@@ -123,7 +131,8 @@ static void diagonal_emit(const struct plan *plan, struct sink *sink, struct slo
     run_emit(sink, &part, positions);
 }
 
-/* own = alpha * (the tile of A that couples them) * other + beta * own */
+/* Emits the gemm panel[own] = scalars[0] * T * panel[other] + scalars[1] * panel[own], where T is
+ * the off-diagonal tile of A that couples the two ranges. T is on the right if A is. */
 static void coupling_emit(const struct plan *plan, struct sink *sink, struct slot *panel,
                           struct index_range own, struct index_range other,
                           const struct scalar scalars[2])
@@ -148,7 +157,7 @@ static void coupling_emit(const struct plan *plan, struct sink *sink, struct slo
     run_emit(sink, &part, positions);
 }
 
-/* Each tile of A serves all the panels in turn. */
+/* Blocked trmm or trsm on `group` panels. Each tile of A is applied to all of them in turn. */
 static void panels_emit(const struct plan *plan, struct sink *sink, struct slot *const *panels,
                         int group)
 {
@@ -157,7 +166,7 @@ static void panels_emit(const struct plan *plan, struct sink *sink, struct slot 
     bool solve = call_operation(plan->call)->inverts;
     int64_t count = divide_up(plan->call->k, plan->tile_k);
     for (int64_t turn = 0; turn < count && !sink->stopped; turn++) {
-        /* A solve needs the earlier stretches finished; a product needs them untouched. */
+        /* trsm needs the earlier ranges solved. trmm needs them unchanged, so it runs backwards. */
         int64_t index = solve ? turn : count - 1 - turn;
         struct index_range own = range_at(plan, index);
         for (int i = 0; i < group && !solve; i++)

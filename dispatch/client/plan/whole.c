@@ -1,4 +1,5 @@
-/* Plans for the operations that are never tiled: every operand goes up, and one run follows. */
+/* Plans for the operations that are never tiled, which are LAPACK's. Part 0 uploads every input.
+ * Part 1, which waits for the inputs to be screened, has the one run and the downloads. */
 #include "client/plan/whole.h"
 
 #include "client/plan/steps.h"
