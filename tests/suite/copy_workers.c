@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "tests/support/fixture.h"
 
-SUITE(workers);
+SUITE(copy_workers);
 
 static int lowest_priority_threads(void)
 {
