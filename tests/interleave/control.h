@@ -1,4 +1,4 @@
-/* What the driver shares with the hooks in the client and in the server. It lies in the file that
+/* What main.c shares with hooks.c in the client and in the server. It is mapped from the file that
  * INTERLEAVE_CONTROL names. */
 #pragma once
 
@@ -8,9 +8,9 @@
 enum party { PARTY_CLIENT, PARTY_SERVER, PARTY_COUNT };
 
 enum action {
-    ACTION_PAUSE,   /* the other side runs on */
-    ACTION_OUTLAST, /* the other side gives up */
-    ACTION_DIE,
+    ACTION_PAUSE,   /* stop briefly, while the other side runs on */
+    ACTION_OUTLAST, /* stop until the other side has timed out */
+    ACTION_DIE,     /* SIGKILL */
     ACTION_COUNT
 };
 
@@ -18,20 +18,24 @@ enum { MAX_SITES = 1024 };
 
 /* A place in the code that reads or writes shared memory. */
 struct site {
-    _Atomic uint32_t offset; /* in its file, as addr2line takes it */
+    _Atomic uint32_t offset; /* in its executable or library, as addr2line takes it */
     _Atomic uint32_t visits;
 };
 
 struct control {
-    atomic_bool armed;
-    atomic_bool server_is_held; /* at its next access, until the client is stopped or gives up */
+    atomic_bool armed; /* the hooks act only while this is set */
+    /* Blocks the server at its next access, until the trial's stop happens or the first call
+     * returns. */
+    atomic_bool server_is_held;
     _Atomic uint32_t calls_ended;
-    /* Another client, whose accesses are not watched. It holds the device's memory until the client
-     * is stopped. */
+    /* The rival (rival.h), whose accesses are not watched. It holds the device's memory until the
+     * trial's stop happens. */
     _Atomic int32_t rival_pid;
     atomic_bool rival_is_held;
 
-    /* The one stop of this trial. */
+    /* The trial's one stop: `party` takes `action` at the site with `offset`, once `visits_left`
+     * has counted down to 0. If `offset` is 0 nothing stops, and the hooks count visits in
+     * `sites`. */
     enum party party;
     uint32_t offset;
     enum action action;

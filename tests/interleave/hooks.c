@@ -1,8 +1,9 @@
 /* Stops a thread just before one of its accesses to shared memory.
  *
- * The product's code is compiled for ThreadSanitizer, which makes every load, store and atomic call
- * a function. This file stands in for that runtime, so no access needs a mark, and none is missed.
- * The linker sends mmap, munmap, memcpy and memset here too. */
+ * The product's code is compiled for ThreadSanitizer, which instruments every load, store and
+ * atomic operation with a function call. This file replaces ThreadSanitizer's runtime, so no access
+ * has to be annotated and none is missed. The linker's --wrap sends mmap, munmap, memcpy and memset
+ * here too. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -84,6 +85,7 @@ static bool address_is_shared(uintptr_t address)
     return false;
 }
 
+/* Counts a visit in `sites`, a hash table with linear probing. */
 static void site_count(uint32_t offset)
 {
     for (uint32_t i = offset;; i++) {
@@ -96,7 +98,8 @@ static void site_count(uint32_t offset)
     }
 }
 
-/* A server that outlasts a call comes back while the next is made. */
+/* Takes the trial's action. A stop also ends when the client's call does, so a server that has
+ * outlasted one call resumes during the next. */
 static void thread_stop(void)
 {
     uint32_t calls = control->calls_ended;
@@ -142,7 +145,7 @@ HOOK(fence, __tsan_atomic_thread_fence, void, void)
     atomic_thread_fence(memory_order_seq_cst);
 }
 
-/* Arguments that are not named, such as a length or a memory order, are not needed. */
+/* The hooks omit trailing arguments that they do not need, such as a length or a memory order. */
 #define PLAIN(size)                                                   \
     HOOK(read_##size, __tsan_read##size, void, const void *address)   \
     {                                                                 \

@@ -1,9 +1,10 @@
-/* interleave SCENE client|server VISITS: stops one side at each of its accesses to shared memory
- * in turn, and checks that call, the next, and that offloading resumes. The call is then made again
- * without a stop, and must give the same bits.
+/* interleave SCENE client|server VISITS: stops one side at each of its accesses to shared memory in
+ * turn. It checks the result of that call and of the next, and that offloading resumes. The first
+ * call is then repeated without a stop, and must give the same bits.
  *
- * A trial without a stop lists the places in the code. Each then gets a trial for each action, at
- * its first visit and at up to VISITS - 1 later ones. Every trial is a new client. */
+ * Trials without a stop first list the sites: the places in the code that make such accesses. Each
+ * site then gets a trial for each action, at its first visit and at up to VISITS - 1 later ones.
+ * Every trial is a new client process. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,9 +26,9 @@ enum { HANG_S = 120, LISTINGS = 3 };
 static const struct scene {
     const char *name;
     struct spec spec;
-    bool uses_table; /* it is made in auto mode */
-    bool gives_up;   /* the server is late, and the call will not wait */
-    bool is_pooled;  /* and another client has the memory, so that it is planned again */
+    bool uses_table; /* the call is made in auto mode, through the job's table */
+    bool gives_up;   /* the server is held, and the call does not wait for it */
+    bool is_pooled;  /* a pooled call, which is planned again because of the rival */
 } scenes[] = {
     {"express", {"dgemm", 64, 64, 64, 2}},
     {"tiled", {"dtrsm", 300, 300, .allocate = {blasmux_malloc}, .release = blasmux_free}},
@@ -37,8 +38,8 @@ static const struct scene {
     {"pooled", {"dtrsm", 256, 256}, .is_pooled = true},
 };
 
-/* A trial's exit status is one of these: where its first call ran, or if that was the GPU, what it
- * had to get over. */
+/* A trial's exit status is STATUS_ROUTE plus an index into this table. It names the failure that
+ * the first call recovered from, or else that call's route. */
 static const char *const routes[] = {"gpu",         "busy",      "timeout", "reclaimed",
                                      "server_died", "replanned", "other"};
 enum { STATUS_ROUTE = 10 };
@@ -83,11 +84,13 @@ static void first_make(void)
         problem_call(&first);
 }
 
-/* The file `load` keeps an abandoned kernel on the device until the next call is packed. */
+/* While the file `load` exists the simulated device is slow. That keeps an abandoned kernel running
+ * until the next call is packed. */
 static void first_call(void)
 {
     if (scene->uses_table) {
-        /* With the elements of an earlier trial, it would only follow that one. */
+        /* New elements: a call equal to an earlier trial's would just follow its entry in the
+         * table. */
         struct spec spec = scene->spec;
         spec.seed = (unsigned)clock_now_ns();
         problem_make(&first, spec);
@@ -132,7 +135,8 @@ static int route_find(void)
 static _Noreturn void client_run(void)
 {
     alarm(HANG_S);
-    /* A call of this client's own would count it among the crowd, and shrink its first plan. */
+    /* A warm-up call would count this client as active, which shrinks the server's memory offer and
+     * so the pooled call's first plan. */
     if (scene->is_pooled)
         rival_start(control);
     else
@@ -145,7 +149,7 @@ static _Noreturn void client_run(void)
     control->armed = false;
     control->calls_ended++;
     offloading_await();
-    /* Only now, so that a late write shows. */
+    /* Checked last, so that a late write by the device is noticed. */
     must_be_right(first.expected ? problem_check(&first) : NULL);
     must_be_right(problem_check(&next));
     if (first.expected)
@@ -180,7 +184,8 @@ struct tally {
     int sites, stops, routes[LENGTH(routes)];
 };
 
-/* The later visits are spread evenly up to the last. */
+/* Runs a site's trials. The visits at which they stop are spread evenly from the first to the
+ * last. */
 static void site_try(const struct site *site, int most_visits, struct tally *tally)
 {
     int64_t visits = divide_up(site->visits, LISTINGS);
@@ -210,7 +215,8 @@ int main(int argc, char **argv)
     control->party = strcmp(argv[2], "server") == 0 ? PARTY_SERVER : PARTY_CLIENT;
     if (!solve_is_known(scene->spec.routine))
         problem_make(&first, scene->spec);
-    /* Its uploads take the part of staging where the first call's result belongs. */
+    /* The next call's uploads use the part of staging to which the first call's result is
+     * written. */
     problem_make(&next, (struct spec){"dgemm", 64, 64, 4096, .trans_b = 'T'});
     problem_make(&small, (struct spec){"dgemm", 8, 8, 8});
     offloading_await();

@@ -1,4 +1,5 @@
-/* Its result is write-protected, so it waits in a signal handler at its first commit. */
+/* The rival's result is write-protected. So its first commit faults, and it waits in the SIGSEGV
+ * handler while it still has its grant. */
 #include "tests/interleave/rival.h"
 
 #include <signal.h>

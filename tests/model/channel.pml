@@ -1,10 +1,12 @@
-/* The life of one channel: dispatch/client/offload/pipeline.c against dispatch/server/calls.c.
+/* A Promela model of one channel: dispatch/client/offload/pipeline.c against
+ * dispatch/server/calls.c.
  *
  * Each statement that touches the channel is a step of its own. A wait is a statement that blocks,
- * and a timeout can fire only where the code has one, so a wait without end is a deadlock here.
+ * and a timeout can fire only where the code has one, so an endless wait shows as a deadlock.
  * Either side may be killed, or stopped and perhaps resumed, at any moment.
  *
- * With -DNO_ENDED the client reuses staging without waiting for `ended`. */
+ * With -DNO_ENDED the client reuses staging without waiting for `ended`, and spin must find the
+ * fault. */
 
 #define CALLS 3
 /* Steps 0 and 1 download the result's two blocks. Each reads the packed input and writes its block. */
@@ -23,12 +25,14 @@ byte input, output[BLOCKS];
 mtype client_is = LIVE, server_is = LIVE;
 bool client_hung_up, server_hung_up;
 
-/* The server's own. */
+/* The server's private state. Its steps are issued to the device, performed by it, and have landed
+ * once the engine has seen that. */
 mtype phase = IDLE;
 byte served_call, issued, performed, landed;
 bool gone, holds_memory, rival_holds_memory;
 
-/* For the checks: the call whose input is in staging, and how often each block was written. */
+/* For the assertions: the call whose input is in staging, and how often each block was
+ * committed. */
 byte staging_owner, commits[BLOCKS];
 
 #define SERVER_IS_SILENT (server_is != LIVE || server_hung_up)
@@ -67,7 +71,7 @@ active proctype client() provided (client_is == LIVE)
             do
             :: block == BLOCKS || failed -> break
             :: else ->
-                /* What it has read may be stale by the time that it acts. */
+                /* `observed` may be stale by the time that the client acts on it. */
                 atomic {
                     if
                     :: answered_call == own_call && answer == FAILED -> observed = FAILED
@@ -84,7 +88,7 @@ active proctype client() provided (client_is == LIVE)
                         if :: wanted <= block -> commits[block]++; wanted++ :: else fi;
                         block++
                     }
-                /* An equal call has run on the CPU. */
+                /* may_commit refuses, because an equal call has run on the CPU. */
                 :: observed == GRANTED && wanted == 0 && impatient -> failed = true
                 :: observed != GRANTED -> failed = true; lost = observed == DEAD
                 fi
@@ -93,7 +97,7 @@ active proctype client() provided (client_is == LIVE)
             own_call++;
             call = own_call
         fi;
-        /* The next round may take up what is left, or else the CPU computes it. */
+        /* The next round may offload the uncommitted blocks, or else the CPU computes them. */
         atomic {
             client_hung_up = lost;
             if
@@ -157,7 +161,7 @@ active proctype engine() provided (server_is == LIVE)
         :: phase == RUNNING -> reply(FAILED); phase = DRAINING
         :: else
         fi
-    /* Reclaiming. A queued call is dropped too. */
+    /* The server reclaims a stopped client's call, also if it is only queued. */
     :: IN_A_CALL && client_is == STOPPED && landed == issued ->
         reply(FAILED);
         atomic { phase = DRAINING; gone = true }
@@ -165,7 +169,7 @@ active proctype engine() provided (server_is == LIVE)
     server_hung_up = true
 }
 
-/* It goes on while the engine is stopped, and ends with the server's process. */
+/* The device goes on while the engine is stopped, and ends with the server's process. */
 active proctype device() provided (server_is != DEAD)
 {
     byte read;
@@ -180,7 +184,7 @@ end:
     od
 }
 
-/* Another client, whose call makes ours queue. */
+/* Another client, which holds the device's memory so that the modelled call is queued. */
 active proctype rival()
 {
     if
@@ -213,8 +217,8 @@ active proctype server_faults()
     fault_inject(server_is)
 }
 
-/* When nothing can move any more, a live client has made all its calls. A live server holds no
- * memory and no call, even if the client is stopped for good. */
+/* In every final state a live client has made all its calls. A live server holds no memory and no
+ * call, even if the client is stopped for good. */
 active proctype judge()
 {
     timeout;

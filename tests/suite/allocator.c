@@ -1,4 +1,4 @@
-/* blasmux_malloc. */
+/* blasmux_malloc, whose memory the server reads in place, without packing. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -7,6 +7,7 @@
 
 SUITE(allocator);
 
+/* Operand i comes from blasmux_malloc if bit i of `which` is set. */
 static struct spec in_place(struct spec spec, unsigned which)
 {
     for (int i = 0; i < 3; i++)
@@ -50,7 +51,7 @@ Test(allocator, in_a_crowd_only_large_calls_are_read_in_place)
     cr_assert(cube_is_read_in_place(300));
     pid_t crowd = spawn("calls --forever --threads 10 dgemm 16");
     EVENTUALLY(server_number("channels") > 10);
-    /* A thread that has waited long for a core drops out of the crowd for a moment. */
+    /* A thread that waits long for a core briefly stops counting as an active client, so retry. */
     bool in_place_so_far = true;
     for (int i = 0; i < 20 && in_place_so_far; i++)
         in_place_so_far = cube_is_read_in_place(300);

@@ -1,4 +1,5 @@
-/* The copy threads that a bound rank runs on borrowed cores. */
+/* The copy workers: the helpers that a bound rank runs on borrowed cores, and tasks that meet
+ * NaN. */
 #include "client/copy/workers.h"
 
 #include "base/clock.h"
@@ -62,7 +63,8 @@ Test(copy_workers, a_bound_rank_copies_on_idle_cores)
     problem_free(&problem);
 }
 
-/* The same choice on a made-up machine, where all that runs is counted as the caller's own. */
+/* The same choice on a made-up machine of 16 cores. With 1000 helpers said to be awake, the real
+ * machine's load cannot make the cores seem busy. */
 Test(copy_workers, a_bound_rank_borrows_cores_that_no_rank_claims)
 {
     cpu_set_t one = {{0}};
@@ -78,7 +80,7 @@ Test(copy_workers, a_bound_rank_borrows_cores_that_no_rank_claims)
     cr_assert_eq(cores_choose(&packed, &machine, 1000, 64).borrowed, 0);
 }
 
-/* Whether the task stops just before the group of columns that holds a NaN at this element. */
+/* Whether a task stops just before the group of columns that holds a NaN at element `at`. */
 static bool task_stops_at(enum copy_task_kind kind, enum type type, int rows, int cols, int64_t at)
 {
     static char from[1 << 16];

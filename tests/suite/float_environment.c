@@ -1,4 +1,5 @@
-/* A program's rounding and its floating-point exceptions, as one OpenBLAS thread shows them. */
+/* An offloaded call must respect the program's rounding mode, and raise the floating-point
+ * exceptions that single-threaded OpenBLAS raises. */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <math.h>
@@ -40,7 +41,8 @@ static void solve_make(routine *dtrsm, double *result)
           &(int){ORDER * ORDER / DEPTH}, &one, &one);
 }
 
-/* Returns the exceptions, which with the result must be OpenBLAS's. */
+/* Makes the call through OpenBLAS and through blasmux, and asserts the same result, the same
+ * exceptions and the given route. Returns the exceptions. */
 static int call_compare(void (*make)(routine *, double *), routine *ours, const char *name,
                         const char *route)
 {
@@ -150,8 +152,8 @@ Test(float_environment, a_trap_fires_in_the_caller)
     expect_route(spec_run((struct spec){"dgemm", 300, 280, 260}), "gpu");
 }
 
-/* Compilers differ on a real beta times a complex number, so OpenBLAS is the reference for those.
- */
+/* Compilers differ on a real beta times a complex number. So the reference for herk and her2k is
+ * OpenBLAS, and netlib's BLAS for the others. */
 Test(float_environment, a_nan_in_one_part_of_c_goes_where_blas_takes_it)
 {
     static const struct {

@@ -1,5 +1,6 @@
-/* A product that is bound by its kernels adds its first slices of k to all of C. A real GPU is so
- * bound only by matrices of a GiB, so all but one of these run on a slow simulated one. */
+/* Leading slices: a product whose kernels take longer than its uploads first adds some slices of k
+ * to all of C. On a real GPU that takes matrices of a GiB, so all but one of these tests run on a
+ * slow simulated GPU. */
 #include "tests/support/fixture.h"
 
 SUITE(leading);
@@ -13,7 +14,7 @@ static struct spec product_random(const char *routine, unsigned *seed)
     return spec;
 }
 
-/* The trace lists steps as they end. */
+/* Expects most kernels to end before the first download does. The trace lists steps as they end. */
 static void leading_slices_expect(const char *routine)
 {
     const char *kernel = "{\"name\":\"kernel\"";
@@ -33,7 +34,7 @@ Test(leading, every_kind_of_product_is_right)
     }
 }
 
-/* Of all products, a complex one is bound by its kernels at the smallest size. */
+/* A complex product's kernels outlast its uploads at a smaller size than any other product's. */
 Test(leading, a_product_is_right_on_the_device_under_test)
 {
     unsigned seed = 1;

@@ -113,7 +113,7 @@ Test(level3, skinny_shapes)
     expect_route(spec_run((struct spec){"dsyrk", 0, 60, 50000, .trans_a = 'T'}), "gpu");
 }
 
-/* Tiles are taller and deeper in a crowd. */
+/* Calls of several tiles and slices, while ten other threads keep the server busy. */
 Test(level3, tiled_calls_in_a_crowd)
 {
     use_settings("STREAMS=4");
@@ -126,7 +126,7 @@ Test(level3, tiled_calls_in_a_crowd)
     spawned_kill(crowd);
 }
 
-/* Out of a crowd, an n between 3072 and 12288 is cut into narrower panels. */
+/* An n between 3072 and 12288 is cut into narrower tiles: see NARROW_PANEL in plan/product.c. */
 Test(level3, narrow_panels_of_a_lone_call)
 {
     use_settings("STREAMS=4");
@@ -142,7 +142,8 @@ Test(level3, triangles_of_several_tiles_on_several_panels)
     expect_route(spec_run((struct spec){"strmm", 1100, 2200, .side = 'R', .uplo = 'U'}), "gpu");
 }
 
-/* The GPU multiplies from a copy of B. These are express calls, whose B needs two copies. */
+/* The GPU computes trmm from a copy of B in its workspace. These are express calls, whose B is too
+ * large for the workspace and is copied in two parts. */
 Test(level3, trmm_beyond_its_workspace)
 {
     expect_route(spec_run((struct spec){"dtrmm", 301, 1100, .padding = 1}), "gpu");
@@ -161,7 +162,7 @@ Test(level3, small_results_in_the_smallest_staging)
     }
 }
 
-/* As a share of the bytes of one 1200 by 1200 matrix. */
+/* Expects a call to upload `in` and download `out` times the bytes of a 1200 by 1200 matrix. */
 static void traffic_expect(struct spec spec, double in, double out)
 {
     const double matrix = 1200.0 * 1200 * 8;
@@ -210,7 +211,7 @@ Test(level3, leading_dimensions_whose_products_pass_2_to_the_31)
             cr_assert_eq(array[row + col * LD], (double)(2 * (row - EDGE + col) + row + col));
 }
 
-/* The update of an LU factorisation, with C moved up by some rows. */
+/* The trailing update of an LU factorisation. With C moved up by `shift` rows, it overlaps B. */
 static void update_run(int shift, const char *route)
 {
     enum { N = 90, NB = 30 };
@@ -290,8 +291,8 @@ Test(level3, tf32_only_for_the_client_that_asks)
     cr_assert_eq(report_number("gpu_calls"), 1);
 }
 
-/* At order 512 a small call's workspace holds 256 rows, so the last of 257 would be alone. Only the
- * real GPU has a cuBLAS to watch. */
+/* At order 512 an express call's workspace holds 256 rows, so the last of 257 would go to cuBLAS
+ * alone. libstrict_trmm.so watches for that, but only the real GPU has a cuBLAS to watch. */
 Test(level3, cublas_never_gets_one_row_for_a_triangle_on_the_right)
 {
     use_settings("AUTOSTART=off");

@@ -9,22 +9,23 @@ SUITE(plans);
 
 enum { MOST_STEPS = 1 << 20 };
 
-/* An H100 as its server finds it, and a card whose kernels are far slower than its link. */
+/* The rates that a server measures on an H100, and those of a GPU with very slow kernels. */
 static const struct rates h100 = {47, 53, 30, {60000, 60000, 60000, 60000}};
 static const struct rates slow_kernels = {25, 25, 20, {500, 500, 500, 500}};
 
+/* A sink that checks each step and adds up what the plan does. */
 static struct audit {
     struct sink sink;
     struct bounds bounds;
     const struct plan *plan;
     double elements[QUEUE_COUNT];
-    uint64_t kernels; /* the sum of a hash of each run, without its operands' places */
+    uint64_t kernels; /* the sum of a hash of each run, without its operands' offsets */
     uint32_t chain_start;
-    uint32_t last_writers[PLAN_MAX_SLOTS];
+    uint32_t last_writers[PLAN_MAX_SLOTS]; /* for each output slot, the last run that wrote it */
 } audit;
 
-/* When each step would end if each queue had a device to itself. The link is at its two-way rate,
- * to which it falls while the host copies. */
+/* A simulated schedule: when each step would end if the three queues ran in parallel, each in
+ * order. Copies go at the link's duplex rate, to which it falls while the host copies too. */
 static double ends_ns[QUEUE_COUNT][MOST_STEPS];
 
 static void step_schedule(enum queue queue, uint32_t number, const uint32_t after[QUEUE_COUNT],
@@ -84,7 +85,8 @@ static void run_audit(struct sink *sink, const struct step *step)
     *writer = number;
 }
 
-/* Returns the slices that lead. Without rates there are none. */
+/* Plans the call and audits every step. Returns the number of leading slices, which is 0 if `rates`
+ * is NULL. */
 static int64_t plan_audit(struct call call, int64_t limit_bytes, int64_t memory_bytes,
                           const struct rates *rates, bool crowded)
 {

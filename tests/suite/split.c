@@ -1,5 +1,5 @@
 /* One call on several simulated GPUs. They are slow, so that small calls are worth splitting, and
- * lend little memory, so that those have several tiles. */
+ * have little memory, so that small calls have several tiles. */
 #include <fenv.h>
 #include <math.h>
 #include <signal.h>
@@ -16,13 +16,16 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *);
 
-/* The route of a program's call, and then how many GPUs computed some of it. */
+/* Runs the command. Returns the route that it prints, and then how many GPUs computed part of its
+ * call. */
 static const char *route_and_gpus(const char *command)
 {
     return shell("rm -rf reports; %s && cat reports/* | grep -o 'GPU-0[0-9]' | sort -u | wc -l",
                  command);
 }
 
+/* Starts a server on `gpu` that will simulate `fault` at that step, and waits until it has no
+ * client. */
 static void server_start(int gpu, const char *fault, int step)
 {
     shell("BLASMUX_DEVICE=sim:3,%d BLASMUX_SIM=$BLASMUX_SIM,fault=%s@%d blasmux explain dgemm 999",

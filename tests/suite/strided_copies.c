@@ -1,4 +1,5 @@
-/* A program's long strided copies are shared among the copy threads, and no others. */
+/* A program's long strided copies are shared among the copy threads, and its other copies are
+ * not. */
 #include "tests/support/fixture.h"
 
 SUITE(strided_copies);
