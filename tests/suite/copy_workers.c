@@ -28,7 +28,7 @@ Test(copy_workers, a_borrowed_helper_stays_awake_during_a_call_but_not_forever)
     cr_assert_eq(lowest_priority_threads(), 1);
 }
 
-/* Whether cores are idle is the machine's affair. So the test waits for one before each call. */
+/* The test cannot control whether a core is idle, so it waits for one before each call. */
 static bool a_core_is_idle(void)
 {
     char text[128] = "";

@@ -157,7 +157,7 @@ Test(split, exclusive_gpus_are_taken_only_when_shared)
     cr_assert_str_eq(route_and_gpus("BLASMUX_EXCLUSIVE=share calls dgemm 400"), "gpu\n3\n");
 }
 
-/* Memory is short, so that a share has many blocks and a fault finds some of them committed. */
+/* Memory is short, so that a GPU's share has many blocks, some committed before the fault. */
 Test(split, the_share_of_a_failed_gpu_goes_to_the_others)
 {
     static const char *const faults[] = {"kill", "poison", "refuse"};

@@ -23,7 +23,7 @@ static inline int64_t cores_useful(int64_t bytes)
  * job may use. `status_page` is NULL before there is a server. */
 int cores_share(const struct status_page *status_page, const cpu_set_t *machine);
 
-/* Returns how many ranks an MPI job has on this node if they leave no core for the server, else
+/* Returns the number of an MPI job's ranks on this node if they leave the server no core, else
  * 0. */
 int cores_packed_ranks(const cpu_set_t *machine);
 

@@ -52,8 +52,7 @@ int copy_task_divide(struct copy_task *task, int threads);
 /* Does the next chunk. Call it exactly once for each chunk, from any thread. */
 void copy_task_work(struct copy_task *task);
 
-/* For a task that is done: returns the columns that a chunk has left unwritten, which may be
- * none. */
+/* For a task that is done: returns the columns that a chunk has left unwritten, if any. */
 struct block copy_task_unwritten(const struct copy_task *task, int chunk);
 
 /* Returns a task for `block`, a part of this task's block. It neither scans nor stops at NaN. */

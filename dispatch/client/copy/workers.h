@@ -31,8 +31,7 @@ struct team {
 };
 
 struct copy_workers {
-    /* `queue` is a ring with one producer and many consumers. A task is in it once for each
-     * chunk. */
+    /* `queue` is a ring with one producer and many consumers. It lists a task once per chunk. */
     CACHE_LINE _Atomic uint64_t head;
     CACHE_LINE _Atomic uint64_t tail;
     CACHE_LINE _Atomic bool call_in_progress; /* so idle helpers spin for longer */

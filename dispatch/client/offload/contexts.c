@@ -12,8 +12,8 @@
 static struct context_entry {
     CACHE_LINE _Atomic int state;           /* enum entry_state */
     struct client_context *_Atomic context; /* mapped at the first opening, then reused */
-    cpu_set_t binding;
-    _Atomic int gpu; /* AUTO until the GPU has been chosen */
+    cpu_set_t binding;                      /* of the thread that reserved the entry */
+    _Atomic int gpu;                        /* AUTO until the GPU has been chosen */
 } entries[MAX_CONTEXTS];
 
 /* High-water mark: no entry from this index on has ever been reserved. */

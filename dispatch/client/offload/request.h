@@ -19,9 +19,9 @@ struct offload_request {
     bool (*may_commit)(void *argument);
     void *argument;
     /* For a pooled call, else NULL: where each output goes in the pool, which holds the inputs too.
-     * The device reads and writes whole rectangles there, in place. A product's output gets alpha *
-     * A * B alone, and nothing is screened. After a failure the device may still write to the
-     * pool. */
+     * The device reads and writes whole rectangles there, in place. Nothing is screened, and a
+     * product's output gets alpha * A * B alone. After a failure the device may still write
+     * there. */
     const struct matrix *pooled_outputs;
     /* Set if the call has seen a server crash. The server then runs no other LAPACK call beside it,
      * so that a second crash shows whether this call is the cause. */
@@ -38,8 +38,7 @@ struct outcome {
     unsigned exceptions; /* floating-point flags raised by adding beta * C; see host/state.h */
 };
 
-/* Adds the outcome of one more offload of the same call. The reason and the count are the
- * latest. */
+/* Adds the outcome of one more offload of the same call, whose reason and count replace the old. */
 static inline void outcome_add(struct outcome *total, struct outcome part)
 {
     *total = (struct outcome){part.reason, total->granted || part.granted,

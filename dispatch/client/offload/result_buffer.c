@@ -15,7 +15,7 @@
 void result_buffer_free(struct result_buffer *buffer)
 {
     struct result_buffer old = *buffer;
-    /* cleared first, or a child of fork could unmap it again */
+    /* Cleared before the munmap, or the child of another thread's fork could unmap it again. */
     *buffer = (struct result_buffer){0};
     if (old.base)
         munmap(old.base, (size_t)old.bytes);

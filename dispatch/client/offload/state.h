@@ -30,7 +30,7 @@ struct pipeline {
     struct wait_state wait;
     uint32_t done[QUEUE_COUNT]; /* steps that the server has finished */
     uint32_t published;         /* uploads that the server has been told of */
-    int64_t unpublished_bytes;  /* of the uploads that are posted beyond those */
+    int64_t unpublished_bytes;  /* of the uploads posted but not yet published */
     uint32_t runs_emitted, runs_posted;
     /* For screening: each operand's largest biased exponent in the uploads posted so far. */
     uint32_t exponents[OPERAND_COUNT];

@@ -7,7 +7,7 @@
 
 bool wait_queue_is_empty(void);
 
-/* Draws a ticket and waits until it is at the front. Returns the ticket, for wait_queue_leave. */
+/* Takes a ticket and waits until it is at the front. Returns the ticket, for wait_queue_leave. */
 uint32_t wait_queue_join(void);
 void wait_queue_leave(uint32_t ticket);
 

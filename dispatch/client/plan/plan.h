@@ -9,8 +9,7 @@
 
 enum { PLAN_MAX_SLOTS = 1024 };
 
-/* A level-3 call whose operands have at most this many bytes can be express: see `express`
- * below. */
+/* A level-3 call whose operands have at most this many bytes is express, if it fits in memory. */
 #define PLAN_EXPRESS_BYTES (8 * MIB)
 /* The longest column or row of a trmm or trsm, which must be downloaded in one piece. Longer
  * columns of other calls are cut. */
@@ -32,11 +31,10 @@ enum order {
 struct plan {
     const struct call *call;
     int64_t tile_m, tile_n, tile_k; /* in elements; see triangular.c for trmm and trsm */
-    bool express;        /* one tile, unless the shape is skinny, on a stream of high priority */
+    bool express;                   /* small, so not tiled, and run on a stream of high priority */
     int64_t least_bytes; /* the least device memory in which these tiles can be computed */
 
-    /* Only the lines that the remainder assigns to `lane` are computed, or all of C if it is
-     * NULL. */
+    /* Only the lines that `remainder` assigns to `lane` are computed. NULL stands for all of C. */
     const struct remainder *remainder;
     uint8_t lane;
 
@@ -64,19 +62,17 @@ struct slot {
     int64_t offset, pitch; /* in bytes; the offset counts from the start of the grant */
     enum operand operand;
     struct block block;
-    uint64_t last_use;           /* the sink's `use_clock` then, for LRU eviction */
+    uint64_t last_use;           /* the value of the sink's `use_clock`, for LRU eviction */
     uint32_t after[QUEUE_COUNT]; /* the last step of each queue that touches it, from 1 */
 };
 
-/* Receives a plan's steps through its two callbacks, each step after all those that it depends
- * on. */
+/* Receives a plan's steps through two callbacks. Each step comes after those that it depends on. */
 struct sink {
     void (*copy)(struct sink *sink, enum queue queue, const struct plan_piece *piece);
     void (*run)(struct sink *sink, const struct step *step);
     int64_t piece_bytes; /* the size to aim for; one column or row may exceed it */
     bool stopped;        /* set by the receiver when it wants no more steps */
-    /* Set by the planner: every input must pass offload/screen.h before the next part is
-     * emitted. */
+    /* Set by the planner: the inputs must pass offload/screen.h before the next part is emitted. */
     bool awaits_screening;
 
     void *receiver; /* for the callbacks' own use */
@@ -103,8 +99,8 @@ static inline int64_t plan_block_bytes(int64_t rows, int64_t cols, int64_t eleme
     return round_up(plan_pitch(rows * element_bytes) * cols, 256);
 }
 
-/* Whether C is downloaded and committed in whole rows, not columns. trmm and trsm with A on the
- * right overwrite their input, and each row of the result depends on that whole row of it. */
+/* Whether C is downloaded and committed in whole rows, not columns. With A on the right, trmm and
+ * trsm compute each row of the result from the whole input row that it overwrites. */
 static inline bool plan_commits_rows(const struct plan *plan)
 {
     return call_operation(plan->call)->plan == PLAN_TRIANGULAR && plan->call->side == 'R';

@@ -16,7 +16,7 @@ static struct slot *tile_open(const struct plan *plan, struct sink *sink, int64_
     return begun ? begun : slot_take(plan, sink, SLOT_OUTPUT, OPERAND_C, tile);
 }
 
-/* Factors that coincide have no SLOT_RIGHT slots, and share those of SLOT_LEFT. */
+/* Factors that coincide may have no SLOT_RIGHT slots, and then share those of SLOT_LEFT. */
 static struct slot *source_fetch(const struct plan *plan, struct sink *sink, enum slot_kind kind,
                                  struct source source)
 {
