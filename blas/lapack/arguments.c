@@ -12,13 +12,13 @@ void *lapack_argument(const struct lapack_call *lapack, enum argument argument)
 int64_t lapack_integer(const struct lapack_call *lapack, enum argument argument)
 {
     const void *address = lapack_argument(lapack, argument);
-    return address ? integer_read(address, lapack->wide) : 0;
+    return address ? fortran_integer(address, lapack->wide) : 0;
 }
 
 double lapack_real(const struct lapack_call *lapack, enum argument argument)
 {
     const void *address = lapack_argument(lapack, argument);
-    return address ? scalar_read(address, lapack->call->type, true).re : 0;
+    return address ? fortran_real(address, lapack->call->type) : 0;
 }
 
 void lapack_store(const struct lapack_call *lapack, enum argument argument, int64_t index,
@@ -36,15 +36,10 @@ void arguments_read(const struct lapack_call *lapack)
     struct call *call = lapack->call;
     for (int i = 0; i < lapack->count; i++) {
         enum argument argument = lapack->listed[i];
-        int64_t *size = argument_size(call, argument);
-        if (size)
-            *size = integer_read(lapack->given[i], lapack->wide);
-        else if (argument_is_flag(argument))
-            call->flags[argument - ARG_FLAG] = letter_of(lapack->given[i]);
-        else if (argument_is_data(argument))
+        if (argument_is_data(argument))
             call->matrix[argument - ARG_DATA].data = lapack->given[i];
-        else if (argument_is_ld(argument))
-            call->matrix[argument - ARG_LD].ld = integer_read(lapack->given[i], lapack->wide);
+        else
+            fortran_argument_read(call, argument, lapack->given[i], lapack->wide);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "blas/entry.h"
 #include "protocol/reason.h"
+#include "routines/fortran.h"
 #include "routines/operands.h"
 
 /* A caller's arguments, and the call that they were read into. */

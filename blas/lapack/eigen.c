@@ -4,8 +4,9 @@
 static enum reason eigen_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
-    if (lapack_argument(lapack, ARG_PROBLEM))
-        call->problem = (char)('0' + clamp64(lapack_integer(lapack, ARG_PROBLEM), 0, 9));
+    const void *itype = lapack_argument(lapack, ARG_PROBLEM);
+    if (itype)
+        call->problem = fortran_problem(itype, lapack->wide);
     if (call->range == 'V') {
         call->low = lapack_real(lapack, ARG_LOW);
         call->high = lapack_real(lapack, ARG_HIGH);

@@ -4,7 +4,7 @@
 /* cuSOLVER gives no left vectors. */
 static enum reason geev_prepare(const struct lapack_call *lapack)
 {
-    char left = letter_of(lapack_argument(lapack, ARG_LEFT_JOB));
+    char left = fortran_letter(lapack_argument(lapack, ARG_LEFT_JOB));
     if (left == 'V')
         return lapack_integer(lapack, ARG_WORK_LENGTH) == -1 ? REASON_TRIVIAL : REASON_UNSUPPORTED;
     return left == 'N' ? REASON_NONE : REASON_INVALID;

@@ -19,7 +19,7 @@ static enum reason sizes_judge(const struct lapack_call *lapack)
     const struct call *call = lapack->call;
     for (int i = 0; i < lapack->count; i++)
         if (argument_is_length(lapack->listed[i]) &&
-            integer_read(lapack->given[i], lapack->wide) == -1)
+            fortran_integer(lapack->given[i], lapack->wide) == -1)
             return REASON_TRIVIAL;
     return max64(max64(call->m, call->n), call->k) > SOLVER_MAX_ELEMENTS ? REASON_TOO_LARGE
                                                                          : REASON_NONE;
@@ -106,7 +106,7 @@ static cpu_function lapack_prepare(struct binding *binding)
     enum argument listed[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0, count = routine_arguments(entry->routine, entry->type, listed); i < count;
          i++) {
-        binding->size_mask |= (uint32_t)(argument_size(&(struct call){0}, listed[i]) != NULL) << i;
+        binding->size_mask |= (uint32_t)argument_is_dimension(listed[i]) << i;
         binding->flag_mask |= (uint32_t)argument_is_flag(listed[i]) << i;
     }
     return binding_trampoline;
@@ -117,7 +117,7 @@ static uint64_t volume_bound(const struct binding *binding, const struct frame *
 {
     int64_t edge = 0;
     for (uint32_t left = binding->size_mask; left; left &= left - 1)
-        edge = max64(edge, integer_read(*frame_word(frame, __builtin_ctz(left)), binding->wide));
+        edge = max64(edge, fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide));
     edge = min64(edge, LARGEST_EDGE);
     return volume_of(edge, edge, edge);
 }
@@ -152,7 +152,7 @@ static int size_power_recall(const struct binding *binding, const struct frame *
     uint64_t key = 0;
     for (uint32_t left = binding->size_mask; left; left &= left - 1) {
         uint64_t size =
-            (uint64_t)integer_read(*frame_word(frame, __builtin_ctz(left)), binding->wide);
+            (uint64_t)fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide);
         if (size >> 12)
             return size_power_read(binding, frame);
         key = key << 12 | size;

@@ -43,8 +43,8 @@ enum reason workspaces_judge(const struct lapack_call *lapack, cpu_function targ
     struct lengths least = routines[call->routine].least_workspace(call);
     for (unsigned i = 0; i < LENGTH(least.of); i++) {
         const void *first = &answers->first[i];
-        double best = i == INTEGERS ? (double)answers->first[i].integer
-                                    : scalar_read(first, call->type, true).re;
+        double best =
+            i == INTEGERS ? (double)answers->first[i].integer : fortran_real(first, call->type);
         int64_t given = lapack_integer(lapack, ARG_WORK_LENGTH + i);
         if (lapack_argument(lapack, ARG_WORK_LENGTH + i) && given < least.of[i] &&
             !(best >= 1 && (double)given >= best))

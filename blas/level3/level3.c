@@ -9,6 +9,7 @@
 #include "client/route/route.h"
 #include "cpu/provider.h"
 #include "cpu/run.h"
+#include "routines/fortran.h"
 #include "routines/validate.h"
 
 _Static_assert(offsetof(struct caller, gates) == CALLER_GATES &&
@@ -34,24 +35,10 @@ enum { PLACE_M, PLACE_N, PLACE_K_OR_SIDE, PLACE_OUTPUT, PLACE_END };
 void gemm_gate_fortran(void);
 void gemm_gate_cblas(void);
 
-/* A Hermitian result has a real beta, and from a single matrix a real alpha too. */
-static bool scalar_is_real(const struct entry *entry, enum argument argument)
-{
-    const struct operation *row = &operations[routines[entry->routine].op];
-    return !type_is_complex(entry->type) ||
-           (row->conjugates &&
-            (row->form == FORM_RANK_K || (row->form == FORM_RANK_2K && argument == ARG_BETA)));
-}
-
-static bool argument_is_scalar(enum argument argument)
-{
-    return argument == ARG_ALPHA || argument == ARG_BETA;
-}
-
 static bool argument_is_word(const struct entry *entry, enum argument argument)
 {
     return entry->convention == FORTRAN || !argument_is_scalar(argument) ||
-           !scalar_is_real(entry, argument);
+           !fortran_scalar_is_real(routines[entry->routine].op, entry->type, argument);
 }
 
 static bool entry_has_side(const struct entry *entry)
@@ -73,8 +60,8 @@ static char word_flag(const struct binding *binding, const struct frame *frame, 
                             [FLAG_DIAG] = {131, "NU"}};
     void *const *word = frame_word(frame, place);
     if (binding->entry->convention == FORTRAN)
-        return letter_of(*word);
-    uint64_t index = (uint64_t)(integer_read(word, false) - values[flag].first);
+        return fortran_letter(*word);
+    uint64_t index = (uint64_t)(fortran_integer(word, false) - values[flag].first);
     return (char)(index < strlen(values[flag].letters) ? values[flag].letters[index] : '?');
 }
 
@@ -99,27 +86,24 @@ static bool call_read(const struct binding *binding, const struct frame *frame, 
     for (int i = 0, place = entry->convention == CBLAS; i < count; i++) {
         enum argument argument = listed[i];
         bool is_word = argument_is_word(entry, argument);
+        void *const *word = frame_word(frame, place);
         if (argument_is_scalar(argument))
-            *(argument == ARG_ALPHA ? &call->alpha : &call->beta) =
-                scalar_read(is_word ? *frame_word(frame, place) : real++, entry->type,
-                            scalar_is_real(entry, argument));
+            fortran_scalar_read(call, argument, is_word ? *word : real++);
+        else if (argument_is_data(argument))
+            call->matrix[argument - ARG_DATA].data = *word;
+        else if (entry->convention == FORTRAN)
+            fortran_argument_read(call, argument, *word, binding->wide);
         else if (argument_is_flag(argument))
             call->flags[argument - ARG_FLAG] =
                 word_flag(binding, frame, place, (enum flag)(argument - ARG_FLAG));
-        else if (argument_is_data(argument))
-            call->matrix[argument - ARG_DATA].data = *frame_word(frame, place);
-        else if (argument_is_ld(argument))
-            call->matrix[argument - ARG_LD].ld = frame_integer(binding, frame, place);
         else
-            *argument_size(call, argument) = frame_integer(binding, frame, place);
+            fortran_argument_read(call, argument, word, binding->wide);
         place += is_word;
     }
-    if (!type_is_complex(call->type)) {
-        call->trans_a = (char)(call->trans_a == 'C' ? 'T' : call->trans_a);
-        call->trans_b = (char)(call->trans_b == 'C' ? 'T' : call->trans_b);
-    }
+    fortran_transposes_normalise(call);
     call_complete_sizes(call);
-    int64_t layout = entry->convention == CBLAS ? integer_read(frame->words, false) : COLUMN_MAJOR;
+    int64_t layout =
+        entry->convention == CBLAS ? fortran_integer(frame->words, false) : COLUMN_MAJOR;
     if (layout == ROW_MAJOR)
         call_fold_row_major(call);
     return layout == ROW_MAJOR || layout == COLUMN_MAJOR;
@@ -153,7 +137,7 @@ static void error_report(const struct call *call, int64_t position, const struct
     char name[ROUTINE_NAME_BYTES];
     routine_name(call->routine, call->type, name);
     for (char *letter = name; *letter; letter++)
-        *letter = letter_of(letter);
+        *letter = fortran_letter(letter);
     cpu_function handler = handler_resolve(frame->return_address);
     ((void (*)(const char *, const void *, size_t))(handler ? handler : cpu_require("xerbla_")))(
         name, &position, strlen(name));

@@ -189,7 +189,7 @@ int routine_arguments(enum routine routine, enum type type,
 {
     int count = 0;
     for (const uint16_t *listed = routines[routine].arguments; *listed; listed++)
-        if (!(*listed & (type_is_complex(type) ? IF_REAL : IF_COMPLEX)))
+        if (argument_is_in_type(*listed, type))
             arguments[count++] = (enum argument)(*listed % IF_REAL);
     return count;
 }

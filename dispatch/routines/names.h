@@ -66,6 +66,22 @@ int routine_arguments(enum routine routine, enum type type,
 /* The size that an argument stands for, or NULL if it is no size. */
 int64_t *argument_size(struct call *call, enum argument argument);
 
+/* Whether an element of a row's `arguments` applies to this type: see IF_REAL and IF_COMPLEX. */
+static inline bool argument_is_in_type(uint16_t listed, enum type type)
+{
+    return !(listed & (type_is_complex(type) ? IF_REAL : IF_COMPLEX));
+}
+
+static inline bool argument_is_dimension(enum argument argument)
+{
+    return argument >= ARG_M && argument <= ARG_K;
+}
+
+static inline bool argument_is_scalar(enum argument argument)
+{
+    return argument == ARG_ALPHA || argument == ARG_BETA;
+}
+
 static inline bool argument_is_flag(enum argument argument)
 {
     return argument >= ARG_FLAG && argument < ARG_M;

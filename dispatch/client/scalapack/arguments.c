@@ -5,13 +5,8 @@
 #include "client/collective/collective.h"
 #include "client/scalapack/blacs.h"
 #include "client/scalapack/descriptor.h"
+#include "routines/fortran.h"
 #include "routines/validate.h"
-
-static double real_read(const struct call *call, const void *array, int index)
-{
-    return type_is_single(call->type) ? ((const float *)array)[index]
-                                      : ((const double *)array)[index];
-}
 
 static void real_write(enum type type, void *array, int index, double value)
 {
@@ -21,31 +16,19 @@ static void real_write(enum type type, void *array, int index, double value)
         ((double *)array)[index] = value;
 }
 
-static struct scalar scalar_take(const struct call *call, const void *address, bool is_real)
-{
-    return (struct scalar){real_read(call, address, 0), is_real || !type_is_complex(call->type)
-                                                            ? 0
-                                                            : real_read(call, address, 1)};
-}
-
-static char flag_take(const struct call *call, const char *address)
-{
-    char letter = (char)(*address >= 'a' && *address <= 'z' ? *address - 'a' + 'A' : *address);
-    return (char)(letter == 'C' && !type_is_complex(call->type) ? 'T' : letter);
-}
-
+/* Only a ScaLAPACK with 32-bit integers is pooled: see descriptor_context. */
 static int64_t integer_take(const void *address)
 {
-    return *(const int32_t *)address;
+    return fortran_integer(address, false);
 }
 
 /* The range comes before its bounds, and those that it does not use may hold anything. */
 static void bound_read(struct call *call, enum argument argument, const void *address)
 {
     if (call->range == 'V' && argument == ARG_LOW)
-        call->low = real_read(call, address, 0);
+        call->low = fortran_real(address, call->type);
     else if (call->range == 'V' && argument == ARG_HIGH)
-        call->high = real_read(call, address, 0);
+        call->high = fortran_real(address, call->type);
     else if (call->range == 'I' && argument == ARG_FIRST)
         call->first = integer_take(address) - 1;
     else if (call->range == 'I' && argument == ARG_LAST)
@@ -55,20 +38,14 @@ static void bound_read(struct call *call, enum argument argument, const void *ad
 /* Returns false for a workspace query. */
 static bool argument_read(struct call *call, enum argument argument, const void *address)
 {
-    const struct operation *row = call_operation(call);
-    int64_t *size = argument_size(call, argument);
-    if (size)
-        *size = integer_take(address);
-    else if (argument_is_flag(argument))
-        call->flags[argument - ARG_FLAG] = flag_take(call, address);
+    if (argument_is_scalar(argument))
+        fortran_scalar_read(call, argument, address);
     else if (argument == ARG_PROBLEM)
-        call->problem = (char)('0' + clamp64(integer_take(address), 0, 9));
-    else if (argument == ARG_ALPHA)
-        call->alpha = scalar_take(call, address, row->conjugates && row->form == FORM_RANK_K);
-    else if (argument == ARG_BETA)
-        call->beta = scalar_take(call, address, row->conjugates && call_is_rank_update(call));
-    else
+        call->problem = fortran_problem(address, false);
+    else if (argument >= ARG_LOW && argument <= ARG_LAST)
         bound_read(call, argument, address);
+    else
+        fortran_argument_read(call, argument, address, false);
     return !argument_is_length(argument) || integer_take(address) != -1;
 }
 
@@ -81,7 +58,7 @@ enum reason arguments_take(struct arguments *arguments, struct call *call,
     bool is_query = false;
     for (const uint16_t *listed = row->arguments; *listed; listed++) {
         int argument = *listed % IF_REAL;
-        if (*listed & (type_is_complex(call->type) ? IF_REAL : IF_COMPLEX))
+        if (!argument_is_in_type(*listed, call->type))
             continue;
         if (argument < ARG_MATRIX)
             is_query |= !argument_read(call, (enum argument)argument, given[arguments->count]);
@@ -89,6 +66,7 @@ enum reason arguments_take(struct arguments *arguments, struct call *call,
             call->matrix[argument - ARG_MATRIX].data = given[arguments->count];
         arguments->positions[argument] = (uint8_t)++arguments->count;
     }
+    fortran_transposes_normalise(call);
     bool prepared = !row->prepare || row->prepare(call);
     call_complete_sizes(call);
     if (is_query)
