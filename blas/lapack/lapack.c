@@ -12,9 +12,9 @@
 #include "cpu/run.h"
 
 /* A larger size has a cube beyond 64 bits. */
-#define LARGEST_EDGE (INT64_C(1) << 21)
+#define MAX_EDGE (INT64_C(1) << 21)
 
-static enum reason sizes_judge(const struct lapack_call *lapack)
+static enum reason arguments_screen(const struct lapack_call *lapack)
 {
     const struct call *call = lapack->call;
     for (int i = 0; i < lapack->count; i++)
@@ -63,15 +63,15 @@ static enum reason lapack_read(const struct binding *binding, struct lapack_call
         (struct call){routines[entry->routine].op, entry->type, .routine = entry->routine};
     lapack->count = routine_arguments(entry->routine, entry->type, lapack->listed);
     arguments_read(lapack);
-    enum reason objection = binding->width_is_sure ? REASON_NONE : REASON_UNSUPPORTED;
-    if (!objection && entry->adapter && entry->adapter->prepare)
-        objection = entry->adapter->prepare(lapack);
+    enum reason reason = binding->width_is_sure ? REASON_NONE : REASON_UNSUPPORTED;
+    if (!reason && entry->adapter && entry->adapter->prepare)
+        reason = entry->adapter->prepare(lapack);
     call_complete_sizes(lapack->call);
-    return objection;
+    return reason;
 }
 
 /* Returns whether the call is done. */
-static bool lapack_offer(const struct binding *binding, void *const *given,
+static bool lapack_route(const struct binding *binding, void *const *given,
                          struct routed_call *routed)
 {
     const struct entry *entry = binding->entry;
@@ -79,20 +79,20 @@ static bool lapack_offer(const struct binding *binding, void *const *given,
     routed->provider = binding->provider;
     struct call *call = &routed->call;
     struct lapack_call lapack = {call, binding->wide, .given = given};
-    enum reason objection = lapack_read(binding, &lapack);
+    enum reason reason = lapack_read(binding, &lapack);
     vectors_complete(&lapack);
-    objection = objection ? objection : sizes_judge(&lapack);
+    reason = reason ? reason : arguments_screen(&lapack);
 
     struct workspace_answers answers = {0};
-    bool screened = !objection && decision_screen(call, caller_prepare()) == REASON_NONE;
+    bool screened = !reason && decision_screen(call, caller_prepare()) == REASON_NONE;
     if (screened)
-        objection = workspaces_judge(&lapack, binding->target, &answers);
+        reason = workspaces_check(&lapack, binding->target, &answers);
     enum operand pivots = pivots_find(call);
-    bool narrows = screened && !objection && lapack.wide && pivots < OPERAND_COUNT;
+    bool narrows = screened && !reason && lapack.wide && pivots < OPERAND_COUNT;
     if (!(narrows ? route_with_wide_pivots(routed, entry->abi, pivots)
-                  : route(routed, entry->abi, objection)))
+                  : route(routed, entry->abi, reason)))
         return false;
-    workspaces_answer(&lapack, &answers);
+    workspaces_write_optimal(&lapack, &answers);
     lapack_store(&lapack, ARG_COUNT, 0, call->count);
     lapack_store(&lapack, ARG_INFO, 0, 0);
     if (adapter && adapter->finish)
@@ -118,7 +118,7 @@ static uint64_t volume_bound(const struct binding *binding, const struct frame *
     int64_t edge = 0;
     for (uint32_t left = binding->size_mask; left; left &= left - 1)
         edge = max64(edge, fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide));
-    edge = min64(edge, LARGEST_EDGE);
+    edge = min64(edge, MAX_EDGE);
     return volume_of(edge, edge, edge);
 }
 
@@ -142,7 +142,7 @@ __attribute__((noinline)) static int size_power_read(const struct binding *bindi
 /* The same, remembered for the last call of a few routines, since reading all arguments takes
  * longer than a tiny call does. The key has 12 bits for each of three sizes, and 7 for each of four
  * flags. */
-static int size_power_recall(const struct binding *binding, const struct frame *frame)
+static int size_power_cached(const struct binding *binding, const struct frame *frame)
 {
     static _Thread_local struct memo {
         const struct binding *binding;
@@ -151,11 +151,11 @@ static int size_power_recall(const struct binding *binding, const struct frame *
     } memos[8];
     uint64_t key = 0;
     for (uint32_t left = binding->size_mask; left; left &= left - 1) {
-        uint64_t size =
+        uint64_t dimension =
             (uint64_t)fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide);
-        if (size >> 12)
+        if (dimension >> 12)
             return size_power_read(binding, frame);
-        key = key << 12 | size;
+        key = key << 12 | dimension;
     }
     for (uint32_t left = binding->flag_mask; left; left &= left - 1)
         key = key << 7 | (*(const unsigned char *)*frame_word(frame, __builtin_ctz(left)) & 0x7fU);
@@ -170,7 +170,7 @@ static bool lapack_passes(const struct binding *binding, const struct frame *fra
     const struct entry *entry = binding->entry;
     return caller_is_below_gate(entry->routine, entry->type, volume_bound(binding, frame)) &&
            caller_passes(entry->routine, entry->type,
-                         caller.counters ? size_power_recall(binding, frame) : 0);
+                         caller.counters ? size_power_cached(binding, frame) : 0);
 }
 
 /* Set while the CPU library redoes a call for which reason_suspects_input holds. */
@@ -184,7 +184,7 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
     void *given[ROUTINE_MAX_ARGUMENTS] = {0};
     words_gather(entry, frame, given);
     struct routed_call routed;
-    if (lapack_offer(binding, given, &routed))
+    if (lapack_route(binding, given, &routed))
         return NULL;
     if (!routed.open)
         return binding->target;

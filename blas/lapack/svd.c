@@ -26,7 +26,7 @@ static enum reason gesdd_prepare(const struct lapack_call *lapack)
     return gesvd_prepare(lapack);
 }
 
-static enum reason rcond_take(const struct lapack_call *lapack, double rcond)
+static enum reason rcond_set(const struct lapack_call *lapack, double rcond)
 {
     struct call *call = lapack->call;
     call->trans_a = 'N';
@@ -42,7 +42,7 @@ static enum reason gelss_prepare(const struct lapack_call *lapack)
     double rcond = lapack_real(lapack, ARG_ALPHA);
     call->job_right = 'S';
     call->matrix[OPERAND_E] = call->matrix[OPERAND_A];
-    return rcond_take(lapack, __builtin_isless(rcond, 0) ? type_epsilon(call->type) : rcond);
+    return rcond_set(lapack, __builtin_isless(rcond, 0) ? type_epsilon(call->type) : rcond);
 }
 
 /* Its default differs from gelss's, and stands for more values of rcond. */
@@ -51,7 +51,7 @@ static enum reason gelsd_prepare(const struct lapack_call *lapack)
     double rcond = lapack_real(lapack, ARG_ALPHA);
     bool defaults = __builtin_islessequal(rcond, 0) || __builtin_isgreaterequal(rcond, 1);
     lapack->call->job_right = 'N';
-    return rcond_take(lapack, defaults ? type_epsilon(lapack->call->type) / 2 : rcond);
+    return rcond_set(lapack, defaults ? type_epsilon(lapack->call->type) / 2 : rcond);
 }
 
 static const struct adapter gesvd = {gesvd_prepare};

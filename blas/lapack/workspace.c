@@ -33,7 +33,7 @@ static void query_make(const struct lapack_call *lapack, cpu_function target,
 }
 
 /* The lengths that LAPACK documents can be more than it checks for, and more than its best. */
-enum reason workspaces_judge(const struct lapack_call *lapack, cpu_function target,
+enum reason workspaces_check(const struct lapack_call *lapack, cpu_function target,
                              struct workspace_answers *answers)
 {
     const struct call *call = lapack->call;
@@ -53,7 +53,8 @@ enum reason workspaces_judge(const struct lapack_call *lapack, cpu_function targ
     return REASON_NONE;
 }
 
-void workspaces_answer(const struct lapack_call *lapack, const struct workspace_answers *answers)
+void workspaces_write_optimal(const struct lapack_call *lapack,
+                              const struct workspace_answers *answers)
 {
     enum type type = lapack->call->type;
     const int64_t bytes[] = {type_bytes(type), type_bytes(type_real(type)), lapack->wide ? 8 : 4};

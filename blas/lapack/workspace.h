@@ -18,7 +18,8 @@ struct workspace_answers {
 extern _Thread_local bool workspaces_are_being_queried;
 
 /* For a call that is otherwise valid. Gives REASON_INVALID if a workspace is too short. */
-enum reason workspaces_judge(const struct lapack_call *lapack, cpu_function target,
+enum reason workspaces_check(const struct lapack_call *lapack, cpu_function target,
                              struct workspace_answers *answers);
 
-void workspaces_answer(const struct lapack_call *lapack, const struct workspace_answers *answers);
+void workspaces_write_optimal(const struct lapack_call *lapack,
+                              const struct workspace_answers *answers);

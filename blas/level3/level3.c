@@ -27,7 +27,7 @@ _Static_assert(offsetof(struct small_counter, row) == COUNTER_ROW &&
                    sizeof(struct small_counter) == 64 && COUNTER_SIZES == 8,
                "and these");
 
-enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, MOST_WORDS = 14 };
+enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, MAX_WORDS = 14 };
 
 /* A binding's places, among the words. A routine with a side has no k, and one without m has n. */
 enum { PLACE_M, PLACE_N, PLACE_K_OR_SIDE, PLACE_OUTPUT, PLACE_END };
@@ -109,7 +109,7 @@ static bool call_read(const struct binding *binding, const struct frame *frame, 
     return layout == ROW_MAJOR || layout == COLUMN_MAJOR;
 }
 
-static uintptr_t output_mark(const struct binding *binding, const struct frame *frame)
+static uintptr_t reentry_guard(const struct binding *binding, const struct frame *frame)
 {
     return (uintptr_t)*frame_word(frame, binding->places[PLACE_OUTPUT]) + 1;
 }
@@ -118,14 +118,14 @@ static uintptr_t output_mark(const struct binding *binding, const struct frame *
 static void target_call(const struct binding *binding, const struct frame *frame)
 {
     typedef const void *w;
-    w x[MOST_WORDS] = {0};
+    w x[MAX_WORDS] = {0};
     for (int i = 0; i < binding->places[PLACE_END]; i++)
         x[i] = *frame_word(frame, i);
     if (binding->entry->convention == FORTRAN) {
         fortran_call(binding->target, x, binding->places[PLACE_END]);
         return;
     }
-    caller.declined = output_mark(binding, frame);
+    caller.declined = reentry_guard(binding, frame);
     ((void (*)(w, w, w, w, w, w, w, w, w, w, w, w, w, w, double, double))binding->target)(
         x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11], x[12], x[13],
         frame->reals[0], frame->reals[1]);
@@ -144,8 +144,8 @@ static void error_report(const struct call *call, int64_t position, const struct
 }
 
 /* For a name that no loaded library has. */
-static void call_supply(const struct routed_call *routed, bool layout_is_valid,
-                        const struct frame *frame)
+static void call_run_without_target(const struct routed_call *routed, bool layout_is_valid,
+                                    const struct frame *frame)
 {
     const struct call *call = &routed->call;
     int invalid = call_invalid_argument(call);
@@ -155,7 +155,7 @@ static void call_supply(const struct routed_call *routed, bool layout_is_valid,
         provider_run(routed->provider, call);
 }
 
-__attribute__((noinline)) static cpu_function call_offer(const struct binding *binding,
+__attribute__((noinline)) static cpu_function call_route(const struct binding *binding,
                                                          const struct frame *frame)
 {
     struct routed_call routed;
@@ -169,7 +169,7 @@ __attribute__((noinline)) static cpu_function call_offer(const struct binding *b
     if (binding->target)
         target_call(binding, frame);
     else
-        call_supply(&routed, layout_is_valid, frame);
+        call_run_without_target(&routed, layout_is_valid, frame);
     if (routed.open)
         route_close(&routed);
     return NULL;
@@ -179,9 +179,9 @@ static cpu_function level3_enter(const struct binding *binding, const struct fra
 {
     const struct entry *entry = binding->entry;
     if (!binding->target)
-        return call_offer(binding, frame);
+        return call_route(binding, frame);
     /* netlib's CBLAS calls the Fortran routine, and that is not a second call. */
-    if (entry->convention == FORTRAN && caller.declined == output_mark(binding, frame)) {
+    if (entry->convention == FORTRAN && caller.declined == reentry_guard(binding, frame)) {
         caller.declined = 0;
         return binding->target;
     }
@@ -189,7 +189,7 @@ static cpu_function level3_enter(const struct binding *binding, const struct fra
     if (!caller_is_below_gate(entry->routine, entry->type, volume) ||
         !caller_passes(entry->routine, entry->type,
                        rows_power_of(volume >> binding->is_triangular)))
-        return call_offer(binding, frame);
+        return call_route(binding, frame);
     if (binding->may_jump)
         return binding->target;
     target_call(binding, frame);

@@ -6,7 +6,7 @@
 
 enum { UNBOUND, BINDING, BOUND };
 
-__attribute__((constructor)) static void rank_sign_in(void)
+__attribute__((constructor)) static void rank_register(void)
 {
     blasmux_private_register_rank();
 }

@@ -34,7 +34,7 @@ static int object_count_down(struct dl_phdr_info *object, size_t size, void *dat
     return 1;
 }
 
-static const char *path_holding(const void *address)
+static const char *library_path_of(const void *address)
 {
     Dl_info info;
     return address && dladdr(address, &info) ? info.dli_fname : NULL;
@@ -59,15 +59,15 @@ static void *anywhere_find(const char *name)
         if (!dl_iterate_phdr(object_count_down, &nth))
             return NULL;
         void *address = library_find(nth.path, name);
-        const char *holder = path_holding(address);
-        if (holder && strcmp(holder, nth.path) == 0 && strcmp(holder, path_holding(&here)) != 0)
+        const char *holder = library_path_of(address);
+        if (holder && strcmp(holder, nth.path) == 0 && strcmp(holder, library_path_of(&here)) != 0)
             return address;
     }
 }
 
-static cpu_function symbol_keep(void *address)
+static cpu_function symbol_pin(void *address)
 {
-    const char *path = path_holding(address);
+    const char *path = library_path_of(address);
     void *library = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
     if (library)
         dlclose(library);
@@ -81,8 +81,8 @@ static cpu_function symbol_find(void *scope, const void *inside, const char *nam
 {
     void *address = dlsym(scope, name);
     if (!address)
-        address = library_find(path_holding(inside), name);
-    return symbol_keep(address ? address : anywhere_find(name));
+        address = library_find(library_path_of(inside), name);
+    return symbol_pin(address ? address : anywhere_find(name));
 }
 
 cpu_function library_require(const char *name, const void *inside)
@@ -104,10 +104,10 @@ static void symbols_find(const void *inside, const char *const *names, int count
                          cpu_function *functions)
 {
     int saved_errno = errno;
-    bool is_whole = true;
-    for (int i = 0; i < count && is_whole; i++)
-        is_whole = (functions[i] = symbol_find(RTLD_DEFAULT, inside, names[i])) != NULL;
-    if (!is_whole)
+    bool all_found = true;
+    for (int i = 0; i < count && all_found; i++)
+        all_found = (functions[i] = symbol_find(RTLD_DEFAULT, inside, names[i])) != NULL;
+    if (!all_found)
         memset(functions, 0, (size_t)count * sizeof *functions);
     errno = saved_errno;
 }
@@ -145,7 +145,7 @@ static bool elpa_has_type(const void *inside, enum type type)
     snprintf(name, sizeof name, "__elpa1_impl_MOD_elpa_solve_evp_%s_1stage_a_h_a_%s_impl",
              type_is_complex(type) ? "complex" : "real",
              type_is_single(type) ? "single" : "double");
-    return library_find(path_holding(inside), name) != NULL;
+    return library_find(library_path_of(inside), name) != NULL;
 }
 
 /* ELPA tells its version by no function. Releases 2022.11 to 2026.02 have these sonames, and one
@@ -155,11 +155,11 @@ cpu_function elpa_getter_find(const void *inside, enum type type)
     static const char *const sonames[] = {"libelpa.so.19", "libelpa_openmp.so.19",
                                           "libelpa_onenode.so.19", "libelpa_onenode_openmp.so.19"};
     int saved_errno = errno;
-    void *own = library_find(path_holding(inside), "elpa_get_integer");
+    void *own = library_find(library_path_of(inside), "elpa_get_integer");
     bool is_known = false;
     for (int i = 0; i < LENGTH(sonames) && !is_known; i++)
         is_known = library_find(sonames[i], "elpa_get_integer") == own;
-    cpu_function getter = symbol_keep(is_known && elpa_has_type(inside, type) ? own : NULL);
+    cpu_function getter = symbol_pin(is_known && elpa_has_type(inside, type) ? own : NULL);
     errno = saved_errno;
     return getter;
 }

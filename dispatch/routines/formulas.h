@@ -162,12 +162,12 @@ static inline bool reflectors_fit(const struct call *call)
     return call->k <= reflectors(call).rows;
 }
 
-static inline bool sizes_descend(const struct call *call)
+static inline bool dimensions_descend(const struct call *call)
 {
     return call->side != 'R' && call->m >= call->n && call->n >= call->k;
 }
 
-static inline double reflecting_work(const struct call *call)
+static inline double q_product_work(const struct call *call)
 {
     double other = (double)(call->side == 'R' ? call->m : call->n);
     return (2 * (double)reflectors(call).rows - (double)call->k) * (double)call->k * other;

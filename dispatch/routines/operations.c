@@ -233,13 +233,13 @@ const struct operation operations[OP_COUNT] = {
                   .operands = {[A] = {ROLE_IN, reflectors},
                                [B] = {ROLE_IN, k_vector},
                                [C] = {ROLE_OUT, m_by_n, .replaces = true}},
-                  .accepts = sizes_descend, .density = 2.0 / 3, .work = reflection_work,
+                  .accepts = dimensions_descend, .density = 2.0 / 3, .work = reflection_work,
                   .efficiency = 0.4, .column_ns = 1500, .gate = SOLVER_GATE},
     [OP_UNMQR] =
         {PLAN_WHOLE, .letters = {[FLAG_SIDE] = "LR", [FLAG_TRANS_A] = "NC"},
          .operands =
              {[A] = {ROLE_IN, reflectors}, [B] = {ROLE_IN, k_vector}, [C] = {ROLE_BOTH, m_by_n}},
-         .accepts = reflectors_fit, .density = 1, .work = reflecting_work, .efficiency = 0.4,
+         .accepts = reflectors_fit, .density = 1, .work = q_product_work, .efficiency = 0.4,
          .column_ns = 1500, .gate = SOLVER_GATE},
     /* A gets its QR or LQ factors, and D the solutions for C. */
     [OP_GELS] = {PLAN_WHOLE, .letters = {[FLAG_TRANS_A] = "NC"},

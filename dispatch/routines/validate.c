@@ -29,8 +29,8 @@ static bool argument_is_valid(const struct call *call, enum argument argument)
         enum operand operand = (enum operand)(argument - ARG_LD);
         return call->matrix[operand].ld >= max64(1, call_shape(call, operand).rows);
     }
-    const int64_t *size = argument_size((struct call *)call, argument);
-    return !size || *size >= 0;
+    const int64_t *dimension = argument_size((struct call *)call, argument);
+    return !dimension || *dimension >= 0;
 }
 
 int call_invalid_argument(const struct call *call)
@@ -85,7 +85,7 @@ static uintptr_t footprint_end(const struct footprint *operand)
 }
 
 /* The columns of each ascend in memory, so one merging pass finds any two that meet. */
-static bool footprints_meet(struct footprint a, struct footprint b)
+static bool footprints_overlap(struct footprint a, struct footprint b)
 {
     if (footprint_end(&a) <= b.start || footprint_end(&b) <= a.start)
         return false;
@@ -109,12 +109,12 @@ static bool output_replaces(const struct call *call, enum operand output, enum o
            call->matrix[output].data == call->matrix[other].data;
 }
 
-static bool output_meets(const struct call *call, struct footprint written, enum operand other)
+static bool output_overlaps(const struct call *call, struct footprint written, enum operand other)
 {
     struct shape before = call_shape(call, other);
     struct shape after = call_result_shape(call, other);
-    return (before.is_input && footprints_meet(written, footprint_of(call, other, before))) ||
-           (after.is_output && footprints_meet(written, footprint_of(call, other, after)));
+    return (before.is_input && footprints_overlap(written, footprint_of(call, other, before))) ||
+           (after.is_output && footprints_overlap(written, footprint_of(call, other, after)));
 }
 
 bool call_overlaps(const struct call *call)
@@ -127,7 +127,7 @@ bool call_overlaps(const struct call *call)
         struct shape shape = call_result_shape(&least, output);
         for (enum operand other = 0; shape.is_output && other < OPERAND_COUNT; other++)
             if (other != output && !output_replaces(call, output, other) &&
-                output_meets(&least, footprint_of(call, output, shape), other))
+                output_overlaps(&least, footprint_of(call, output, shape), other))
                 return true;
     }
     return false;

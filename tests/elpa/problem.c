@@ -22,17 +22,17 @@ static bool is_near(const struct problem *problem, double complex found, double 
 }
 
 /* Its elements are multiples of a power of two, so that every type holds them exactly. */
-static double complex *hermitian_draw(const struct problem *problem, double shift)
+static double complex *random_hermitian(const struct problem *problem, double shift)
 {
     int n = problem->order;
     bool is_complex = problem->type == 'c' || problem->type == 'z';
     double unit = ldexp(1, -11 - ilogb(n) / 2);
-    double complex *dense = memory_take((size_t)n * (size_t)n, sizeof *dense);
+    double complex *dense = arena_alloc((size_t)n * (size_t)n, sizeof *dense);
     for (int j = 0; j < n; j++) {
-        dense[j + j * n] = shift + unit * draw(-512, 512);
+        dense[j + j * n] = shift + unit * random_between(-512, 512);
         for (int i = 0; i < j; i++) {
-            double real = draw(-512, 512);
-            double imaginary = is_complex ? draw(-512, 512) : 0;
+            double real = random_between(-512, 512);
+            double imaginary = is_complex ? random_between(-512, 512) : 0;
             dense[i + j * n] = unit * (real + I * imaginary);
             dense[j + i * n] = conj(dense[i + j * n]);
         }
@@ -40,20 +40,20 @@ static double complex *hermitian_draw(const struct problem *problem, double shif
     return dense;
 }
 
-void problem_draw_a(struct problem *problem)
+void problem_randomise_a(struct problem *problem)
 {
-    problem->dense_a = hermitian_draw(problem, 0);
+    problem->dense_a = random_hermitian(problem, 0);
 }
 
-void problem_draw_b(struct problem *problem)
+void problem_randomise_b(struct problem *problem)
 {
-    problem->dense_b = hermitian_draw(problem, 1.25);
+    problem->dense_b = random_hermitian(problem, 1.25);
 }
 
 static struct array array_make(const struct problem *problem, int cols)
 {
     int n = problem->order;
-    struct array array = {problem->team,
+    struct array array = {problem->grid,
                           problem->type,
                           {{n, problem->block, problem->block, .count = n},
                            {n, problem->block, problem->block, .count = cols}}};
@@ -70,7 +70,7 @@ void problem_lay_out(struct problem *problem, bool keeps_b)
         array_fill(&problem->b, problem->dense_b);
     }
     problem->q = array_make(problem, problem->has_vectors ? problem->vector_count : 0);
-    problem->values = memory_take((size_t)problem->order, sizeof(double));
+    problem->values = arena_alloc((size_t)problem->order, sizeof(double));
     problem->error = 1;
 }
 
@@ -88,10 +88,10 @@ static void multiply(int n, const double complex *matrix, const double complex *
 const char *problem_judge_vectors(const struct problem *problem)
 {
     int n = problem->order;
-    int count = problem->q.spread[1].count;
+    int count = problem->q.axis[1].count;
     const double complex *q = count ? array_collect(&problem->q) : NULL;
-    double complex *aq = memory_take((size_t)n, sizeof *aq);
-    double complex *bq = memory_take((size_t)n, sizeof *bq);
+    double complex *aq = arena_alloc((size_t)n, sizeof *aq);
+    double complex *bq = arena_alloc((size_t)n, sizeof *bq);
     for (int j = 0; j < count; j++) {
         multiply(n, problem->dense_a, q + (ptrdiff_t)j * n, aq);
         multiply(n, problem->is_generalised ? problem->dense_b : NULL, q + (ptrdiff_t)j * n, bq);

@@ -4,7 +4,7 @@
 #include "tests/scalapack/array.h"
 
 struct problem {
-    const struct team *team;
+    const struct blacs_grid *grid;
     char type; /* s, d, c or z */
     bool has_vectors, is_generalised;
     int order, block, padding;
@@ -16,8 +16,8 @@ struct problem {
 };
 
 /* Draws new dense matrices. A has eigenvalues of both signs, and B is definite. */
-void problem_draw_a(struct problem *problem);
-void problem_draw_b(struct problem *problem);
+void problem_randomise_a(struct problem *problem);
+void problem_randomise_b(struct problem *problem);
 
 /* Makes new arrays for a call from the dense matrices. B's may be kept from the call before. */
 void problem_lay_out(struct problem *problem, bool keeps_b);

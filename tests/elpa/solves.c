@@ -49,9 +49,9 @@ static void require(const struct trial *trial, const char *step, const char *fau
     const struct problem *p = &trial->problem;
     printf("rank %d, %c%s, trial %llu, order %d, block %d, %d vectors, grid %d by %d, %s: %s\n",
            rank, p->type, trial->routine, (unsigned long long)trial->seed, p->order, p->block,
-           p->vector_count, p->team->size[0], p->team->size[1], step, fault);
+           p->vector_count, p->grid->size[0], p->grid->size[1], step, fault);
     fflush(stdout);
-    Cblacs_abort(p->team->context, 1);
+    Cblacs_abort(p->grid->context, 1);
 }
 
 static void option_set(const struct trial *trial, const char *name, int value)
@@ -66,7 +66,7 @@ static void object_make(struct trial *trial)
     const struct problem *p = &trial->problem;
     int error = 0;
     int communicator = 0;
-    blacs_get_(&p->team->context, &(int){BLACS_COMMUNICATOR}, &communicator);
+    blacs_get_(&p->grid->context, &(int){BLACS_COMMUNICATOR}, &communicator);
     trial->handle = elpa_allocate(&error);
     option_set(trial, "na", p->order);
     option_set(trial, "nev", p->vector_count);
@@ -75,19 +75,19 @@ static void object_make(struct trial *trial)
     option_set(trial, "local_ncols", p->a.local_cols);
     option_set(trial, "mpi_comm_parent", communicator);
     /* ELPA uses these only to order the ranks. */
-    option_set(trial, "process_row", p->team->own[0] + draw(0, 1));
-    option_set(trial, "process_col", p->team->own[1]);
+    option_set(trial, "process_row", p->grid->own[0] + random_between(0, 1));
+    option_set(trial, "process_col", p->grid->own[1]);
     if (p->is_generalised)
-        option_set(trial, "blacs_context", p->team->context);
+        option_set(trial, "blacs_context", p->grid->context);
     require(trial, "setup", elpa_setup(trial->handle) ? "ELPA refuses it" : NULL);
     /* Cannon's algorithm, which also reads the zeros below B's factor, goes wrong in ELPA 2022.11
      * where the ranks' shares are uneven. */
-    int rows = p->team->size[0];
-    int cols = p->team->size[1];
+    int rows = p->grid->size[0];
+    int cols = p->grid->size[1];
     option_set(trial, "cannon_for_generalized",
                cols % rows == 0 && p->order % (p->block * cols) == 0);
     if (!option_number("tune", "0"))
-        option_set(trial, "solver", draw(1, 2));
+        option_set(trial, "solver", random_between(1, 2));
     if (option("set", NULL) && (!option_number("lone", "0") || rank == ranks - 1))
         option_set(trial, option("set", NULL), option_number("to", "1"));
 }
@@ -124,9 +124,9 @@ static void routine_call(const struct trial *trial, struct problem *p, int is_de
 /* ELPA reads only B's upper triangle. */
 static void lower_triangle_spoil(struct array *b)
 {
-    for (int j = 0; j < b->spread[1].count; j++) {
+    for (int j = 0; j < b->axis[1].count; j++) {
         int col = array_local(b, 1, j);
-        for (int i = j + 1; col >= 0 && i < b->spread[0].count; i++)
+        for (int i = j + 1; col >= 0 && i < b->axis[0].count; i++)
             if (array_local(b, 0, i) >= 0)
                 element_set(b->type, b->data,
                             (size_t)array_local(b, 0, i) + (size_t)col * (size_t)b->ld, 1000);
@@ -170,7 +170,7 @@ static void solutions_check(struct trial *trial, const char *route)
     struct problem again = solve(trial, "the same call again", route, &first);
     if (strcmp(route, "gpu") == 0 && array_digest(&again.q, 0) != array_digest(&first.q, 0))
         require(trial, "the same call again", "the bits differ");
-    problem_draw_a(&trial->problem);
+    problem_randomise_a(&trial->problem);
     struct problem after_own = solve(trial, "after ELPA alone", route, &own);
     struct problem own_after = solve(trial, "ELPA alone afterwards", NULL, &first);
     require(trial, "a later call", problem_compare(&after_own, &own_after));
@@ -187,23 +187,23 @@ static void tuning_run(struct trial *trial)
 static void trial_run(struct trial trial)
 {
     struct problem *p = &trial.problem;
-    draw_seed(trial.seed);
+    random_seed(trial.seed);
     /* BLACS's communicator has its ranks in row-major order, and for the transposed grid in
      * column-major order. ELPA's generalised solvers need BLACS's own grid, and crash on padding.
      */
-    struct team transposed = {
-        p->team->context, {p->team->size[1], p->team->size[0]}, {p->team->own[1], p->team->own[0]}};
-    p->team = !p->is_generalised && draw(0, 1) ? &transposed : p->team;
-    p->padding = p->is_generalised ? 0 : draw(0, 1) * draw(1, 3);
+    struct blacs_grid transposed = {
+        p->grid->context, {p->grid->size[1], p->grid->size[0]}, {p->grid->own[1], p->grid->own[0]}};
+    p->grid = !p->is_generalised && random_between(0, 1) ? &transposed : p->grid;
+    p->padding = p->is_generalised ? 0 : random_between(0, 1) * random_between(1, 3);
     /* ELPA wants every rank to own something, and its two-stage solver a power of two. */
-    p->block = 1 << draw(0, 3);
+    p->block = 1 << random_between(0, 3);
     int cycle =
-        p->block * (p->team->size[0] > p->team->size[1] ? p->team->size[0] : p->team->size[1]);
-    p->order = draw(0, 1) ? cycle * draw(2, 3) : cycle + draw(2, 40);
+        p->block * (p->grid->size[0] > p->grid->size[1] ? p->grid->size[0] : p->grid->size[1]);
+    p->order = random_between(0, 1) ? cycle * random_between(2, 3) : cycle + random_between(2, 40);
     p->order = option("size", NULL) ? option_number("size", NULL) : p->order;
-    p->vector_count = draw(0, 2) ? draw(1, p->order) : p->order;
-    problem_draw_a(p);
-    problem_draw_b(p);
+    p->vector_count = random_between(0, 2) ? random_between(1, p->order) : p->order;
+    problem_randomise_a(p);
+    problem_randomise_b(p);
     if (strcmp(option("spoil", ""), "indefinite") == 0)
         p->dense_b[0] = -1;
     problem_lay_out(p, false);
@@ -212,13 +212,13 @@ static void trial_run(struct trial trial)
         tuning_run(&trial);
     solutions_check(&trial, option("route", "gpu"));
     elpa_deallocate(trial.handle, &(int){0});
-    memory_release();
+    arena_free();
 }
 
-static void team_run(const struct team *team)
+static void grid_run(const struct blacs_grid *grid)
 {
     const char *only = option("only", NULL);
-    uint64_t seed = team->seed;
+    uint64_t seed = grid->seed;
     for (int routine = 0; routine < 4; routine++) {
         for (int type = 0; type < 4; type++) {
             char name[32];
@@ -226,7 +226,7 @@ static void team_run(const struct team *team)
             if (only ? list_has(only, name, (size_t)length)
                      : strchr(option("types", "dz"), *name) != NULL)
                 trial_run((struct trial){
-                    {team, *name, routine % 2 == 1, routine >= 2}, routines[routine], ++seed});
+                    {grid, *name, routine % 2 == 1, routine >= 2}, routines[routine], ++seed});
         }
     }
 }
@@ -238,11 +238,12 @@ int main(int argc, char **argv)
     if (elpa_init(API_VERSION))
         return 2;
     for (int round = 0; round < option_number("rounds", "1"); round++) {
-        struct team team = team_draw((uint64_t)option_number("seed", "1") * 1000 + (uint64_t)round);
-        if (team.own[0] < 0)
+        struct blacs_grid grid =
+            grid_make_random((uint64_t)option_number("seed", "1") * 1000 + (uint64_t)round);
+        if (grid.own[0] < 0)
             continue;
-        team_run(&team);
-        Cblacs_gridexit(team.context);
+        grid_run(&grid);
+        Cblacs_gridexit(grid.context);
     }
     puts("right");
     Cblacs_exit(0);

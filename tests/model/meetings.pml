@@ -8,13 +8,13 @@
 
 #define RANKS 3
 #define CALLS 2
-#define LEADS (_pid == 0)
+#define IS_LEADER (_pid == 0)
 #define INPUT(call) (10 * call)
 #define RESULT(input) (input + 1)
 /* A rank's blocks in the pool that the leader has offered. */
 #define PART(rank) pools[offered * RANKS + rank]
 
-mtype = { VOTE, OFFER, JOIN, GATHER, VERDICT, LAST, SCALAPACK, GATHERING, WORKING, DONE };
+mtype = { VOTE, OFFER, ATTACH, GATHER, OUTCOME, LAST, SCALAPACK, GATHERING, WORKING, DONE };
 
 byte pools[(CALLS + 1) * RANKS], own_pool;
 mtype stage[CALLS];
@@ -22,48 +22,48 @@ byte given_up_pool = 255;
 
 /* A meeting gives every rank the largest word. One that has left it can be one meeting ahead. */
 byte arrived[RANKS], largest[2], departures[2];
-mtype subject[2];
+mtype phase[2];
 /* MPI moves a rank's last message only while that rank is inside MPI. */
-bool owes_leader[RANKS];
+bool has_unsent_message[RANKS];
 
-#define TURN (arrived[_pid] % 2)
-#define ALL_ARE_THERE \
+#define PARITY (arrived[_pid] % 2)
+#define ALL_HAVE_ARRIVED \
     (arrived[0] >= arrived[_pid] && arrived[1] >= arrived[_pid] && arrived[2] >= arrived[_pid])
 
-inline meet(what)
+inline allreduce_max(what)
 {
     atomic {
-        owes_leader[_pid] = false;
+        has_unsent_message[_pid] = false;
         arrived[_pid]++;
-        assert(subject[TURN] == 0 || subject[TURN] == what);
-        subject[TURN] = what;
-        largest[TURN] = (word > largest[TURN] -> word : largest[TURN])
+        assert(phase[PARITY] == 0 || phase[PARITY] == what);
+        phase[PARITY] = what;
+        largest[PARITY] = (word > largest[PARITY] -> word : largest[PARITY])
     }
     atomic {
-        ALL_ARE_THERE && !(LEADS && (owes_leader[1] || owes_leader[2]));
-        word = largest[TURN];
-        departures[TURN]++;
+        ALL_HAVE_ARRIVED && !(IS_LEADER && (has_unsent_message[1] || has_unsent_message[2]));
+        word = largest[PARITY];
+        departures[PARITY]++;
         if
-        :: !LEADS && what == GATHER && word == 0 && stage[offered] == GATHERING ->
-            owes_leader[_pid] = true
+        :: !IS_LEADER && what == GATHER && word == 0 && stage[offered] == GATHERING ->
+            has_unsent_message[_pid] = true
         :: true
         fi;
         if
-        :: departures[TURN] == RANKS -> departures[TURN] = 0; largest[TURN] = 0; subject[TURN] = 0
+        :: departures[PARITY] == RANKS -> departures[PARITY] = 0; largest[PARITY] = 0; phase[PARITY] = 0
         :: else
         fi
     }
 }
 
-#define OBJECTION 100
+#define DECLINED 100
 /* The server has failed, and the call gets another round. That counts as the next call here. */
-#define AGAIN (OBJECTION + 1)
+#define AGAIN (DECLINED + 1)
 
-inline objections_hear(what)
+inline reason_allreduce(what)
 {
-    if :: word = 0 :: word = OBJECTION fi;
-    meet(what);
-    if :: word == OBJECTION -> goto declined :: else fi
+    if :: word = 0 :: word = DECLINED fi;
+    allreduce_max(what);
+    if :: word == DECLINED -> goto declined :: else fi
 }
 
 inline offload()
@@ -76,7 +76,7 @@ inline offload()
             PART(2) = RESULT(PART(2));
             word = 0
         }
-    :: atomic { given_up_pool = offered; word = OBJECTION }
+    :: atomic { given_up_pool = offered; word = DECLINED }
     :: atomic { given_up_pool = offered; word = AGAIN }
     fi;
     stage[offered] = DONE;
@@ -86,7 +86,7 @@ inline offload()
 }
 
 /* While the pool is GATHERING, the sleep has a timeout. */
-inline pool_await()
+inline pool_wait()
 {
 #ifdef NO_PATIENCE
     stage[offered] == DONE;
@@ -104,39 +104,39 @@ active [RANKS] proctype rank()
     :: call == CALLS -> break
     :: else ->
         atomic { call++; commits = 0 }
-        objections_hear(VOTE);
+        reason_allreduce(VOTE);
         if
-        :: LEADS -> stage[own_pool] = GATHERING; word = own_pool
-        :: LEADS -> word = OBJECTION
+        :: IS_LEADER -> stage[own_pool] = GATHERING; word = own_pool
+        :: IS_LEADER -> word = DECLINED
         :: else -> word = 0
         fi;
-        meet(OFFER);
-        if :: word == OBJECTION -> goto declined :: else -> offered = word fi;
-        objections_hear(JOIN);
+        allreduce_max(OFFER);
+        if :: word == DECLINED -> goto declined :: else -> offered = word fi;
+        reason_allreduce(ATTACH);
         PART(_pid) = INPUT(call);
-        objections_hear(GATHER);
+        reason_allreduce(GATHER);
         if
-        :: LEADS -> offload()
-        :: else -> pool_await()
+        :: IS_LEADER -> offload()
+        :: else -> pool_wait()
         fi;
-        meet(VERDICT);
-        if :: word == OBJECTION -> goto declined :: word == AGAIN -> goto again :: else fi;
+        allreduce_max(OUTCOME);
+        if :: word == DECLINED -> goto declined :: word == AGAIN -> goto again :: else fi;
         atomic { assert(PART(_pid) == RESULT(INPUT(call))); commits++ }
 #ifndef NO_LAST_MEETING
-        meet(LAST);
+        allreduce_max(LAST);
 #endif
         goto over;
 declined:
         /* On operands that nobody has written. */
         assert(commits == 0);
-        meet(SCALAPACK);
+        allreduce_max(SCALAPACK);
         commits++;
 over:
         assert(commits == 1);
 again:
         /* The leader may go on to lead another grid, with the same pool. */
         if
-        :: LEADS -> pools[own_pool * RANKS + 1] = 0
+        :: IS_LEADER -> pools[own_pool * RANKS + 1] = 0
         :: true
         fi
     od

@@ -17,7 +17,7 @@ static void grid_describe(in context, int *rows, int *cols, int *row, int *col)
     *row = *col = 0;
 }
 
-static void meeting_skip(void)
+static void allreduce_skip(void)
 {
 }
 
@@ -30,7 +30,7 @@ static void plain_solve(in side, in uplo, in trans, in diag, in m, in n, in alph
         &of_b[LEADING_DIMENSION]);
 }
 
-void lone_grid_solve(struct problem *problem, void (*meet)(void))
+void lone_grid_solve(struct problem *problem, void (*on_allreduce)(void))
 {
     struct spec *spec = &problem->spec;
     struct array *a = &problem->operands[0];
@@ -39,10 +39,11 @@ void lone_grid_solve(struct problem *problem, void (*meet)(void))
     int of_b[] = {1, 0, b->rows, b->cols, 64, 64, 0, 0, (int)b->ld};
     int one = 1;
     memcpy(b->data, b->before, b->bytes);
-    struct pooled_entry entry = {POOLED_TRSM,
-                                 F64,
-                                 (cpu_function)plain_solve,
-                                 {(cpu_function)grid_describe, meet ? meet : meeting_skip}};
+    struct pooled_entry entry = {
+        POOLED_TRSM,
+        F64,
+        (cpu_function)plain_solve,
+        {(cpu_function)grid_describe, on_allreduce ? on_allreduce : allreduce_skip}};
     blasmux_private_pool(&entry, (void *[]){&spec->side, &spec->uplo, &spec->trans_a, &spec->diag,
                                             &spec->m, &spec->n, &spec->alpha, a->data, &one, &one,
                                             of_a, b->data, &one, &one, of_b});

@@ -5,4 +5,4 @@
 
 /* As problem_call, for a dtrsm. `meet` is called at each of the grid's meetings, unless it is NULL.
  */
-void lone_grid_solve(struct problem *problem, void (*meet)(void));
+void lone_grid_solve(struct problem *problem, void (*on_allreduce)(void));

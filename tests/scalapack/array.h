@@ -6,22 +6,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct team {
+struct blacs_grid {
     int context;
     int size[2], own[2]; /* rows, then columns */
     uint64_t seed;       /* for its trials */
 };
 
 /* Along one dimension. */
-struct spread {
+struct array_axis {
     int length, first_block, block, source;
     int start, count; /* of the operand, from 0 */
 };
 
 struct array {
-    const struct team *team;
+    const struct blacs_grid *grid;
     char type; /* s, d, c or z */
-    struct spread spread[2];
+    struct array_axis axis[2];
     int start[2]; /* IA and JA */
     int descriptor[11];
     int ld, local_cols;
@@ -29,12 +29,12 @@ struct array {
 };
 
 /* The same on all ranks that gave the same seed. Both ends are included. */
-void draw_seed(uint64_t seed);
-int draw(int low, int high);
+void random_seed(uint64_t seed);
+int random_between(int low, int high);
 
-/* Zeroed memory, which lasts until memory_release. */
-void *memory_take(size_t count, size_t bytes);
-void memory_release(void);
+/* Zeroed memory, which lasts until arena_free. */
+void *arena_alloc(size_t count, size_t bytes);
+void arena_free(void);
 
 size_t element_bytes(char type);
 double complex element_get(char type, const void *data, size_t index);
@@ -60,4 +60,4 @@ bool array_surroundings_are_intact(const struct array *array);
 unsigned long array_digest(const struct array *array, unsigned long digest);
 
 /* Adds up over the team. */
-void team_sum(const struct team *team, double complex *values, int count);
+void grid_sum(const struct blacs_grid *grid, double complex *values, int count);

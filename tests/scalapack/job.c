@@ -62,35 +62,35 @@ bool list_has(const char *list, const char *name, size_t length)
 }
 
 /* All ranks call this. Those that are not in the list get an invalid context. */
-static struct team team_make(int *members, int count)
+static struct blacs_grid grid_make(int *members, int count)
 {
-    struct team team = {.own = {-1, -1}};
-    int rows = draw(1, count);
+    struct blacs_grid grid = {.own = {-1, -1}};
+    int rows = random_between(1, count);
     while (count % rows)
         rows--;
-    Cblacs_get(-1, 0, &team.context);
-    Cblacs_gridmap(&team.context, members, rows, rows, count / rows);
-    Cblacs_gridinfo(team.context, &team.size[0], &team.size[1], &team.own[0], &team.own[1]);
-    return team;
+    Cblacs_get(-1, 0, &grid.context);
+    Cblacs_gridmap(&grid.context, members, rows, rows, count / rows);
+    Cblacs_gridinfo(grid.context, &grid.size[0], &grid.size[1], &grid.own[0], &grid.own[1]);
+    return grid;
 }
 
-struct team team_draw(uint64_t seed)
+struct blacs_grid grid_make_random(uint64_t seed)
 {
     const char *grids = option("grids", "");
     int order[MAX_RANKS] = {0};
-    draw_seed(seed);
+    random_seed(seed);
     for (int i = 0; i < ranks; i++) {
-        int other = *grids ? i : draw(0, i);
+        int other = *grids ? i : random_between(0, i);
         order[i] = order[other];
         order[other] = i;
     }
     int first = *grids ? ranks / (strcmp(grids, "halves") == 0 ? 2 : 1)
-                       : ranks - draw(0, 1) * draw(0, ranks - 1);
-    int second = *grids ? ranks - first : draw(0, ranks - first);
-    struct team team = team_make(order, first);
-    struct team other = second ? team_make(order + first, second) : team;
-    bool is_second = team.own[0] < 0;
-    team = is_second ? other : team;
-    team.seed = seed * 1000 + (is_second ? 500 : 0);
-    return team;
+                       : ranks - random_between(0, 1) * random_between(0, ranks - 1);
+    int second = *grids ? ranks - first : random_between(0, ranks - first);
+    struct blacs_grid grid = grid_make(order, first);
+    struct blacs_grid other = second ? grid_make(order + first, second) : grid;
+    bool is_second = grid.own[0] < 0;
+    grid = is_second ? other : grid;
+    grid.seed = seed * 1000 + (is_second ? 500 : 0);
+    return grid;
 }

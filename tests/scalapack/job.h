@@ -17,7 +17,7 @@ bool list_has(const char *list, const char *name, size_t length);
 
 /* All ranks call this, and it makes one grid or two, as the option `grids` says. A rank that is in
  * none gets a position of -1. */
-struct team team_draw(uint64_t seed);
+struct blacs_grid grid_make_random(uint64_t seed);
 
 union symbol {
     void *address;

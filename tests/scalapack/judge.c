@@ -18,9 +18,9 @@ static bool is_near(const struct trial *trial, double complex got, double comple
 static bool pivots_agree(const struct trial *trial, const struct trial *expected)
 {
     const struct array *a = &trial->arrays[0];
-    int count = a->spread[a->spread[0].count > a->spread[1].count].count;
+    int count = a->axis[a->axis[0].count > a->axis[1].count].count;
     for (int i = 0; i < count; i++) {
-        int local = array_local(a, 0, a->spread[0].start + i);
+        int local = array_local(a, 0, a->axis[0].start + i);
         if (local >= 0 && trial->pivots[local] != expected->pivots[local])
             return false;
     }
@@ -41,7 +41,7 @@ const char *trial_compare(const struct trial *trial, const struct trial *expecte
                 return "an element differs";
         }
     }
-    return strchr(trial->subject->operands[0], 'p') && !pivots_agree(trial, expected)
+    return strchr(trial->tested->operands[0], 'p') && !pivots_agree(trial, expected)
                ? "a pivot differs"
                : NULL;
 }
@@ -54,10 +54,10 @@ static double spectrum_at(const struct trial *trial, int index)
 /* Whether each rank has the very bits that the first has. */
 static bool spectrum_is_shared(const struct trial *trial, int count)
 {
-    double complex *first = memory_take((size_t)count, sizeof *first);
-    for (int i = 0; i < count && !trial->team->own[0] && !trial->team->own[1]; i++)
+    double complex *first = arena_alloc((size_t)count, sizeof *first);
+    for (int i = 0; i < count && !trial->grid->own[0] && !trial->grid->own[1]; i++)
         first[i] = spectrum_at(trial, i);
-    team_sum(trial->team, first, count);
+    grid_sum(trial->grid, first, count);
     for (int i = 0; i < count; i++)
         if (creal(first[i]) != spectrum_at(trial, i))
             return false;
@@ -82,7 +82,7 @@ static bool eigenpairs_hold(const struct trial *trial, const double complex *vec
     const double complex *a = trial->inputs[0];
     const double complex *b = trial->inputs[1];
     int problem = trial->values['q'];
-    double complex *left = memory_take(3 * (size_t)n, sizeof *left);
+    double complex *left = arena_alloc(3 * (size_t)n, sizeof *left);
     double complex *right = left + n;
     double complex *between = right + n;
     for (int j = 0; j < count; j++) {
@@ -107,7 +107,7 @@ static const char *eigenpairs_judge(const struct trial *trial, const double comp
     const int *values = trial->values;
     int first = values['g'] == 'A' ? 1 : values['<'];
     int count = values['g'] == 'A' ? values['m'] : values['>'] - first + 1;
-    bool counts = strchr(trial->subject->arguments, 'c');
+    bool counts = strchr(trial->tested->arguments, 'c');
     if (!spectrum_is_shared(trial, count))
         return "the ranks' eigenvalues differ";
     if (counts && (trial->found[0] != count || (values['j'] == 'V' && trial->found[1] != count)))
@@ -150,11 +150,11 @@ static const char *triples_judge(const struct trial *trial, const double complex
 const char *trial_judge_spectrum(const struct trial *trial)
 {
     double complex *last = array_collect(&trial->arrays[2]);
-    const char *fault = trial->subject->judge == BY_EIGENPAIRS
+    const char *fault = trial->tested->judge == BY_EIGENPAIRS
                             ? eigenpairs_judge(trial, last)
                             : triples_judge(trial, array_collect(&trial->arrays[1]), last);
     for (int operand = 0; operand < OPERANDS; operand++)
-        if (trial->subject->operands[operand] &&
+        if (trial->tested->operands[operand] &&
             !array_surroundings_are_intact(&trial->arrays[operand]))
             return "an element outside the operands was written";
     return trial->info ? "info is not 0" : fault;

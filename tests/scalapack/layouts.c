@@ -61,7 +61,7 @@ static const char *route_judge(const struct trial *trial)
         return NULL;
     const char *route = last_route();
     if (strcmp(wanted, "print") == 0) {
-        if (!trial->team->own[0] && !trial->team->own[1])
+        if (!trial->grid->own[0] && !trial->grid->own[1])
             dprintf(STDOUT_FILENO, "went %s\n", route);
         return NULL;
     }
@@ -86,7 +86,7 @@ static long proc_number(const char *path, const char *key)
     return found ? strtol(found + strlen(key), NULL, 10) : -1;
 }
 
-static void room_leave(long mib)
+static void address_space_limit(long mib)
 {
     struct rlimit space;
     getrlimit(RLIMIT_AS, &space);
@@ -96,40 +96,40 @@ static void room_leave(long mib)
 }
 
 /* The grid's first and last ranks each send the other a number, or receive it. */
-static int number_pass(const struct team *team, bool sends, int number)
+static int number_pass(const struct blacs_grid *grid, bool sends, int number)
 {
-    bool is_first = !team->own[0] && !team->own[1];
-    bool is_last = team->own[0] == team->size[0] - 1 && team->own[1] == team->size[1] - 1;
+    bool is_first = !grid->own[0] && !grid->own[1];
+    bool is_last = grid->own[0] == grid->size[0] - 1 && grid->own[1] == grid->size[1] - 1;
     if (is_first == is_last || !option_number("pending", "0"))
         return number;
     int passed = sends ? number : 0;
-    (sends ? Cigesd2d : Cigerv2d)(team->context, 1, 1, &passed, 1, is_first * (team->size[0] - 1),
-                                  is_first * (team->size[1] - 1));
+    (sends ? Cigesd2d : Cigerv2d)(grid->context, 1, 1, &passed, 1, is_first * (grid->size[0] - 1),
+                                  is_first * (grid->size[1] - 1));
     return passed;
 }
 
 static void trial_run(struct trial trial, const char *name, uint64_t seed)
 {
     struct trial expected = trial;
-    draw_seed(seed);
-    trial_draw(&trial, option_number("size", "0"));
+    random_seed(seed);
+    trial_randomise(&trial, option_number("size", "0"));
     if (strcmp(trial.spoil, "rounding") == 0 && rank == ranks - 1)
         fesetround(FE_UPWARD);
-    number_pass(trial.team, true, PENDING_NUMBER);
-    room_leave(rank == ranks - 1 ? option_number("room", "0") : 0);
+    number_pass(trial.grid, true, PENDING_NUMBER);
+    address_space_limit(rank == ranks - 1 ? option_number("room", "0") : 0);
     char spelling[32];
     snprintf(spelling, sizeof spelling, "%s%.*s", option("prefix", ""),
              (int)strlen(name) - option_number("bare", "0"), name);
     trial_call(&trial, symbol_find(RTLD_DEFAULT, spelling).routine);
-    room_leave(0);
+    address_space_limit(0);
     fesetround(FE_TONEAREST);
-    const char *misrouted = number_pass(trial.team, false, PENDING_NUMBER) == PENDING_NUMBER
+    const char *misrouted = number_pass(trial.grid, false, PENDING_NUMBER) == PENDING_NUMBER
                                 ? route_judge(&trial)
                                 : "a pending message has changed";
-    bool by_scalapack = trial.subject->judge == BY_SCALAPACK || *trial.spoil;
+    bool by_scalapack = trial.tested->judge == BY_SCALAPACK || *trial.spoil;
     if (by_scalapack) {
-        draw_seed(seed);
-        trial_draw(&expected, option_number("size", "0"));
+        random_seed(seed);
+        trial_randomise(&expected, option_number("size", "0"));
         oracle_call(&expected, name);
     }
     const char *fault =
@@ -138,23 +138,23 @@ static void trial_run(struct trial trial, const char *name, uint64_t seed)
         printf("rank %d, %s, trial %llu, info %d: %s\n", rank, name, (unsigned long long)seed,
                trial.info, misrouted ? misrouted : fault);
         fflush(stdout);
-        Cblacs_abort(trial.team->context, 1);
+        Cblacs_abort(trial.grid->context, 1);
     }
-    memory_release();
+    arena_free();
 }
 
-static void team_run(const struct team *team, uint64_t seed)
+static void grid_run(const struct blacs_grid *grid, uint64_t seed)
 {
     const char *only = option("only", NULL);
-    for (const struct subject *subject = subjects; subject->arguments; subject++) {
-        draw_seed(seed += 4);
-        int drawn = draw(subject->names[0] ? 0 : 2, 3);
+    for (const struct tested_routine *tested = tested_routines; tested->arguments; tested++) {
+        random_seed(seed += 4);
+        int chosen = random_between(tested->names[0] ? 0 : 2, 3);
         for (int type = 0; type < 4; type++) {
             char name[16];
-            const char *own = subject->names[type / 2];
+            const char *own = tested->names[type / 2];
             int length = snprintf(name, sizeof name, "p%c%s_", "sdcz"[type], own ? own : "?") - 1;
-            if (only ? list_has(only, name, (size_t)length) : type == drawn)
-                trial_run((struct trial){subject, team, "sdcz"[type], option("spoil", ""),
+            if (only ? list_has(only, name, (size_t)length) : type == chosen)
+                trial_run((struct trial){tested, grid, "sdcz"[type], option("spoil", ""),
                                          option_number("cornered", "0")},
                           name, seed + (uint64_t)type);
         }
@@ -176,13 +176,13 @@ static void outsider_run(void)
 
 static void round_run(uint64_t seed)
 {
-    struct team team = team_draw(seed);
-    if (team.own[0] < 0) {
+    struct blacs_grid grid = grid_make_random(seed);
+    if (grid.own[0] < 0) {
         outsider_run();
         return;
     }
-    team_run(&team, team.seed);
-    Cblacs_gridexit(team.context);
+    grid_run(&grid, grid.seed);
+    Cblacs_gridexit(grid.context);
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-const struct subject subjects[] = {
+const struct tested_routine tested_routines[] = {
     {{"gemm", "gemm"}, "tbmnkaABeC", {"mkt", "knb", "mn"}},
     {{"symm", "symm"}, "sumnaABeC", {"xxu", "mn", "mn"}},
     {{NULL, "hemm"}, "sumnaABeC", {"xxu", "mn", "mn"}},
@@ -47,115 +47,117 @@ static bool trial_spoils(const struct trial *trial, const char *what)
     return strcmp(trial->spoil, what) == 0;
 }
 
-static int letter_draw(const char *letters)
+static int random_letter(const char *letters)
 {
-    return letters[draw(0, (int)strlen(letters) - 1)];
+    return letters[random_between(0, (int)strlen(letters) - 1)];
 }
 
-static void values_draw(struct trial *trial, int size)
+static void values_randomise(struct trial *trial, int size)
 {
-    const char *arguments = trial->subject->arguments;
+    const char *arguments = trial->tested->arguments;
     int *values = trial->values;
-    int ranks = trial->team->size[0] * trial->team->size[1];
+    int ranks = trial->grid->size[0] * trial->grid->size[1];
     int least = trial->cornered ? LARGEST_BLOCK + ranks : 2;
     for (const char *key = "mnk"; *key; key++)
-        values[(int)*key] = size ? size + draw(0, 9) : draw(least, least + 31);
-    values['s'] = letter_draw("LR");
-    values['u'] = letter_draw("UL");
-    values['t'] = letter_draw(strchr(arguments, 'y')   ? "NT"
-                              : strchr(arguments, 'h') ? "NC"
-                                                       : "NTC");
+        values[(int)*key] = size ? size + random_between(0, 9) : random_between(least, least + 31);
+    values['s'] = random_letter("LR");
+    values['u'] = random_letter("UL");
+    values['t'] = random_letter(strchr(arguments, 'y')   ? "NT"
+                                : strchr(arguments, 'h') ? "NC"
+                                                         : "NTC");
     values['y'] = values['h'] = values['t'];
-    values['b'] = letter_draw("NTC");
-    values['d'] = letter_draw("NU");
+    values['b'] = random_letter("NTC");
+    values['d'] = random_letter("NU");
     values['V'] = 'V';
-    values['j'] = letter_draw(strchr(arguments, 'j') ? "VVN" : "V");
-    values['J'] = letter_draw("VVN");
-    values['g'] = letter_draw(strchr(arguments, 'g') ? "AVI" : "A");
-    values['q'] = draw(1, 3);
-    values['e'] = draw(0, 2);
+    values['j'] = random_letter(strchr(arguments, 'j') ? "VVN" : "V");
+    values['J'] = random_letter("VVN");
+    values['g'] = random_letter(strchr(arguments, 'g') ? "AVI" : "A");
+    values['q'] = random_between(1, 3);
+    values['e'] = random_between(0, 2);
     values['x'] = values[values['s'] == 'L' ? 'm' : 'n'];
     values['l'] = values[values['m'] < values['n'] ? 'm' : 'n'];
-    values['<'] = draw(1, values['m']);
-    values['>'] = draw(values['<'], values['m']);
-    /* Eigenvalue i is close to i + 2: see element_draw. */
+    values['<'] = random_between(1, values['m']);
+    values['>'] = random_between(values['<'], values['m']);
+    /* Eigenvalue i is close to i + 2: see random_element. */
     trial->bounds[0] = values['<'] + 0.5;
     trial->bounds[1] = values['>'] + 1.5;
 }
 
-static void spread_draw(struct spread *spread, int count, int processes, int size)
+static void axis_randomise(struct array_axis *axis, int count, int processes, int size)
 {
-    int block = size ? draw(size / 16 + 1, size / 8 + 1) : draw(1, LARGEST_BLOCK);
-    int start = draw(0, 2 * block);
-    *spread = (struct spread){start + count + draw(0, 3), block, block,
-                              draw(0, processes - 1),     start, count};
+    int block =
+        size ? random_between(size / 16 + 1, size / 8 + 1) : random_between(1, LARGEST_BLOCK);
+    int start = random_between(0, 2 * block);
+    *axis = (struct array_axis){start + count + random_between(0, 3), block, block,
+                                random_between(0, processes - 1),     start, count};
 }
 
-static void layout_draw(struct trial *trial, int operand, int size)
+static void layout_randomise(struct trial *trial, int operand, int size)
 {
-    const char *traits = trial->subject->operands[operand];
+    const char *traits = trial->tested->operands[operand];
     struct array *array = &trial->arrays[operand];
-    const struct spread *a = trial->arrays[0].spread;
+    const struct array_axis *a = trial->arrays[0].axis;
     bool flips = (strchr(traits + 2, 't') && trial->values['t'] != 'N') ||
                  (strchr(traits + 2, 'b') && trial->values['b'] != 'N');
-    bool extended = !strchr(trial->subject->arguments, 'i') && draw(0, 1);
-    *array = (struct array){trial->team, trial->type};
+    bool extended = !strchr(trial->tested->arguments, 'i') && random_between(0, 1);
+    *array = (struct array){trial->grid, trial->type};
     for (int dimension = 0; dimension < 2; dimension++) {
-        struct spread *spread = &array->spread[dimension];
+        struct array_axis *axis = &array->axis[dimension];
         int count = trial->values[(int)traits[dimension != flips]];
-        spread_draw(spread, count, trial->team->size[dimension], size);
+        axis_randomise(axis, count, trial->grid->size[dimension], size);
         if (extended)
-            spread->first_block = draw(1, 2 * spread->block);
+            axis->first_block = random_between(1, 2 * axis->block);
         if (operand > 0 && (strchr(traits, '=') || (strchr(traits, 'r') && dimension == 0))) {
-            *spread = a[dimension];
-            spread->count = count;
-            int turn = strchr(traits, 'r') ? draw(0, 1) * trial->team->size[0] * spread->block : 0;
-            spread->start += turn;
-            spread->length += turn;
+            *axis = a[dimension];
+            axis->count = count;
+            int turn =
+                strchr(traits, 'r') ? random_between(0, 1) * trial->grid->size[0] * axis->block : 0;
+            axis->start += turn;
+            axis->length += turn;
         } else if (strchr(traits, '=')) {
-            spread->block = spread->first_block = a[0].block;
-            spread->start = draw(0, strchr(traits, '1') ? 0 : 2) * spread->block +
-                            trial_spoils(trial, "offset");
-            spread->length = spread->start + count + draw(0, 3);
+            axis->block = axis->first_block = a[0].block;
+            axis->start = random_between(0, strchr(traits, '1') ? 0 : 2) * axis->block +
+                          trial_spoils(trial, "offset");
+            axis->length = axis->start + count + random_between(0, 3);
         }
         if (trial->cornered)
-            *spread = (struct spread){count, spread->first_block, spread->block, .count = count};
+            *axis = (struct array_axis){count, axis->first_block, axis->block, .count = count};
     }
-    array_allocate(array, draw(0, 3), extended);
+    array_allocate(array, random_between(0, 3), extended);
 }
 
 /* Small but for one large element in each column, so that no pivot is in doubt. */
-static double complex element_draw(const struct trial *trial, int operand, int row, int col)
+static double complex random_element(const struct trial *trial, int operand, int row, int col)
 {
-    const struct spread *spread = trial->arrays[operand].spread;
-    const char *traits = trial->subject->operands[operand];
-    double scale = 1e-4 / (spread[0].count + spread[1].count);
-    double re = draw(-1000, 1000) * scale;
-    double im = draw(-1000, 1000) * scale * trial_is_complex(trial);
-    bool is_large = row == (col + (strchr(traits, 'p') ? 3 : 0)) % spread[0].count;
+    const struct array_axis *axis = trial->arrays[operand].axis;
+    const char *traits = trial->tested->operands[operand];
+    double scale = 1e-4 / (axis[0].count + axis[1].count);
+    double re = random_between(-1000, 1000) * scale;
+    double im = random_between(-1000, 1000) * scale * trial_is_complex(trial);
+    bool is_large = row == (col + (strchr(traits, 'p') ? 3 : 0)) % axis[0].count;
     if (!is_large)
         return re + im * I;
-    if (trial->subject->judge == BY_SCALAPACK)
+    if (trial->tested->judge == BY_SCALAPACK)
         return 2 + re;
     return operand == 0 ? col + 2 : 1;
 }
 
 static void operand_fill(struct trial *trial, int operand)
 {
-    const char *traits = trial->subject->operands[operand] + 2;
-    int rows = trial->arrays[operand].spread[0].count;
-    int cols = trial->arrays[operand].spread[1].count;
+    const char *traits = trial->tested->operands[operand] + 2;
+    int rows = trial->arrays[operand].axis[0].count;
+    int cols = trial->arrays[operand].axis[1].count;
     bool unread = strchr(traits, 'o') || (operand == 2 && trial->values['e'] == 0);
     bool unit = strchr(traits, 'd') && trial->values['d'] == 'U';
     /* A definite matrix near the identity leaves the eigenvalues near their places. */
-    double weight = trial->subject->judge == BY_EIGENPAIRS && operand == 1 ? 1.0 / rows : 1;
-    double complex *dense = memory_take((size_t)rows * (size_t)cols, sizeof *dense);
-    double complex *given = memory_take((size_t)rows * (size_t)cols, sizeof *given);
+    double weight = trial->tested->judge == BY_EIGENPAIRS && operand == 1 ? 1.0 / rows : 1;
+    double complex *dense = arena_alloc((size_t)rows * (size_t)cols, sizeof *dense);
+    double complex *given = arena_alloc((size_t)rows * (size_t)cols, sizeof *given);
     for (int j = 0; j < cols; j++) {
         for (int i = 0; i < rows; i++) {
-            double complex drawn = element_draw(trial, operand, i, j) * (i == j ? 1 : weight);
+            double complex chosen = random_element(trial, operand, i, j) * (i == j ? 1 : weight);
             bool mirrors = strchr(traits, 'u') && i < j;
-            dense[i + j * rows] = mirrors ? conj(dense[j + i * rows]) : drawn;
+            dense[i + j * rows] = mirrors ? conj(dense[j + i * rows]) : chosen;
             bool hidden =
                 strchr(traits, 'u') && (i == j ? unit : (i < j) != (trial->values['u'] == 'U'));
             given[i + j * rows] = unread || hidden ? NAN : dense[i + j * rows];
@@ -167,43 +169,43 @@ static void operand_fill(struct trial *trial, int operand)
     array_fill(&trial->arrays[operand], given);
 }
 
-static void pivots_draw(struct trial *trial)
+static void pivots_randomise(struct trial *trial)
 {
     const struct array *a = &trial->arrays[0];
-    const struct spread *rows = &a->spread[0];
-    trial->pivots = memory_take((size_t)(a->ld + rows->block) * 2, sizeof(int));
+    const struct array_axis *rows = &a->axis[0];
+    trial->pivots = arena_alloc((size_t)(a->ld + rows->block) * 2, sizeof(int));
     for (int i = rows->start; i < rows->start + rows->count; i++) {
-        int pivot = draw(i + 1, rows->start + rows->count);
+        int pivot = random_between(i + 1, rows->start + rows->count);
         if (array_local(a, 0, i) >= 0)
             trial->pivots[array_local(a, 0, i)] = pivot;
     }
 }
 
-void trial_draw(struct trial *trial, int size)
+void trial_randomise(struct trial *trial, int size)
 {
-    values_draw(trial, size);
+    values_randomise(trial, size);
     for (int operand = 0; operand < OPERANDS; operand++) {
-        if (trial->subject->operands[operand]) {
-            layout_draw(trial, operand, size);
+        if (trial->tested->operands[operand]) {
+            layout_randomise(trial, operand, size);
             operand_fill(trial, operand);
         }
     }
-    bool may_share = trial->subject->operands[1] && strcmp(trial->subject->operands[1], "nkt") == 0;
-    if (may_share && draw(0, 1))
+    bool may_share = trial->tested->operands[1] && strcmp(trial->tested->operands[1], "nkt") == 0;
+    if (may_share && random_between(0, 1))
         trial->arrays[1] = trial->arrays[0];
-    pivots_draw(trial);
-    trial->spectrum = memory_take((size_t)trial->values['m'], sizeof(double));
-    bool is_last = trial->team->own[0] == trial->team->size[0] - 1;
-    if (trial_spoils(trial, "ld") && is_last && trial->team->own[1] == 0)
+    pivots_randomise(trial);
+    trial->spectrum = arena_alloc((size_t)trial->values['m'], sizeof(double));
+    bool is_last = trial->grid->own[0] == trial->grid->size[0] - 1;
+    if (trial_spoils(trial, "ld") && is_last && trial->grid->own[1] == 0)
         trial->arrays[0].descriptor[8] = 0;
 }
 
 bool trial_may_be_partial(const struct trial *trial)
 {
     for (int operand = 0; operand < OPERANDS; operand++)
-        if (trial->subject->operands[operand] && array_spans(&trial->arrays[operand]))
+        if (trial->tested->operands[operand] && array_spans(&trial->arrays[operand]))
             return false;
-    return !strchr(trial->subject->arguments, 'i');
+    return !strchr(trial->tested->arguments, 'i');
 }
 
 enum { SPARE_WORK = 4096 };
@@ -222,7 +224,7 @@ static void list_add(struct list *list, void *word)
 
 static void scalar_add(struct list *list, char type, double complex value)
 {
-    void *scalar = memory_take(1, sizeof value);
+    void *scalar = arena_alloc(1, sizeof value);
     element_set(type, scalar, 0, value);
     list_add(list, scalar);
 }
@@ -261,7 +263,7 @@ static void argument_add(struct trial *trial, struct list *list, char key)
         list_add(list, &trial->found[1]);
     } else if (key == 'f' || key == 'R') {
         for (int i = 0; i < (key == 'f' ? 3 : 1); i++)
-            list_add(list, memory_take((size_t)(trial->values['m'] + trial->values['n']) + 64, 64));
+            list_add(list, arena_alloc((size_t)(trial->values['m'] + trial->values['n']) + 64, 64));
     } else {
         list_add(list, key == 'p'   ? (void *)trial->pivots
                        : key == 'W' ? trial->spectrum
@@ -276,7 +278,7 @@ static void argument_add(struct trial *trial, struct list *list, char key)
 static void list_call(struct trial *trial, struct list *list, void (*routine)(void))
 {
     list->count = 0;
-    for (const char *key = trial->subject->arguments; *key; key++)
+    for (const char *key = trial->tested->arguments; *key; key++)
         argument_add(trial, list, *key);
     while (list->count < 40)
         list_add(list, (void *)1); /* the flags' hidden lengths */
@@ -290,19 +292,19 @@ void trial_call(struct trial *trial, void (*routine)(void))
 {
     struct list list = {.lengths = {-1, -1, -1}};
     for (int kind = 0; kind < 3; kind++)
-        list.workspaces[kind] = memory_take(8, sizeof(double complex));
-    if (strchr(trial->subject->arguments, 'w')) {
+        list.workspaces[kind] = arena_alloc(8, sizeof(double complex));
+    if (strchr(trial->tested->arguments, 'w')) {
         list_call(trial, &list, routine);
         list.lengths[0] = (int)creal(element_get(trial->type, list.workspaces[0], 0));
         list.lengths[1] = (int)creal(element_get(real_type(trial), list.workspaces[1], 0));
         list.lengths[2] = *(int *)list.workspaces[2];
         for (int kind = 0; kind < 3; kind++)
             list.workspaces[kind] =
-                memory_take(2 * (size_t)list.lengths[kind] + SPARE_WORK, sizeof(double complex));
+                arena_alloc(2 * (size_t)list.lengths[kind] + SPARE_WORK, sizeof(double complex));
         list.lengths[0] += trial->cornered ? SPARE_WORK : 0;
-        if (trial_spoils(trial, "work") && trial->team->own[0] == trial->team->size[0] - 1)
+        if (trial_spoils(trial, "work") && trial->grid->own[0] == trial->grid->size[0] - 1)
             list.lengths[0] = 3;
     }
-    trial->info = strchr(trial->subject->arguments, 'i') ? INT32_MAX : 0;
+    trial->info = strchr(trial->tested->arguments, 'i') ? INT32_MAX : 0;
     list_call(trial, &list, routine);
 }

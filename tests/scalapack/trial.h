@@ -11,7 +11,7 @@ enum judge {
     BY_SINGULAR_TRIPLES
 };
 
-struct subject {
+struct tested_routine {
     const char *names[2]; /* real and complex; NULL if there is none */
     /* A letter for each argument or group of them: see argument_add. Each is also a key of
      * `values`.
@@ -26,11 +26,11 @@ struct subject {
 };
 
 /* Ends with a row that has no arguments. */
-extern const struct subject subjects[];
+extern const struct tested_routine tested_routines[];
 
 struct trial {
-    const struct subject *subject;
-    const struct team *team;
+    const struct tested_routine *tested;
+    const struct blacs_grid *grid;
     char type;
     const char *spoil; /* what to get wrong, or "" */
     bool cornered;     /* operands fill their arrays, which start on the first rank */
@@ -44,7 +44,7 @@ struct trial {
 };
 
 /* Draws a trial, the same on every rank of the team. A size of 0 draws the sizes too. */
-void trial_draw(struct trial *trial, int size);
+void trial_randomise(struct trial *trial, int size);
 
 /* Queries the workspaces, and calls. */
 void trial_call(struct trial *trial, void (*routine)(void));

@@ -13,7 +13,7 @@ static void solves_open(void)
 
 TestSuite(elpa, .init = solves_open, .fini = fixture_close, .timeout = 300);
 
-Test(elpa, every_solver_is_right_on_drawn_grids_and_layouts)
+Test(elpa, every_solver_is_right_on_random_grids_and_layouts)
 {
     job_run(6, "seed=1 rounds=5");
     cr_assert_gt(calls_of("elpa_zgeneralized_eigenvectors", ""), 0);

@@ -13,7 +13,7 @@ TestSuite(scalapack, .init = layouts_open, .fini = fixture_close, .timeout = 300
 
 #define SAMPLE "only=pdgemm,pztrsm,psgesv,pcpotrf,pdsyevx"
 
-Test(scalapack, every_routine_is_right_on_drawn_grids_and_layouts)
+Test(scalapack, every_routine_is_right_on_random_grids_and_layouts)
 {
     job_run(6, "seed=1 rounds=10");
     job_run(4, "seed=2 rounds=6");
@@ -144,7 +144,7 @@ Test(scalapack, a_result_that_fails_its_check_is_scalapacks_to_compute)
     cr_assert_eq(calls_of("pzpotrf", "inaccurate"), 0, "the factorisation was tried again");
 }
 
-Test(scalapack, one_ranks_objection_holds_for_all)
+Test(scalapack, a_call_that_one_rank_declines_is_declined_by_all)
 {
     const char *const cases[][2] = {{"BLASMUX_MODE=cpu", "disabled"},
                                     {"BLASMUX_SCALAPACK=off", "disabled"}};

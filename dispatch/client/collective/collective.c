@@ -19,8 +19,8 @@ static _Thread_local struct declined {
 
 bool collective_is_small(const struct call *call)
 {
-    int64_t size = call_is_whole(call) ? call->k : min64(min64(call->m, call->n), call->k);
-    return size < COLLECTIVE_GATE && settings_get()->scalapack != SCALAPACK_ALWAYS;
+    int64_t dimension = call_is_whole(call) ? call->k : min64(min64(call->m, call->n), call->k);
+    return dimension < COLLECTIVE_GATE && settings_get()->scalapack != SCALAPACK_ALWAYS;
 }
 
 /* The parts of such a call would fare no better on the GPU than the whole. */
@@ -42,13 +42,13 @@ static void library_call(const struct collective *collective, enum reason reason
     declined = outer;
 }
 
-static enum reason operands_place(struct collective *collective)
+static enum reason operands_locate(struct collective *collective)
 {
     if (!vote_is_safe() && collective->front_end->ranks(collective) > 1)
         return REASON_UNCONFIRMED;
     memset(collective->inputs, 0, sizeof collective->inputs);
     memset(collective->outputs, 0, sizeof collective->outputs);
-    return collective->front_end->place(collective);
+    return collective->front_end->locate(collective);
 }
 
 static enum reason vote_and_call(struct collective *collective)
@@ -81,7 +81,7 @@ void collective_run(struct collective *collective, enum reason reason)
         collective->front_end->forward(collective, declined.reason);
         return;
     }
-    reason = reason ? reason : operands_place(collective);
+    reason = reason ? reason : operands_locate(collective);
     /* The library's own thin calls are not the program's, and are not recorded. */
     if (reason && declined.reason) {
         library_call(collective, reason);

@@ -5,7 +5,8 @@
 
 #include "base/sizes.h"
 
-const struct distributed *collective_home(const struct collective *collective, enum operand operand)
+const struct distributed *collective_array(const struct collective *collective,
+                                           enum operand operand)
 {
     const struct distributed *input = &collective->inputs[operand];
     const struct distributed *output = &collective->outputs[operand];
@@ -34,16 +35,17 @@ bool collective_shares_input(const struct collective *collective)
 int32_t collective_hash(const struct collective *collective)
 {
     const struct call *call = &collective->call;
-    const int64_t sizes[] = {call->routine, call->op, call->type, call->m,
-                             call->n,       call->k,  call->first};
+    const int64_t dimensions[] = {call->routine, call->op, call->type, call->m,
+                                  call->n,       call->k,  call->first};
     const struct scalar scalars[] = {call->alpha, call->beta, {call->low, call->high}};
-    int32_t hash = grid_hash(grid_hash(1, sizes, sizeof sizes), scalars, sizeof scalars);
+    int32_t hash = grid_hash(grid_hash(1, dimensions, sizeof dimensions), scalars, sizeof scalars);
     hash = grid_hash(hash, call->flags, sizeof call->flags);
     hash = grid_hash(hash, &collective->speed, sizeof collective->speed);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const struct distributed *home = collective_home(collective, operand);
-        if (home)
-            hash = grid_hash(hash, (struct axis[]){home->rows, home->cols}, 2 * sizeof home->rows);
+        const struct distributed *array = collective_array(collective, operand);
+        if (array)
+            hash =
+                grid_hash(hash, (struct axis[]){array->rows, array->cols}, 2 * sizeof array->rows);
     }
     return hash;
 }

@@ -20,9 +20,9 @@ struct collective {
     const struct front_end *front_end;
     struct call call; /* its matrices lie in the pool, once there is one */
     struct library_speed speed;
-    bool crosses_nodes;    /* it does so much for each byte that it pays to gather by messages */
-    bool is_wrapper;       /* the library may pass the whole call on to another name that we take */
-    enum reason objection; /* this rank's own, for the vote */
+    bool may_cross_nodes; /* it does so much for each byte that it pays to gather by messages */
+    bool is_wrapper;      /* the library may pass the whole call on to another name that we take */
+    enum reason local_reason; /* this rank's own, for the vote */
 
     /* From here on, set by `place`. An operand that does not move has no processes. Columns of a
      * result that pass the end of its array are left out. */
@@ -33,12 +33,12 @@ struct collective {
 struct front_end {
     /* Finds the grid and the operands' places. With a reason no rank votes, so it may look only at
      * what is the same on all ranks. */
-    enum reason (*place)(struct collective *collective);
+    enum reason (*locate)(struct collective *collective);
     /* Whether the library would accept this rank's other arguments. All ranks ask together, once
      * the vote has passed. It may be NULL. */
     bool (*accepts)(struct collective *collective);
     /* Writes what a pooled call returns beside its operands. */
-    void (*answer)(const struct collective *collective);
+    void (*finish)(const struct collective *collective);
     /* Makes the original call, which was declined for this reason. */
     void (*forward)(const struct collective *collective, enum reason reason);
     /* These two are called without `place` too. A call that has no valid grid has one rank. */
@@ -47,8 +47,8 @@ struct front_end {
 };
 
 /* Where the operand's result goes, or else where it comes from, or NULL. */
-const struct distributed *collective_home(const struct collective *collective,
-                                          enum operand operand);
+const struct distributed *collective_array(const struct collective *collective,
+                                           enum operand operand);
 
 /* Whether this rank's leading dimensions are valid. */
 bool collective_is_valid_here(const struct collective *collective);

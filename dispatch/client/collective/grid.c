@@ -10,10 +10,10 @@
 #include "base/sizes.h"
 #include "settings/settings.h"
 
-void grid_meet(const struct grid *grid, void *words, size_t bytes)
+void grid_allreduce_max(const struct grid *grid, void *words, size_t bytes)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    grid->transport->maximum(grid, words, (int32_t)(bytes / sizeof(int32_t)));
+    grid->transport->allreduce_max(grid, words, (int32_t)(bytes / sizeof(int32_t)));
     atomic_thread_fence(memory_order_seq_cst);
 }
 
@@ -66,7 +66,7 @@ static int32_t node_identify(void)
     return grid_hash(hash, simulated, strlen(simulated));
 }
 
-int32_t grid_node(void)
+int32_t grid_node_id(void)
 {
     static _Atomic int32_t node;
     if (!node)

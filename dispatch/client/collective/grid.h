@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GRID_MEETING_WORDS = 8 };
+enum { GRID_ALLREDUCE_WORDS = 8 };
 
 struct position {
     int32_t row, col;
@@ -15,7 +15,7 @@ struct grid;
 
 /* The functions below say what each must do. */
 struct transport {
-    void (*maximum)(const struct grid *grid, int32_t *words, int32_t count);
+    void (*allreduce_max)(const struct grid *grid, int32_t *words, int32_t count);
     void (*open_private)(struct grid *grid);
     void (*close_private)(const struct grid *grid);
     void (*send)(const struct grid *grid, struct position to, void *words, int32_t count);
@@ -54,15 +54,16 @@ static inline int32_t grid_index(const struct grid *grid, struct position rank)
     return rank.row * grid->cols + rank.col;
 }
 
-static inline bool grid_leads(const struct grid *grid)
+static inline bool grid_is_leader(const struct grid *grid)
 {
     return grid->own.row == 0 && grid->own.col == 0;
 }
 
-/* All ranks call this, and get the largest of each of up to GRID_MEETING_WORDS int32_t. None may be
- * negative, since BLACS compares absolute values. It orders what the ranks do in shared memory too.
+/* All ranks call this, and get the largest of each of up to GRID_ALLREDUCE_WORDS int32_t. None may
+ * be negative, since BLACS compares absolute values. It orders what the ranks do in shared memory
+ * too.
  */
-void grid_meet(const struct grid *grid, void *words, size_t bytes);
+void grid_allreduce_max(const struct grid *grid, void *words, size_t bytes);
 
 /* All ranks call these, around any of the two below. On the program's own context our messages
  * could be mixed up with one that it has sent and not yet received. */
@@ -77,4 +78,4 @@ void grid_receive(const struct grid *grid, struct position from, void *data, int
 int32_t grid_hash(int32_t hash, const void *data, size_t bytes);
 
 /* Equal for processes that can share a pool and a server. Not negative. */
-int32_t grid_node(void);
+int32_t grid_node_id(void);

@@ -26,23 +26,23 @@ int64_t axis_owned(const struct axis *axis, int64_t process, int64_t index)
     return whole * axis->block + part + (distance == 0 ? axis->first_block - axis->block : 0);
 }
 
-struct stretch axis_stretch(const struct axis *axis, int64_t process, int64_t local)
+struct axis_segment axis_segment_at(const struct axis *axis, int64_t process, int64_t local)
 {
     int64_t distance = axis_distance(axis, process);
     if (axis->processes == 1)
-        return (struct stretch){local - axis->start, axis->length - local};
+        return (struct axis_segment){local - axis->start, axis->length - local};
     if (distance == 0 && local < axis->first_block)
-        return (struct stretch){local - axis->start, axis->first_block - local};
+        return (struct axis_segment){local - axis->start, axis->first_block - local};
     /* As if the first block were like the others. */
     int64_t even = distance == 0 ? local - axis->first_block + axis->block : local;
     int64_t block = even / axis->block * axis->processes + distance;
     int64_t within = even % axis->block;
-    return (struct stretch){axis->first_block + (block - 1) * axis->block + within - axis->start,
-                            axis->block - within};
+    return (struct axis_segment){
+        axis->first_block + (block - 1) * axis->block + within - axis->start, axis->block - within};
 }
 
-struct block layout_share(const struct distributed *matrix, const struct shape *shape,
-                          struct position rank)
+struct block layout_local_block(const struct distributed *matrix, const struct shape *shape,
+                                struct position rank)
 {
     const struct axis *rows = &matrix->rows;
     const struct axis *cols = &matrix->cols;

@@ -18,7 +18,7 @@ struct distributed {
 };
 
 /* Indexes that follow one another both locally and in the operand. */
-struct stretch {
+struct axis_segment {
     int64_t index; /* in the operand */
     int64_t length;
 };
@@ -30,11 +30,11 @@ int64_t axis_block_of(const struct axis *axis, int64_t index);
 int64_t axis_owned(const struct axis *axis, int64_t process, int64_t index);
 
 /* The longest stretch from a local index on. It may pass the operand's end. */
-struct stretch axis_stretch(const struct axis *axis, int64_t process, int64_t local);
+struct axis_segment axis_segment_at(const struct axis *axis, int64_t process, int64_t local);
 
 /* The local rows and columns that a rank has of an operand. */
-struct block layout_share(const struct distributed *matrix, const struct shape *shape,
-                          struct position rank);
+struct block layout_local_block(const struct distributed *matrix, const struct shape *shape,
+                                struct position rank);
 
 /* An array that every rank has whole. */
 struct distributed layout_replicated(void *data, int64_t rows, int64_t cols);

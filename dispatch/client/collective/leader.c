@@ -9,44 +9,44 @@
 #include "client/route/route.h"
 
 /* Nothing is gathered yet, so the sample is of the leader's own blocks. */
-static uint64_t fingerprint_take(const struct collective *collective)
+static uint64_t local_fingerprint(const struct collective *collective)
 {
     const struct position own = collective->grid.own;
     uint64_t fingerprint = (uint64_t)collective_hash(collective);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const struct distributed *home = &collective->inputs[operand];
+        const struct distributed *array = &collective->inputs[operand];
         struct shape shape = call_shape(&collective->call, operand);
         /* Pivots lie in the ranks' arrays in a way of their own. */
         if (!shape.is_input || call_operation(&collective->call)->operands[operand].element)
             continue;
-        struct block share = layout_share(home, &shape, own);
-        for (int i = 0; share.rows && share.cols && i < FINGERPRINT_SAMPLES; i++) {
-            struct sample local = fingerprint_sample(i, share.rows, share.cols);
-            local = (struct sample){share.row + local.row, share.col + local.col};
-            struct sample place = {axis_stretch(&home->rows, own.row, local.row).index,
-                                   axis_stretch(&home->cols, own.col, local.col).index};
-            fingerprint = fingerprint_add(fingerprint, &shape, place,
-                                          home->data + (local.row + local.col * home->ld) *
-                                                           shape.element_bytes);
+        struct block owned = layout_local_block(array, &shape, own);
+        for (int i = 0; owned.rows && owned.cols && i < FINGERPRINT_SAMPLES; i++) {
+            struct sample local = fingerprint_sample(i, owned.rows, owned.cols);
+            local = (struct sample){owned.row + local.row, owned.col + local.col};
+            struct sample global = {axis_segment_at(&array->rows, own.row, local.row).index,
+                                    axis_segment_at(&array->cols, own.col, local.col).index};
+            fingerprint = fingerprint_add(fingerprint, &shape, global,
+                                          array->data + (local.row + local.col * array->ld) *
+                                                            shape.element_bytes);
         }
     }
     return fingerprint;
 }
 
 static enum reason leader_decide(struct leader *leader, const struct collective *collective,
-                                 bool spread)
+                                 bool is_multi_node)
 {
-    leader->costs = (struct grid_costs){grid_ranks(&collective->grid), spread,
+    leader->costs = (struct grid_costs){grid_ranks(&collective->grid), is_multi_node,
                                         collective->speed.efficiency, collective->speed.column_ns};
     leader->decision = (struct decision){
         &collective->call,
         settings_get()->scalapack == SCALAPACK_ALWAYS ? MODE_GPU : caller_prepare(),
-        cpu_provider(ABI_LP64), &leader->costs, fingerprint_take(collective)};
+        cpu_provider(ABI_LP64), &leader->costs, local_fingerprint(collective)};
     return decision_make(&leader->decision);
 }
 
 /* What is known against the GPU without waiting. The server starts while the ranks gather. */
-static enum reason server_sound_out(const struct decision *decision, int64_t bytes)
+static enum reason server_precheck(const struct decision *decision, int64_t bytes)
 {
     struct client_context *context = context_take();
     if (!context) {
@@ -61,42 +61,42 @@ static enum reason server_sound_out(const struct decision *decision, int64_t byt
     return fits ? REASON_NONE : REASON_TOO_LARGE;
 }
 
-struct pool_header *leader_offer(struct leader *leader, const struct collective *collective,
-                                 bool spread, int64_t bytes, struct offer *offer)
+struct pool_header *leader_offer_pool(struct leader *leader, const struct collective *collective,
+                                      bool is_multi_node, int64_t bytes, struct pool_offer *offer)
 {
     int64_t growth_bytes = pool_growth_bytes(bytes);
     enum reason reason =
-        leader->decision.call ? REASON_NONE : leader_decide(leader, collective, spread);
+        leader->decision.call ? REASON_NONE : leader_decide(leader, collective, is_multi_node);
     int64_t limit_bytes =
         growth_bytes && !reason ? pool_limit_bytes(grid_ranks(&collective->grid)) : bytes;
     if (!reason)
-        reason = bytes > limit_bytes ? REASON_POOL : server_sound_out(&leader->decision, bytes);
+        reason = bytes > limit_bytes ? REASON_POOL : server_precheck(&leader->decision, bytes);
     struct pool_header *pool = reason ? NULL : pool_provide(bytes, limit_bytes, &offer->pool);
     if (pool)
-        pool_announce(pool, POOL_GATHERING);
+        pool_set_stage(pool, POOL_GATHERING);
     offer->reason = (int32_t)(reason || pool ? reason : REASON_POOL);
-    offer->node = grid_node();
+    offer->node = grid_node_id();
     offer->is_new = growth_bytes > 0;
     return pool;
 }
 
 /* ScaLAPACK's pivots count from the top of the array, and LAPACK's from the top of the operand.
  * Returns whether they were all rows of the operand. */
-static bool pivots_shift(const struct collective *collective, bool inward)
+static bool pivots_shift(const struct collective *collective, bool to_pool)
 {
     const struct call *call = &collective->call;
     int64_t start = collective->inputs[OPERAND_A].rows.start;
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct shape shape = call_shape(call, operand);
         if (call_operation(call)->operands[operand].element != ELEMENT_PIVOT ||
-            !(inward ? shape.is_input : shape.is_output))
+            !(to_pool ? shape.is_input : shape.is_output))
             continue;
         int32_t *pivots = (int32_t *)call->matrix[operand].data;
         for (int64_t i = 0; i < shape.rows; i++) {
-            int64_t row = inward ? pivots[i] - start : pivots[i];
+            int64_t row = to_pool ? pivots[i] - start : pivots[i];
             if (row < 1 || row > call->m)
                 return false;
-            pivots[i] = (int32_t)(inward ? row : row + start);
+            pivots[i] = (int32_t)(to_pool ? row : row + start);
         }
     }
     return true;

@@ -13,7 +13,7 @@ struct leader {
 };
 
 /* The leader's word to the grid. The others bring zeros to that meeting. */
-struct offer {
+struct pool_offer {
     int32_t reason;
     int32_t node;
     int32_t is_new;
@@ -21,8 +21,8 @@ struct offer {
 };
 
 /* Returns the pool, unless the offer has a reason. It starts to connect, and does not wait. */
-struct pool_header *leader_offer(struct leader *leader, const struct collective *collective,
-                                 bool spread, int64_t bytes, struct offer *offer);
+struct pool_header *leader_offer_pool(struct leader *leader, const struct collective *collective,
+                                      bool is_multi_node, int64_t bytes, struct pool_offer *offer);
 
 /* Runs the gathered call, and sets its count. The results replace the inputs in the pool. After a
  * failure the device may still write there, and *again says whether another round should follow. */

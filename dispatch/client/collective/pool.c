@@ -16,21 +16,21 @@
 #include "protocol/message.h"
 
 /* How long a leader may take to leave a meeting that another rank has left. */
-#define PATIENCE_NS (50 * MILLISECOND)
+#define GATHERING_TIMEOUT_NS (50 * MILLISECOND)
 
 /* MADV_POPULATE_WRITE and MADV_COLLAPSE, which older headers lack. */
 enum { ADVICE_POPULATE = 23, ADVICE_COLLAPSE = 25 };
 enum { MAX_ATTACHED = 8 };
 
-struct mapping {
+struct pool_mapping {
     struct pool_header *header;
     struct pool_name name;
 };
 
-static struct mapping own;
+static struct pool_mapping own;
 static struct kept_fd own_file;
 static int own_region;
-static struct mapping attached[MAX_ATTACHED]; /* the latest first */
+static struct pool_mapping attached[MAX_ATTACHED]; /* the latest first */
 
 static int64_t name_bytes(const struct pool_name *name)
 {
@@ -61,7 +61,7 @@ static void pool_drop(void)
     own.header->retired = true;
     contexts_forget_region(own_region);
     region_destroy(own_region);
-    own = (struct mapping){0};
+    own = (struct pool_mapping){0};
 }
 
 static void pool_create(int64_t bytes)
@@ -81,7 +81,7 @@ static void pool_create(int64_t bytes)
         return;
     }
     own_file = kept_fd_make(fd);
-    own = (struct mapping){
+    own = (struct pool_mapping){
         base,
         {getpid(), fd, (int32_t)(own_file.inode & INT32_MAX), (int32_t)(bytes / HUGE_PAGE_BYTES)}};
 }
@@ -90,19 +90,19 @@ struct pool_header *pool_provide(int64_t bytes, int64_t limit_bytes, struct pool
 {
     if (pool_growth_bytes(bytes)) {
         /* Calls that each need a little more must not each pay for new pages. */
-        int64_t ample_bytes = min64(name_bytes(&own.name) * 3 / 2, limit_bytes);
+        int64_t grown_bytes = min64(name_bytes(&own.name) * 3 / 2, limit_bytes);
         pool_drop();
-        pool_create(round_up(max64(bytes, ample_bytes), HUGE_PAGE_BYTES));
+        pool_create(round_up(max64(bytes, grown_bytes), HUGE_PAGE_BYTES));
     }
     *name = own.name;
     return own.header;
 }
 
-static void mapping_close(struct mapping *mapping)
+static void mapping_close(struct pool_mapping *mapping)
 {
     if (mapping->header)
         munmap(mapping->header, (size_t)name_bytes(&mapping->name));
-    *mapping = (struct mapping){0};
+    *mapping = (struct pool_mapping){0};
 }
 
 static void pool_detach_retired(void)
@@ -112,7 +112,7 @@ static void pool_detach_retired(void)
             mapping_close(&attached[i]);
 }
 
-bool pool_may_stay(const struct pool_name *name, int32_t ranks)
+bool pool_may_be_kept(const struct pool_name *name, int32_t ranks)
 {
     /* The leader speaks for the node's memory, and another rank only for its own address space. */
     return (name->pid != getpid() && !host_address_space_is_limited()) ||
@@ -154,10 +154,10 @@ struct pool_header *pool_attach(const struct pool_name *name)
     int at = 0;
     while (at < MAX_ATTACHED - 1 && memcmp(&attached[at].name, name, sizeof *name) != 0)
         at++;
-    struct mapping found = attached[at];
+    struct pool_mapping found = attached[at];
     if (!found.header || memcmp(&found.name, name, sizeof *name) != 0) {
         mapping_close(&found);
-        found = (struct mapping){pool_map(name), *name};
+        found = (struct pool_mapping){pool_map(name), *name};
     }
     memmove(attached + 1, attached, (size_t)at * sizeof *attached);
     attached[0] = found;
@@ -178,7 +178,7 @@ void pool_populate(struct pool_header *pool, const struct pool_name *name, int32
     madvise(start, (size_t)(count * HUGE_PAGE_BYTES), ADVICE_POPULATE);
 }
 
-void pool_announce(struct pool_header *pool, enum pool_stage stage)
+void pool_set_stage(struct pool_header *pool, enum pool_stage stage)
 {
     pool->stage = stage;
     if (stage == POOL_DONE)
@@ -187,10 +187,10 @@ void pool_announce(struct pool_header *pool, enum pool_stage stage)
 
 /* A sleeper does not drive MPI, and the leader may still need a message of its. So it sleeps on
  * only once the leader has left the meeting. */
-void pool_await(struct pool_header *pool)
+void pool_wait(struct pool_header *pool)
 {
-    int64_t end_ns = clock_now_ns() + PATIENCE_NS;
-    for (int64_t left_ns = PATIENCE_NS; pool->stage == POOL_GATHERING && left_ns > 0;
+    int64_t end_ns = clock_now_ns() + GATHERING_TIMEOUT_NS;
+    for (int64_t left_ns = GATHERING_TIMEOUT_NS; pool->stage == POOL_GATHERING && left_ns > 0;
          left_ns = end_ns - clock_now_ns())
         futex_wait(&pool->stage, POOL_GATHERING, left_ns);
     while (pool->stage == POOL_WORKING)

@@ -36,7 +36,7 @@ struct pool_header *pool_provide(int64_t bytes, int64_t limit_bytes, struct pool
 struct pool_header *pool_attach(const struct pool_name *name);
 
 /* Whether this rank has ample room to keep the pool of a grid of so many ranks between calls. */
-bool pool_may_stay(const struct pool_name *name, int32_t ranks);
+bool pool_may_be_kept(const struct pool_name *name, int32_t ranks);
 
 /* Unmaps a pool, this process's or another's. Its pages go when the server and every rank have. */
 void pool_release(const struct pool_header *pool);
@@ -48,7 +48,7 @@ void pool_populate(struct pool_header *pool, const struct pool_name *name, int32
 /* The leader's three steps: before it offers the pool, on leaving the meeting after the gather,
  * and when the offload has ended. */
 enum pool_stage { POOL_GATHERING, POOL_WORKING, POOL_DONE };
-void pool_announce(struct pool_header *pool, enum pool_stage stage);
+void pool_set_stage(struct pool_header *pool, enum pool_stage stage);
 
 /* For the other ranks: sleeps while the leader works. It may return early, so a meeting follows. */
-void pool_await(struct pool_header *pool);
+void pool_wait(struct pool_header *pool);

@@ -17,9 +17,9 @@ struct matrix_view {
 struct block_walk {
     const struct collective *collective;
     enum operand operand;
-    const struct distributed *home;
+    const struct distributed *array;
     struct shape shape;
-    bool inward;
+    bool to_pool;
     bool scans;
     uint32_t exponent;
 };
@@ -30,9 +30,9 @@ static struct matrix_view view_of_pool(const struct block_walk *walk)
     return (struct matrix_view){matrix->data, matrix->ld, true};
 }
 
-static struct matrix_view view_of_home(const struct block_walk *walk)
+static struct matrix_view view_of_array(const struct block_walk *walk)
 {
-    return (struct matrix_view){walk->home->data, walk->home->ld};
+    return (struct matrix_view){walk->array->data, walk->array->ld};
 }
 
 static char *view_at(struct matrix_view view, const struct copy_task *task, int64_t row,
@@ -63,9 +63,9 @@ static void window_walk(struct block_walk *walk, enum copy_task_kind kind, struc
                              .beta = call->beta,
                              .scans = walk->scans};
     for (int64_t col = window.col; col < window.col + window.cols; col += task.block.cols) {
-        struct stretch cols = axis_stretch(&walk->home->cols, rank.col, col);
+        struct axis_segment cols = axis_segment_at(&walk->array->cols, rank.col, col);
         for (int64_t row = window.row; row < window.row + window.rows; row += task.block.rows) {
-            struct stretch rows = axis_stretch(&walk->home->rows, rank.row, row);
+            struct axis_segment rows = axis_segment_at(&walk->array->rows, rank.row, row);
             task.block = (struct block){rows.index, cols.index,
                                         min64(rows.length, window.row + window.rows - row),
                                         min64(cols.length, window.col + window.cols - col)};
@@ -81,77 +81,77 @@ static void window_walk(struct block_walk *walk, enum copy_task_kind kind, struc
 }
 
 /* Of what several ranks have, one copy is gathered. */
-static struct block walk_share(const struct block_walk *walk, struct position rank)
+static struct block walk_local_block(const struct block_walk *walk, struct position rank)
 {
-    struct block share = layout_share(walk->home, &walk->shape, rank);
-    bool is_copy = (walk->home->rows.processes == 1 && rank.row > 0) ||
-                   (walk->home->cols.processes == 1 && rank.col > 0);
-    return share.rows == 0 || (walk->inward && is_copy) ? (struct block){0} : share;
+    struct block owned = layout_local_block(walk->array, &walk->shape, rank);
+    bool is_copy = (walk->array->rows.processes == 1 && rank.row > 0) ||
+                   (walk->array->cols.processes == 1 && rank.col > 0);
+    return owned.rows == 0 || (walk->to_pool && is_copy) ? (struct block){0} : owned;
 }
 
 /* Between this rank's array and somewhere else. */
-static void home_exchange(struct block_walk *walk, struct block window, struct matrix_view other)
+static void local_exchange(struct block_walk *walk, struct block window, struct matrix_view other)
 {
     const struct call *call = &walk->collective->call;
     struct position own = walk->collective->grid.own;
-    if (walk->inward)
-        window_walk(walk, TASK_STREAM, own, window, other, view_of_home(walk));
+    if (walk->to_pool)
+        window_walk(walk, TASK_STREAM, own, window, other, view_of_array(walk));
     else
         window_walk(walk, scalar_is(call->beta, 0) ? TASK_STREAM : TASK_UPDATE, own, window,
-                    view_of_home(walk), other);
+                    view_of_array(walk), other);
 }
 
 /* The leader and that rank both call this. */
-static void piece_exchange(struct block_walk *walk, struct position rank, struct block window,
-                           char *piece)
+static void message_exchange(struct block_walk *walk, struct position rank, struct block window,
+                             char *buffer)
 {
     const struct grid *grid = &walk->collective->grid;
     struct position leader = grid_position(grid, 0);
-    struct matrix_view packed = {piece, window.rows, false, window.row, window.col};
+    struct matrix_view packed = {buffer, window.rows, false, window.row, window.col};
     int64_t bytes = window.rows * window.cols * walk->shape.element_bytes;
-    if (grid_leads(grid) && walk->inward) {
-        grid_receive(grid, rank, piece, bytes);
+    if (grid_is_leader(grid) && walk->to_pool) {
+        grid_receive(grid, rank, buffer, bytes);
         window_walk(walk, TASK_STREAM, rank, window, view_of_pool(walk), packed);
-    } else if (grid_leads(grid)) {
+    } else if (grid_is_leader(grid)) {
         window_walk(walk, TASK_COPY, rank, window, packed, view_of_pool(walk));
-        grid_send(grid, rank, piece, bytes);
-    } else if (walk->inward) {
-        home_exchange(walk, window, packed);
-        grid_send(grid, leader, piece, bytes);
+        grid_send(grid, rank, buffer, bytes);
+    } else if (walk->to_pool) {
+        local_exchange(walk, window, packed);
+        grid_send(grid, leader, buffer, bytes);
     } else {
-        grid_receive(grid, leader, piece, bytes);
-        home_exchange(walk, window, packed);
+        grid_receive(grid, leader, buffer, bytes);
+        local_exchange(walk, window, packed);
     }
 }
 
-static void pieces_exchange(struct block_walk *walk, struct position rank, char *piece)
+static void messages_exchange(struct block_walk *walk, struct position rank, char *buffer)
 {
-    struct block share = walk_share(walk, rank);
-    int64_t elements = TRANSFER_PIECE_BYTES / walk->shape.element_bytes;
-    int64_t rows = clamp64(share.rows, 1, elements);
+    struct block owned = walk_local_block(walk, rank);
+    int64_t elements = TRANSFER_MESSAGE_BYTES / walk->shape.element_bytes;
+    int64_t rows = clamp64(owned.rows, 1, elements);
     int64_t cols = elements / rows;
-    for (int64_t col = 0; col < share.cols; col += cols)
-        for (int64_t row = 0; row < share.rows; row += rows)
-            piece_exchange(walk, rank,
-                           (struct block){share.row + row, share.col + col,
-                                          min64(rows, share.rows - row),
-                                          min64(cols, share.cols - col)},
-                           piece);
+    for (int64_t col = 0; col < owned.cols; col += cols)
+        for (int64_t row = 0; row < owned.rows; row += rows)
+            message_exchange(walk, rank,
+                             (struct block){owned.row + row, owned.col + col,
+                                            min64(rows, owned.rows - row),
+                                            min64(cols, owned.cols - col)},
+                             buffer);
 }
 
-static void operand_exchange(struct block_walk *walk, char *piece)
+static void operand_exchange(struct block_walk *walk, char *buffer)
 {
     const struct grid *grid = &walk->collective->grid;
-    if (piece && !grid_leads(grid)) {
-        pieces_exchange(walk, grid->own, piece);
+    if (buffer && !grid_is_leader(grid)) {
+        messages_exchange(walk, grid->own, buffer);
         return;
     }
-    home_exchange(walk, walk_share(walk, grid->own), view_of_pool(walk));
-    for (int32_t i = 1; piece && i < grid_ranks(grid); i++)
-        pieces_exchange(walk, grid_position(grid, i), piece);
+    local_exchange(walk, walk_local_block(walk, grid->own), view_of_pool(walk));
+    for (int32_t i = 1; buffer && i < grid_ranks(grid); i++)
+        messages_exchange(walk, grid_position(grid, i), buffer);
 }
 
-void transfer_gather(const struct collective *collective, char *piece,
+void transfer_gather(const struct collective *collective, char *buffer,
                      uint32_t exponents[OPERAND_COUNT])
 {
     const struct call *call = &collective->call;
@@ -160,22 +160,22 @@ void transfer_gather(const struct collective *collective, char *piece,
                                   operand,
                                   &collective->inputs[operand],
                                   call_shape(call, operand),
-                                  .inward = true,
+                                  .to_pool = true,
                                   .scans = screen_wants(call, operand)};
-        if (walk.home->rows.processes)
-            operand_exchange(&walk, piece);
+        if (walk.array->rows.processes)
+            operand_exchange(&walk, buffer);
         exponents[operand] = walk.exponent;
     }
 }
 
-void transfer_scatter(const struct collective *collective, char *piece)
+void transfer_scatter(const struct collective *collective, char *buffer)
 {
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         struct block_walk walk = {collective, operand, &collective->outputs[operand],
                                   call_result_shape(&collective->call, operand)};
-        const struct axis *cols = &walk.home->cols;
+        const struct axis *cols = &walk.array->cols;
         walk.shape.cols = min64(walk.shape.cols, cols->length - cols->start);
-        if (walk.home->rows.processes && walk.shape.is_output)
-            operand_exchange(&walk, piece);
+        if (walk.array->rows.processes && walk.shape.is_output)
+            operand_exchange(&walk, buffer);
     }
 }

@@ -36,7 +36,7 @@ bool vote_is_safe(void)
     return settings_get()->scalapack_jobs == JOBS_ANY || rank_registry_is_complete();
 }
 
-static enum reason settings_object(const struct call *call, int64_t pool_bytes)
+static enum reason settings_check(const struct call *call, int64_t pool_bytes)
 {
     const struct settings *settings = settings_get();
     enum mode mode = caller_prepare();
@@ -52,21 +52,21 @@ static enum reason settings_object(const struct call *call, int64_t pool_bytes)
                : REASON_NONE;
 }
 
-struct vote vote_hold(const struct collective *collective, enum reason objection,
-                      int64_t pool_bytes)
+struct vote vote_allreduce(const struct collective *collective, enum reason local_reason,
+                           int64_t pool_bytes)
 {
     enum reason reason =
-        collective_is_valid_here(collective) ? collective->objection : REASON_INVALID;
-    reason = reason ? reason : settings_object(&collective->call, pool_bytes);
-    struct ballot ballot = {(int32_t)(reason ? reason : objection),
-                            !collective_shares_input(collective), agreement_on(grid_node()),
+        collective_is_valid_here(collective) ? collective->local_reason : REASON_INVALID;
+    reason = reason ? reason : settings_check(&collective->call, pool_bytes);
+    struct ballot ballot = {(int32_t)(reason ? reason : local_reason),
+                            !collective_shares_input(collective), agreement_on(grid_node_id()),
                             agreement_on(collective_hash(collective))};
-    grid_meet(&collective->grid, &ballot, sizeof ballot);
+    grid_allreduce_max(&collective->grid, &ballot, sizeof ballot);
     struct vote vote = {(enum reason)ballot.reason, !agreement_holds(ballot.node),
                         !ballot.inputs_differ};
     if (!agreement_holds(ballot.arguments))
         vote.reason = REASON_INVALID;
-    else if (vote.spread && !collective->crosses_nodes &&
+    else if (vote.is_multi_node && !collective->may_cross_nodes &&
              (!vote.reason || vote.reason == REASON_POOL))
         vote.reason = REASON_NODES;
     return vote;

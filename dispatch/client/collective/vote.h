@@ -6,7 +6,7 @@
 /* The same on all ranks. */
 struct vote {
     enum reason reason; /* some rank's objection */
-    bool spread;        /* the grid is on several nodes */
+    bool is_multi_node; /* the grid is on several nodes */
     bool shares_input;  /* B is A on every rank */
 };
 
@@ -14,5 +14,5 @@ struct vote {
 bool vote_is_safe(void);
 
 /* `objection` is what else this rank has against the call, and `pool_bytes` what it would need. */
-struct vote vote_hold(const struct collective *collective, enum reason objection,
-                      int64_t pool_bytes);
+struct vote vote_allreduce(const struct collective *collective, enum reason local_reason,
+                           int64_t pool_bytes);

@@ -7,7 +7,7 @@
 #include "client/collective/collective.h"
 #include "client/elpa/mpi.h"
 
-enum { ELPA_OK = 0, MOST_ARGUMENTS = 7 };
+enum { ELPA_OK = 0, MAX_ARGUMENTS = 7 };
 
 /* The faster of ELPA's two solvers, with its AVX2 kernels: its share of pdgemm's rate with all
  * vectors, its time for each column, and the share of its work that the values alone need. */
@@ -19,7 +19,7 @@ struct elpa_call {
     struct collective collective;
     const struct elpa_entry *entry;
     bool is_tuned;
-    void *given[MOST_ARGUMENTS];
+    void *given[MAX_ARGUMENTS];
     /* These are among them. Only a generalised solver has `b`, and `error` is optional. */
     const struct elpa_object *self;
     void *a, *b, *values, *vectors;
@@ -46,7 +46,7 @@ static int32_t option_get(const struct elpa_call *elpa, const char *name)
  * taken to be banded, with `check_pd` it gets vectors only if it is not definite, and with
  * `timings` the program will ask for the times of ELPA's steps. ELPA's other options choose only
  * how it works. */
-static const char *obstacle_find(const struct elpa_call *elpa)
+static const char *unsupported_option_find(const struct elpa_call *elpa)
 {
     static const char *const options[] = {"gpu",       "nvidia-gpu", "amd-gpu", "intel-gpu",
                                           "bandwidth", "check_pd",   "timings"};
@@ -56,7 +56,7 @@ static const char *obstacle_find(const struct elpa_call *elpa)
     return elpa->is_tuned ? "autotuning" : NULL;
 }
 
-static struct distributed matrix_place(const struct elpa_call *elpa, void *data, int64_t cols)
+static struct distributed matrix_locate(const struct elpa_call *elpa, void *data, int64_t cols)
 {
     const struct grid *grid = &elpa->collective.grid;
     int64_t block = option_get(elpa, "nblk");
@@ -67,7 +67,7 @@ static struct distributed matrix_place(const struct elpa_call *elpa, void *data,
 }
 
 /* Options may differ between ranks, so those are left to the vote. */
-static enum reason elpa_place(struct collective *collective)
+static enum reason elpa_locate(struct collective *collective)
 {
     const struct elpa_call *elpa = elpa_of(collective);
     const struct call *call = &collective->call;
@@ -82,23 +82,23 @@ static enum reason elpa_place(struct collective *collective)
     if (rows * cols != option_get(elpa, "num_processes") ||
         !mpi_describe(grid, &elpa->entry->mpi, communicators, rows, cols))
         return REASON_LAYOUT;
-    collective->inputs[OPERAND_A] = matrix_place(elpa, elpa->a, call->m);
+    collective->inputs[OPERAND_A] = matrix_locate(elpa, elpa->a, call->m);
     collective->outputs[OPERAND_B] = layout_replicated(elpa->values, call->m, 1);
     if (call->job == 'V')
-        collective->outputs[OPERAND_A] = matrix_place(elpa, elpa->vectors, elpa->vector_count);
+        collective->outputs[OPERAND_A] = matrix_locate(elpa, elpa->vectors, elpa->vector_count);
     if (call_shape(call, OPERAND_D).is_input)
-        collective->inputs[OPERAND_D] = matrix_place(elpa, elpa->b, call->m);
+        collective->inputs[OPERAND_D] = matrix_locate(elpa, elpa->b, call->m);
     if (call_shape(call, OPERAND_D).is_output)
         collective->outputs[OPERAND_D] = collective->inputs[OPERAND_D];
-    const char *obstacle = obstacle_find(elpa);
-    if (obstacle) {
-        log_write(LOG_INFO, "a call stays with ELPA because of its %s", obstacle);
-        collective->objection = REASON_ELPA;
+    const char *unsupported = unsupported_option_find(elpa);
+    if (unsupported) {
+        log_write(LOG_INFO, "a call stays with ELPA because of its %s", unsupported);
+        collective->local_reason = REASON_ELPA;
     }
     return REASON_NONE;
 }
 
-static void elpa_answer(const struct collective *collective)
+static void elpa_finish(const struct collective *collective)
 {
     if (elpa_of(collective)->error)
         *elpa_of(collective)->error = ELPA_OK;
@@ -126,7 +126,7 @@ static void elpa_call_name(const struct collective *collective, char name[ROUTIN
 
 /* The arguments are self, a, [b], ev, [q], [is_already_decomposed] and error. Returns the plain
  * call, without its sizes. */
-static struct call arguments_take(struct elpa_call *elpa, void *const *given)
+static struct call arguments_parse(struct elpa_call *elpa, void *const *given)
 {
     const struct elpa_row *row = &elpa_rows[elpa->entry->routine];
     void *const *next = given;
@@ -144,7 +144,7 @@ static struct call arguments_take(struct elpa_call *elpa, void *const *given)
     return (struct call){op, elpa->entry->type, .uplo = 'U', .job = 'N', .routine = row->plain};
 }
 
-static enum reason sizes_take(struct elpa_call *elpa)
+static enum reason dimensions_read(struct elpa_call *elpa)
 {
     struct call *call = &elpa->collective.call;
     if (!elpa->entry->get_integer)
@@ -162,9 +162,9 @@ static enum reason sizes_take(struct elpa_call *elpa)
 
 void blasmux_private_pool_elpa(const struct elpa_entry *entry, void *const *given, bool is_tuned)
 {
-    static const struct front_end front_end = {elpa_place,   NULL,       elpa_answer,
+    static const struct front_end front_end = {elpa_locate,  NULL,       elpa_finish,
                                                elpa_forward, elpa_ranks, elpa_call_name};
-    struct elpa_call elpa = {{&front_end, .crosses_nodes = true}, entry, is_tuned};
-    elpa.collective.call = arguments_take(&elpa, given);
-    collective_run(&elpa.collective, sizes_take(&elpa));
+    struct elpa_call elpa = {{&front_end, .may_cross_nodes = true}, entry, is_tuned};
+    elpa.collective.call = arguments_parse(&elpa, given);
+    collective_run(&elpa.collective, dimensions_read(&elpa));
 }

@@ -25,26 +25,26 @@ static int64_t word_type(const struct grid *grid)
     return type;
 }
 
-static void words_raise(const int32_t *others, int32_t *words, const int32_t *count, in type)
+static void words_max(const int32_t *others, int32_t *words, const int32_t *count, in type)
 {
     (void)type;
     for (int32_t i = 0; i < *count; i++)
         words[i] = (int32_t)max64(words[i], others[i]);
 }
 
-static void mpi_maximum(const struct grid *grid, int32_t *words, int32_t count)
+static void mpi_allreduce_max(const struct grid *grid, int32_t *words, int32_t count)
 {
     if (grid_ranks(grid) == 1)
         return;
     const struct mpi *mpi = mpi_of(grid);
-    int32_t own[GRID_MEETING_WORDS];
+    int32_t own[GRID_ALLREDUCE_WORDS];
     for (int32_t i = 0; i < count; i++)
         own[i] = words[i];
     const int64_t commutes = 1;
     int64_t op = 0;
     int64_t error = 0;
-    ((void (*)(cpu_function, in, out, out))mpi->op_create)((cpu_function)words_raise, &commutes,
-                                                           &op, &error);
+    ((void (*)(cpu_function, in, out, out))mpi->op_create)((cpu_function)words_max, &commutes, &op,
+                                                           &error);
     ((void (*)(const void *, void *, in, in, in, in, out))mpi->allreduce)(
         own, words, &(int64_t){count}, &(int64_t){word_type(grid)}, &op, &(int64_t){grid->context},
         &error);
@@ -95,8 +95,8 @@ static int32_t rank_in(const struct mpi *mpi, int32_t communicator)
 bool mpi_describe(struct grid *grid, const struct mpi *mpi, struct communicators communicators,
                   int32_t rows, int32_t cols)
 {
-    static const struct transport transport = {mpi_maximum, mpi_open_private, mpi_close_private,
-                                               mpi_send, mpi_receive};
+    static const struct transport transport = {mpi_allreduce_max, mpi_open_private,
+                                               mpi_close_private, mpi_send, mpi_receive};
     *grid = (struct grid){&transport, mpi, communicators.parent, rows, cols};
     if (grid_ranks(grid) > 1 && mpi->rank)
         grid->own =

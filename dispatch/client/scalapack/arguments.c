@@ -17,7 +17,7 @@ static void real_write(enum type type, void *array, int index, double value)
 }
 
 /* Only a ScaLAPACK with 32-bit integers is pooled: see descriptor_context. */
-static int64_t integer_take(const void *address)
+static int64_t integer32_read(const void *address)
 {
     return fortran_integer(address, false);
 }
@@ -30,9 +30,9 @@ static void bound_read(struct call *call, enum argument argument, const void *ad
     else if (call->range == 'V' && argument == ARG_HIGH)
         call->high = fortran_real(address, call->type);
     else if (call->range == 'I' && argument == ARG_FIRST)
-        call->first = integer_take(address) - 1;
+        call->first = integer32_read(address) - 1;
     else if (call->range == 'I' && argument == ARG_LAST)
-        call->n = integer_take(address) - call->first;
+        call->n = integer32_read(address) - call->first;
 }
 
 /* Returns false for a workspace query. */
@@ -46,14 +46,14 @@ static bool argument_read(struct call *call, enum argument argument, const void 
         bound_read(call, argument, address);
     else
         fortran_argument_read(call, argument, address, false);
-    return !argument_is_length(argument) || integer_take(address) != -1;
+    return !argument_is_length(argument) || integer32_read(address) != -1;
 }
 
-enum reason arguments_take(struct arguments *arguments, struct call *call,
-                           const struct pooled_entry *entry, void *const *given)
+enum reason arguments_parse(struct scalapack_arguments *arguments, struct call *call,
+                            const struct pooled_entry *entry, void *const *given)
 {
     const struct pooled_row *row = &pooled_rows[entry->routine];
-    *arguments = (struct arguments){entry, row, given};
+    *arguments = (struct scalapack_arguments){entry, row, given};
     *call = (struct call){routines[row->plain].op, entry->type, .routine = row->plain};
     bool is_query = false;
     for (const uint16_t *listed = row->arguments; *listed; listed++) {
@@ -80,9 +80,9 @@ enum reason arguments_take(struct arguments *arguments, struct call *call,
     return call_is_trivial(call) ? REASON_TRIVIAL : REASON_NONE;
 }
 
-static enum reason matrix_place(const struct arguments *arguments,
-                                const struct collective *collective, int argument,
-                                enum operand operand, struct distributed *matrix)
+static enum reason matrix_locate(const struct scalapack_arguments *arguments,
+                                 const struct collective *collective, int argument,
+                                 enum operand operand, struct distributed *matrix)
 {
     void *const *given = arguments->given + arguments->positions[argument] - 1;
     struct shape shape = call_shape(&collective->call, operand);
@@ -97,8 +97,8 @@ static enum reason matrix_place(const struct arguments *arguments,
 }
 
 /* Pivots follow A's rows, and every process column has them. */
-static struct distributed vector_place(const struct arguments *arguments,
-                                       const struct collective *collective, enum operand operand)
+static struct distributed vector_locate(const struct scalapack_arguments *arguments,
+                                        const struct collective *collective, enum operand operand)
 {
     struct distributed vector =
         layout_replicated(arguments_find(arguments, ARG_DATA + (int)operand),
@@ -110,47 +110,48 @@ static struct distributed vector_place(const struct arguments *arguments,
     return vector;
 }
 
-static enum reason operand_place(const struct arguments *arguments, struct collective *collective,
-                                 enum operand operand)
+static enum reason operand_locate(const struct scalapack_arguments *arguments,
+                                  struct collective *collective, enum operand operand)
 {
     bool is_input = call_shape(&collective->call, operand).is_input;
     bool is_output = call_result_shape(&collective->call, operand).is_output;
-    struct distributed home = {0};
+    struct distributed array = {0};
     enum reason reason = REASON_NONE;
     if (!is_input && !is_output)
         return REASON_NONE;
     if (arguments->positions[ARG_MATRIX + operand])
-        reason = matrix_place(arguments, collective, ARG_MATRIX + (int)operand, operand, &home);
+        reason = matrix_locate(arguments, collective, ARG_MATRIX + (int)operand, operand, &array);
     else
-        home = vector_place(arguments, collective, operand);
+        array = vector_locate(arguments, collective, operand);
     if (is_input)
-        collective->inputs[operand] = home;
+        collective->inputs[operand] = array;
     if (is_output && !reason && arguments->positions[ARG_RESULT + operand])
-        reason = matrix_place(arguments, collective, ARG_RESULT + (int)operand, operand, &home);
+        reason = matrix_locate(arguments, collective, ARG_RESULT + (int)operand, operand, &array);
     if (is_output)
-        collective->outputs[operand] = home;
+        collective->outputs[operand] = array;
     return reason;
 }
 
-bool arguments_find_grid(const struct arguments *arguments, struct grid *grid)
+bool arguments_find_grid(const struct scalapack_arguments *arguments, struct grid *grid)
 {
     void *const *a = arguments->given + arguments->positions[ARG_MATRIX + OPERAND_A] - 1;
     return blacs_describe(grid, &arguments->entry->blacs, descriptor_context(a));
 }
 
-enum reason arguments_place(const struct arguments *arguments, struct collective *collective)
+enum reason arguments_locate(const struct scalapack_arguments *arguments,
+                             struct collective *collective)
 {
     if (!arguments_find_grid(arguments, &collective->grid))
         return REASON_LAYOUT;
     /* PBLAS lets a rank that owns nothing stay away. */
     bool all_call = call_is_whole(&collective->call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        enum reason reason = operand_place(arguments, collective, operand);
+        enum reason reason = operand_locate(arguments, collective, operand);
         if (reason)
             return reason;
         struct shape shape = call_shape(&collective->call, operand);
-        const struct distributed *home = collective_home(collective, operand);
-        all_call = all_call || (home && descriptor_spans(home, &shape));
+        const struct distributed *array = collective_array(collective, operand);
+        all_call = all_call || (array && descriptor_spans(array, &shape));
     }
     return all_call ? REASON_NONE : REASON_LAYOUT;
 }
@@ -163,7 +164,7 @@ enum reason arguments_place(const struct arguments *arguments, struct collective
 #define AS_WORD(index) words[index]
 
 /* The hidden lengths of up to four flags follow the arguments. A routine ignores the surplus. */
-void arguments_forward(const struct arguments *arguments, void *const *given)
+void arguments_forward(const struct scalapack_arguments *arguments, void *const *given)
 {
     uintptr_t words[POOLED_MAX_ARGUMENTS + 4];
     for (int i = 0; i < LENGTH(words); i++)
@@ -171,7 +172,7 @@ void arguments_forward(const struct arguments *arguments, void *const *given)
     ((void (*)(FORTY(AS_TYPE)))arguments->entry->target)(FORTY(AS_WORD));
 }
 
-static void integers_fill(const struct arguments *arguments, int argument, int64_t count,
+static void integers_fill(const struct scalapack_arguments *arguments, int argument, int64_t count,
                           int64_t value)
 {
     int32_t *integers = arguments_find(arguments, argument);
@@ -179,14 +180,16 @@ static void integers_fill(const struct arguments *arguments, int argument, int64
         integers[i] = (int32_t)value;
 }
 
-static void reals_fill(const struct arguments *arguments, int argument, int count, double value)
+static void reals_fill(const struct scalapack_arguments *arguments, int argument, int count,
+                       double value)
 {
     void *reals = arguments_find(arguments, argument);
     for (int i = 0; reals && i < count; i++)
         real_write(arguments->entry->type, reals, i, value);
 }
 
-void arguments_answer(const struct arguments *arguments, const struct collective *collective)
+void arguments_write_results(const struct scalapack_arguments *arguments,
+                             const struct collective *collective)
 {
     const struct call *call = &collective->call;
     int32_t ranks = grid_ranks(&collective->grid);

@@ -4,7 +4,7 @@
 #include "client/collective/description.h"
 #include "client/scalapack/names.h"
 
-struct arguments {
+struct scalapack_arguments {
     const struct pooled_entry *entry;
     const struct pooled_row *row;
     void *const *given;
@@ -14,22 +14,24 @@ struct arguments {
 
 /* These two look only at what is the same on all ranks. With a reason from either, no rank votes.
  * The first reads the call, and costs little. */
-enum reason arguments_take(struct arguments *arguments, struct call *call,
-                           const struct pooled_entry *entry, void *const *given);
-enum reason arguments_place(const struct arguments *arguments, struct collective *collective);
+enum reason arguments_parse(struct scalapack_arguments *arguments, struct call *call,
+                            const struct pooled_entry *entry, void *const *given);
+enum reason arguments_locate(const struct scalapack_arguments *arguments,
+                             struct collective *collective);
 
 /* The caller's argument, or NULL if the routine has none such. */
-static inline void *arguments_find(const struct arguments *arguments, int argument)
+static inline void *arguments_find(const struct scalapack_arguments *arguments, int argument)
 {
     int position = arguments->positions[argument];
     return position ? arguments->given[position - 1] : NULL;
 }
 
 /* Returns false if A's descriptor names no grid that this rank is in. */
-bool arguments_find_grid(const struct arguments *arguments, struct grid *grid);
+bool arguments_find_grid(const struct scalapack_arguments *arguments, struct grid *grid);
 
 /* Calls the program's own routine, with `given` in place of the caller's. */
-void arguments_forward(const struct arguments *arguments, void *const *given);
+void arguments_forward(const struct scalapack_arguments *arguments, void *const *given);
 
 /* Writes what a call that has succeeded returns beside its operands and workspaces. */
-void arguments_answer(const struct arguments *arguments, const struct collective *collective);
+void arguments_write_results(const struct scalapack_arguments *arguments,
+                             const struct collective *collective);

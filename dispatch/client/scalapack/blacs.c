@@ -10,13 +10,13 @@ static const struct blacs *blacs_of(const struct grid *grid)
     return grid->functions;
 }
 
-static void blacs_maximum(const struct grid *grid, int32_t *words, int32_t count)
+static void blacs_allreduce_max(const struct grid *grid, int32_t *words, int32_t count)
 {
-    typedef void maximum(in, const char *, const char *, in, in, void *, in, int32_t *, int32_t *,
+    typedef void igamx2d(in, const char *, const char *, in, in, void *, in, int32_t *, int32_t *,
                          in, in, in, size_t, size_t);
     const int32_t none = -1; /* no positions are wanted, and no rank alone gets the result */
     int32_t unused = 0;
-    ((maximum *)blacs_of(grid)->maximum)(&grid->context, "A", " ", &count, &one, words, &count,
+    ((igamx2d *)blacs_of(grid)->igamx2d)(&grid->context, "A", " ", &count, &one, words, &count,
                                          &unused, &unused, &none, &none, &none, 1, 1);
 }
 
@@ -25,41 +25,41 @@ static void blacs_maximum(const struct grid *grid, int32_t *words, int32_t count
 static void blacs_open_private(struct grid *grid)
 {
     const int32_t communicator_of_context = 10;
-    ((void (*)(in, in, int32_t *))blacs_of(grid)->ask)(&grid->context, &communicator_of_context,
+    ((void (*)(in, in, int32_t *))blacs_of(grid)->get)(&grid->context, &communicator_of_context,
                                                        &grid->private_context);
-    ((void (*)(int32_t *, const char *, in, in, size_t))blacs_of(grid)->open)(
+    ((void (*)(int32_t *, const char *, in, in, size_t))blacs_of(grid)->gridinit)(
         &grid->private_context, "R", &grid->rows, &grid->cols, 1);
 }
 
 static void blacs_close_private(const struct grid *grid)
 {
-    ((void (*)(in))blacs_of(grid)->close)(&grid->private_context);
+    ((void (*)(in))blacs_of(grid)->gridexit)(&grid->private_context);
 }
 
-static void words_pass(const struct grid *grid, cpu_function pass, struct position other,
-                       void *words, int32_t count)
+static void words_transfer(const struct grid *grid, cpu_function send_or_receive,
+                           struct position other, void *words, int32_t count)
 {
-    ((void (*)(in, in, in, void *, in, in, in))pass)(&grid->private_context, &count, &one, words,
-                                                     &count, &other.row, &other.col);
+    ((void (*)(in, in, in, void *, in, in, in))send_or_receive)(
+        &grid->private_context, &count, &one, words, &count, &other.row, &other.col);
 }
 
 static void blacs_send(const struct grid *grid, struct position to, void *words, int32_t count)
 {
-    words_pass(grid, blacs_of(grid)->send, to, words, count);
+    words_transfer(grid, blacs_of(grid)->igesd2d, to, words, count);
 }
 
 static void blacs_receive(const struct grid *grid, struct position from, void *words, int32_t count)
 {
-    words_pass(grid, blacs_of(grid)->receive, from, words, count);
+    words_transfer(grid, blacs_of(grid)->igerv2d, from, words, count);
 }
 
 bool blacs_describe(struct grid *grid, const struct blacs *blacs, int32_t context)
 {
-    static const struct transport transport = {blacs_maximum, blacs_open_private,
+    static const struct transport transport = {blacs_allreduce_max, blacs_open_private,
                                                blacs_close_private, blacs_send, blacs_receive};
     *grid = (struct grid){&transport, blacs, context};
-    if (blacs->describe && context >= 0)
-        ((void (*)(in, int32_t *, int32_t *, int32_t *, int32_t *))blacs->describe)(
+    if (blacs->gridinfo && context >= 0)
+        ((void (*)(in, int32_t *, int32_t *, int32_t *, int32_t *))blacs->gridinfo)(
             &context, &grid->rows, &grid->cols, &grid->own.row, &grid->own.col);
     return grid_is_valid(grid);
 }

@@ -39,7 +39,7 @@ enum pooled_routine {
 /* The program's blacs_gridinfo_, igamx2d_, igesd2d_, igerv2d_, blacs_get_, blacs_gridinit_ and
  * blacs_gridexit_. */
 struct blacs {
-    cpu_function describe, maximum, send, receive, ask, open, close;
+    cpu_function gridinfo, igamx2d, igesd2d, igerv2d, get, gridinit, gridexit;
 };
 
 struct pooled_entry {

@@ -7,21 +7,21 @@ enum { WIDE_PANEL = 1024 };
 
 struct scalapack_call {
     struct collective collective;
-    struct arguments arguments;
+    struct scalapack_arguments arguments;
     struct workspace_query query;
 };
 
 /* For the routine that this thread is in, having been declined; or 0. */
 static _Thread_local int32_t agreed_panel_width;
 
-static const struct arguments *arguments_of(const struct collective *collective)
+static const struct scalapack_arguments *arguments_of(const struct collective *collective)
 {
     return &((const struct scalapack_call *)collective)->arguments;
 }
 
-static enum reason scalapack_place(struct collective *collective)
+static enum reason scalapack_locate(struct collective *collective)
 {
-    return arguments_place(arguments_of(collective), collective);
+    return arguments_locate(arguments_of(collective), collective);
 }
 
 static bool scalapack_accepts(struct collective *collective)
@@ -30,11 +30,11 @@ static bool scalapack_accepts(struct collective *collective)
     return workspace_query(&own->arguments, collective, &own->query);
 }
 
-static void scalapack_answer(const struct collective *collective)
+static void scalapack_finish(const struct collective *collective)
 {
     const struct scalapack_call *own = (const struct scalapack_call *)collective;
-    workspace_answer(&own->arguments, &own->query);
-    arguments_answer(&own->arguments, collective);
+    workspace_write_optimal(&own->arguments, &own->query);
+    arguments_write_results(&own->arguments, collective);
 }
 
 /* PBLAS counts a panel's bytes in an int. Ranks that disagreed on the width would hang, so it
@@ -69,8 +69,8 @@ static void scalapack_name(const struct collective *collective, char name[ROUTIN
 
 void blasmux_private_pool(const struct pooled_entry *entry, void *const *given)
 {
-    static const struct front_end front_end = {scalapack_place,  scalapack_accepts,
-                                               scalapack_answer, scalapack_forward,
+    static const struct front_end front_end = {scalapack_locate, scalapack_accepts,
+                                               scalapack_finish, scalapack_forward,
                                                scalapack_ranks,  scalapack_name};
     const struct pooled_row *row = &pooled_rows[entry->routine];
     /* It is not zeroed whole, since most calls are small and are never placed. */
@@ -78,10 +78,10 @@ void blasmux_private_pool(const struct pooled_entry *entry, void *const *given)
     struct collective *collective = &own.collective;
     collective->front_end = &front_end;
     collective->speed = row->speed;
-    collective->crosses_nodes = row->crosses_nodes;
+    collective->may_cross_nodes = row->may_cross_nodes;
     collective->is_wrapper = row->prefix != NULL;
-    collective->objection = REASON_NONE;
-    collective_run(collective, arguments_take(&own.arguments, &collective->call, entry, given));
+    collective->local_reason = REASON_NONE;
+    collective_run(collective, arguments_parse(&own.arguments, &collective->call, entry, given));
 }
 
 int32_t blasmux_private_panel_width(void)

@@ -59,38 +59,41 @@ static bool svd_prepare(struct call *call)
     return valid;
 }
 
-static int64_t panel_elements(const struct work_sizes *s)
+static int64_t panel_elements(const struct workspace_dimensions *d)
 {
-    return s->block * (s->rows + 1);
+    return d->block * (d->rows + 1);
 }
 
 /* `own` is what the tridiagonal solver takes for each row, and `kept` what it needs beside that. */
-static struct lengths selection_workspace(const struct work_sizes *s, int64_t own, int64_t kept)
+static struct lengths selection_workspace(const struct workspace_dimensions *d,
+                                          int64_t solver_per_row, int64_t extra_per_row)
 {
-    int64_t vectors = s->rows * s->cols;
-    int64_t rest = (kept + divide_up(s->vectors, s->ranks)) * s->n;
-    if (s->is_complex)
+    int64_t vectors = d->rows * d->cols;
+    int64_t rest = (extra_per_row + divide_up(d->vectors, d->ranks)) * d->n;
+    if (d->is_complex)
         return (struct lengths){
-            {s->n + (s->vectors ? (s->rows + s->cols + s->block) * s->block : panel_elements(s)),
-             max64(own * s->n, vectors) + rest - s->n}};
+            {d->n + (d->vectors ? (d->rows + d->cols + d->block) * d->block : panel_elements(d)),
+             max64(solver_per_row * d->n, vectors) + rest - d->n}};
     return (struct lengths){
-        {max64(own * s->n, s->vectors ? vectors + 2 * s->block * s->block : panel_elements(s)) +
+        {max64(solver_per_row * d->n,
+               d->vectors ? vectors + 2 * d->block * d->block : panel_elements(d)) +
          rest}};
 }
 
-static struct lengths heevx_least(const struct work_sizes *sizes)
+static struct lengths heevx_least(const struct workspace_dimensions *dimensions)
 {
-    return selection_workspace(sizes, 5, 5);
+    return selection_workspace(dimensions, 5, 5);
 }
 
-static struct lengths heevr_least(const struct work_sizes *sizes)
+static struct lengths heevr_least(const struct workspace_dimensions *dimensions)
 {
-    return sizes->vectors ? selection_workspace(sizes, 18, 7) : selection_workspace(sizes, 12, 5);
+    return dimensions->vectors ? selection_workspace(dimensions, 18, 7)
+                               : selection_workspace(dimensions, 12, 5);
 }
 
-static struct lengths hengst_least(const struct work_sizes *sizes)
+static struct lengths hengst_least(const struct workspace_dimensions *dimensions)
 {
-    return (struct lengths){{max64(panel_elements(sizes), 3 * sizes->block)}};
+    return (struct lengths){{max64(panel_elements(dimensions), 3 * dimensions->block)}};
 }
 
 const struct pooled_row pooled_rows[POOLED_COUNT] = {
@@ -155,13 +158,13 @@ const struct pooled_row pooled_rows[POOLED_COUNT] = {
                      {JOB, UPLO, M, MATRIX(A), VECTOR(B), RESULT(A), WORKS, INFO},
                      {EIGEN_SPEED},
                      {ALIGN_ARRAY},
-                     .crosses_nodes = true},
+                     .may_cross_nodes = true},
     [POOLED_HEEVD] = {{"syevd", "heevd"},
                       ROUTINE_HEEVD,
                       {JOB, UPLO, M, MATRIX(A), VECTOR(B), RESULT(A), WORKS, INTEGER_WORK, INFO},
                       {EIGEN_SPEED},
                       {ALIGN_ARRAY},
-                      .crosses_nodes = true,
+                      .may_cross_nodes = true,
                       .prepare = vectors_are_wanted},
     [POOLED_HEEVR] = {{"syevr", "heevr"},
                       ROUTINE_HEEVR,
@@ -169,21 +172,21 @@ const struct pooled_row pooled_rows[POOLED_COUNT] = {
                        VECTOR(B), MATRIX(C), WORKS, INTEGER_WORK, INFO},
                       {EIGEN_SPEED},
                       {EIGEN_ALIGNMENT},
-                      .crosses_nodes = true,
+                      .may_cross_nodes = true,
                       .least_workspace = heevr_least},
     [POOLED_HEEVX] = {{"syevx", "heevx"},
                       ROUTINE_HEEVX,
                       {JOB, RANGE, UPLO, M, MATRIX(A), SELECTION_ARGUMENTS},
                       {EIGEN_SPEED},
                       {EIGEN_ALIGNMENT},
-                      .crosses_nodes = true,
+                      .may_cross_nodes = true,
                       .least_workspace = heevx_least},
     [POOLED_HEGVX] = {{"sygvx", "hegvx"},
                       ROUTINE_HEGVX,
                       {ARG_PROBLEM, JOB, RANGE, UPLO, M, MATRIX(A), MATRIX(D), SELECTION_ARGUMENTS},
                       {EIGEN_SPEED},
                       {EIGEN_ALIGNMENT},
-                      .crosses_nodes = true,
+                      .may_cross_nodes = true,
                       .least_workspace = heevx_least},
     [POOLED_HEGST] = {{"sygst", "hegst"},
                       ROUTINE_HEGST,
@@ -202,7 +205,7 @@ const struct pooled_row pooled_rows[POOLED_COUNT] = {
                        ARG_REAL_WORK + IF_COMPLEX, INFO},
                       {SVD_SPEED},
                       {[A] = ALIGN_BLOCKS, [C] = ALIGN_ROWS, [D] = ALIGN_BLOCKS},
-                      .crosses_nodes = true,
+                      .may_cross_nodes = true,
                       .prepare = svd_prepare},
 
     [POOLED_COSMA_GEMM] =

@@ -29,7 +29,7 @@ enum alignment {
 };
 
 /* The local sizes that ScaLAPACK's rules for workspaces are written in. */
-struct work_sizes {
+struct workspace_dimensions {
     int64_t n, block, ranks;
     int64_t rows, cols; /* of the vectors, on the rank that has most */
     int64_t vectors;    /* that the caller must have room for */
@@ -42,12 +42,12 @@ struct pooled_row {
     uint16_t arguments[POOLED_MAX_ARGUMENTS + 1];
     struct library_speed speed;
     enum alignment alignment[OPERAND_COUNT];
-    const char *prefix; /* of another library's routine, which may call ScaLAPACK's; or NULL */
-    bool crosses_nodes; /* see struct collective */
+    const char *prefix;   /* of another library's routine, which may call ScaLAPACK's; or NULL */
+    bool may_cross_nodes; /* see struct collective */
     /* Where ScaLAPACK's flags are not the operation's. Returns false if they are invalid. */
     bool (*prepare)(struct call *call);
     /* Where ScaLAPACK accepts less than it answers to a query. A length of 0 leaves the answer. */
-    struct lengths (*least_workspace)(const struct work_sizes *sizes);
+    struct lengths (*least_workspace)(const struct workspace_dimensions *dimensions);
 };
 
 extern const struct pooled_row pooled_rows[POOLED_COUNT];

@@ -7,7 +7,7 @@
 
 enum { INTEGERS = ARG_INTEGER_WORK - ARG_WORK };
 
-static struct lengths lengths_least(const struct arguments *arguments,
+static struct lengths lengths_least(const struct scalapack_arguments *arguments,
                                     const struct collective *collective)
 {
     const struct call *call = &collective->call;
@@ -16,17 +16,18 @@ static struct lengths lengths_least(const struct arguments *arguments,
         return (struct lengths){{0}};
     /* How many eigenvalues lie between two bounds is not known beforehand. */
     int64_t vectors = call->job == 'V' && call->range != 'V' ? call->count : 0;
-    const struct work_sizes sizes = {call->m,
-                                     a->rows.block,
-                                     grid_ranks(&collective->grid),
-                                     axis_owned(&a->rows, a->rows.source, call->m),
-                                     axis_owned(&a->cols, a->cols.source, vectors),
-                                     vectors,
-                                     type_is_complex(call->type)};
-    return arguments->row->least_workspace(&sizes);
+    const struct workspace_dimensions dimensions = {call->m,
+                                                    a->rows.block,
+                                                    grid_ranks(&collective->grid),
+                                                    axis_owned(&a->rows, a->rows.source, call->m),
+                                                    axis_owned(&a->cols, a->cols.source, vectors),
+                                                    vectors,
+                                                    type_is_complex(call->type)};
+    return arguments->row->least_workspace(&dimensions);
 }
 
-static bool length_suffices(const struct arguments *arguments, const struct collective *collective,
+static bool length_suffices(const struct scalapack_arguments *arguments,
+                            const struct collective *collective,
                             const struct workspace_query *query, int kind)
 {
     const int32_t *given = arguments_find(arguments, ARG_WORK_LENGTH + kind);
@@ -40,8 +41,8 @@ static bool length_suffices(const struct arguments *arguments, const struct coll
                                                  : *given >= query->answers[kind].doubles[0];
 }
 
-bool workspace_query(const struct arguments *arguments, const struct collective *collective,
-                     struct workspace_query *query)
+bool workspace_query(const struct scalapack_arguments *arguments,
+                     const struct collective *collective, struct workspace_query *query)
 {
     static const int results[] = {ARG_COUNT, ARG_VECTORS_FOUND, ARG_SCALE};
     const uint8_t *positions = arguments->positions;
@@ -68,7 +69,8 @@ bool workspace_query(const struct arguments *arguments, const struct collective 
     return suffices;
 }
 
-void workspace_answer(const struct arguments *arguments, const struct workspace_query *query)
+void workspace_write_optimal(const struct scalapack_arguments *arguments,
+                             const struct workspace_query *query)
 {
     enum type type = arguments->entry->type;
     const int64_t bytes[] = {type_bytes(type), type_bytes(type_real(type)), sizeof(int32_t)};

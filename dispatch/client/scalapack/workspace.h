@@ -14,7 +14,8 @@ struct workspace_query {
 };
 
 /* Asks ScaLAPACK, which is a collective call. Returns whether this rank's lengths suffice. */
-bool workspace_query(const struct arguments *arguments, const struct collective *collective,
-                     struct workspace_query *query);
+bool workspace_query(const struct scalapack_arguments *arguments,
+                     const struct collective *collective, struct workspace_query *query);
 
-void workspace_answer(const struct arguments *arguments, const struct workspace_query *query);
+void workspace_write_optimal(const struct scalapack_arguments *arguments,
+                             const struct workspace_query *query);

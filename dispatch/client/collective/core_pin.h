@@ -4,15 +4,15 @@
 
 #include <sched.h>
 
-struct home_core {
+struct core_pin {
     int core;
-    cpu_set_t binding; /* the thread's own */
+    cpu_set_t affinity; /* the thread's own */
 };
 
-struct home_core home_core_note(void);
+struct core_pin core_pin_prepare(void);
 
 /* Moves the thread there, and holds it until it leaves. */
-void home_core_enter(const struct home_core *home);
+void core_pin_apply(const struct core_pin *pin);
 
 /* Gives the thread its own binding back. */
-void home_core_leave(const struct home_core *home);
+void core_pin_undo(const struct core_pin *pin);
