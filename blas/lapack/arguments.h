@@ -1,4 +1,4 @@
-/* A LAPACK caller's arguments, found by what they mean. */
+/* A LAPACK caller's arguments, looked up by their enum argument. */
 #pragma once
 
 #include "base/sizes.h"
@@ -10,8 +10,9 @@
 /* A caller's arguments, and the call that they were read into. */
 struct lapack_call {
     struct call *call;
-    bool wide; /* its integers have 64 bits */
+    bool wide; /* the caller's integers have 64 bits */
     int count;
+    /* For each of the `count` arguments: what it is, and the caller's pointer. */
     enum argument listed[ROUTINE_MAX_ARGUMENTS];
     void *const *given;
 };
@@ -19,7 +20,8 @@ struct lapack_call {
 /* The caller's pointer, or NULL if the routine has no such argument. */
 void *lapack_argument(const struct lapack_call *lapack, enum argument argument);
 
-/* An integer of the caller's width, and a real number of the call's precision. */
+/* An argument's value: an integer of the caller's width, or a real number of the call's precision.
+ * Both return 0 if the routine has no such argument. */
 int64_t lapack_integer(const struct lapack_call *lapack, enum argument argument);
 double lapack_real(const struct lapack_call *lapack, enum argument argument);
 
@@ -27,8 +29,9 @@ double lapack_real(const struct lapack_call *lapack, enum argument argument);
 void lapack_store(const struct lapack_call *lapack, enum argument argument, int64_t index,
                   int64_t value);
 
-/* Fills in the call's flags, sizes and matrices. */
+/* Fills in the call's flags, dimensions and matrices. */
 void arguments_read(const struct lapack_call *lapack);
 
-/* Once the sizes are complete: a vector has no leading dimension among the arguments. */
+/* Gives each vector operand a leading dimension, since the arguments have none for it.
+ * call_complete_dimensions must have run. */
 void vectors_complete(const struct lapack_call *lapack);

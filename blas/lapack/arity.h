@@ -1,4 +1,4 @@
-/* Lists of so many parameters, a1 to aN, each written by a macro. */
+/* LIST_N(item) expands to item(a1), ..., item(aN), for parameter and argument lists. */
 #pragma once
 
 #define AS_POINTER(name) void *name

@@ -1,6 +1,7 @@
 /* The eigenvalues, and on request the eigenvectors, of a Hermitian matrix or pair. */
 #include "blas/lapack/lapack.h"
 
+/* Reads itype, and the bounds that the range uses. */
 static enum reason eigen_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
@@ -17,8 +18,8 @@ static enum reason eigen_prepare(const struct lapack_call *lapack)
     return REASON_NONE;
 }
 
-/* No vector has failed, and any element of each may be other than zero. LAPACK gives the latter
- * only for a whole spectrum, and callers give it no room otherwise. */
+/* Writes ifail, in which no vector has failed, and isuppz, in which every vector spans rows 1 to n.
+ * LAPACK writes isuppz only for a whole spectrum, and callers leave no room for it otherwise. */
 static void eigen_finish(const struct lapack_call *lapack)
 {
     const struct call *call = lapack->call;

@@ -11,9 +11,10 @@
 #include "client/route/route.h"
 #include "cpu/run.h"
 
-/* A larger size has a cube beyond 64 bits. */
+/* A cap on the dimension that volume_bound cubes, so that the cube fits 64 bits. */
 #define MAX_EDGE (INT64_C(1) << 21)
 
+/* Declines a workspace query, and a dimension that is too large for the device's solver. */
 static enum reason arguments_screen(const struct lapack_call *lapack)
 {
     const struct call *call = lapack->call;
@@ -35,7 +36,8 @@ static enum operand pivots_find(const struct call *call)
     return operand;
 }
 
-/* The device's pivots have 32 bits. */
+/* As route, for a caller with 64-bit pivots. The device's pivots have 32 bits, so they pass through
+ * a temporary copy. */
 static bool route_with_wide_pivots(struct routed_call *routed, enum abi abi, enum operand operand)
 {
     struct shape shape = call_shape(&routed->call, operand);
@@ -55,7 +57,8 @@ static bool route_with_wide_pivots(struct routed_call *routed, enum abi abi, enu
     return done;
 }
 
-/* Fills in the call's flags, sizes and arrays. Returns what speaks against the GPU, if anything. */
+/* Fills in the call's flags, dimensions and arrays. Returns a reason to decline it, or
+ * REASON_NONE. */
 static enum reason lapack_read(const struct binding *binding, struct lapack_call *lapack)
 {
     const struct entry *entry = binding->entry;
@@ -70,7 +73,7 @@ static enum reason lapack_read(const struct binding *binding, struct lapack_call
     return reason;
 }
 
-/* Returns whether the call is done. */
+/* Reads and routes the call. Returns true if it was offloaded and all its outputs are written. */
 static bool lapack_route(const struct binding *binding, void *const *given,
                          struct routed_call *routed)
 {
@@ -112,7 +115,7 @@ static cpu_function lapack_prepare(struct binding *binding)
     return binding_trampoline;
 }
 
-/* The cube of the largest size, for the gate. */
+/* The cube of the largest dimension: an upper bound on m * n * k, for the gate. */
 static uint64_t volume_bound(const struct binding *binding, const struct frame *frame)
 {
     int64_t edge = 0;
@@ -128,7 +131,8 @@ static void words_gather(const struct entry *entry, const struct frame *frame, v
         given[i] = *frame_word(frame, i);
 }
 
-/* A report's row goes by the call's work, for which the sizes alone are not enough. */
+/* The call's size as a power of 2, which selects its row in a report. The size follows from the
+ * call's work, which depends on its flags too, so this reads all arguments. */
 __attribute__((noinline)) static int size_power_read(const struct binding *binding,
                                                      const struct frame *frame)
 {
@@ -139,9 +143,9 @@ __attribute__((noinline)) static int size_power_read(const struct binding *bindi
     return rows_size_power(&call);
 }
 
-/* The same, remembered for the last call of a few routines, since reading all arguments takes
- * longer than a tiny call does. The key has 12 bits for each of three sizes, and 7 for each of four
- * flags. */
+/* size_power_read behind a per-thread, direct-mapped cache, since reading all arguments takes
+ * longer than a tiny call does. The key has 12 bits for each of up to three dimensions, and 7 for
+ * each of up to four flags. */
 static int size_power_cached(const struct binding *binding, const struct frame *frame)
 {
     static _Thread_local struct memo {
@@ -165,6 +169,7 @@ static int size_power_cached(const struct binding *binding, const struct frame *
     return memo->power;
 }
 
+/* Whether the call is small, and goes straight to the CPU library. If so, it has been counted. */
 static bool lapack_passes(const struct binding *binding, const struct frame *frame)
 {
     const struct entry *entry = binding->entry;
@@ -188,7 +193,9 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
         return NULL;
     if (!routed.open)
         return binding->target;
-    /* Not for a call that the screen has declined: the program's xerbla_ may never return. */
+    /* is_in_eigenproblem is not set for a call that the screen has declined (declined_ns is 0).
+     * Such a call may be invalid, and the program's xerbla_ may never return here to clear the
+     * flag. */
     bool was_in_eigenproblem = caller.is_in_eigenproblem;
     caller.is_in_eigenproblem |= call_operation(&routed.call)->fixed_route && routed.declined_ns;
     input_is_suspect = reason_suspects_input(routed.reason);

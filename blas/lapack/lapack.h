@@ -1,15 +1,17 @@
-/* What the LAPACK entry points share. Fortran passes everything by address, so each is a list of
- * pointers that its row in the table of names explains. They are not in libblas.so.3. */
+/* What the LAPACK entry points share. Fortran passes everything by address, so a call is a list of
+ * pointers that the routine's row in routines/names.c explains. These entry points are not in
+ * libblas.so.3. */
 #pragma once
 
 #include "blas/entry.h"
 #include "blas/lapack/arguments.h"
 
-/* For a routine whose arguments are not simply its operation's. Either function may be NULL. */
+/* Hooks for a routine whose arguments do not map directly to its operation. Either may be NULL. */
 struct adapter {
-    /* Changes the call before its sizes are completed. A reason declines it. */
+    /* Adjusts the call before call_complete_dimensions. Returns a reason to decline it, or
+     * REASON_NONE. */
     enum reason (*prepare)(const struct lapack_call *lapack);
-    /* Writes what else the caller is owed, once the operands are committed. */
+    /* Writes the routine's further outputs, once the operands are committed. */
     void (*finish)(const struct lapack_call *lapack);
 };
 

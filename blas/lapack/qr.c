@@ -1,13 +1,14 @@
 /* The QR factorisation, and what is done with it. */
 #include "blas/lapack/lapack.h"
 
+/* Q, the operation's C, overwrites A. */
 static enum reason ungqr_prepare(const struct lapack_call *lapack)
 {
     lapack->call->matrix[OPERAND_C] = lapack->call->matrix[OPERAND_A];
     return REASON_NONE;
 }
 
-/* A real routine takes 'T' and refuses 'C'. The operation knows only the latter. */
+/* A real routine accepts 'T' and refuses 'C'. The operation knows only 'C'. */
 static enum reason unmqr_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
@@ -16,6 +17,7 @@ static enum reason unmqr_prepare(const struct lapack_call *lapack)
     return REASON_NONE;
 }
 
+/* LAPACK's B holds both the right-hand sides (operand C) and the solutions (operand D). */
 static enum reason gels_prepare(const struct lapack_call *lapack)
 {
     lapack->call->matrix[OPERAND_C] = lapack->call->matrix[OPERAND_D];

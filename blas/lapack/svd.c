@@ -1,7 +1,8 @@
 /* The singular value decomposition, and least squares by it. */
 #include "blas/lapack/lapack.h"
 
-/* The letter 'O' asks for the first vectors in A's own array. */
+/* The letter 'O' asks for the first min(m, n) vectors, written over A. It becomes 'S' with A's
+ * array as the output. */
 static enum reason gesvd_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
@@ -16,7 +17,8 @@ static enum reason gesvd_prepare(const struct lapack_call *lapack)
     return REASON_NONE;
 }
 
-/* One letter serves both sides, and 'O' is for the longer vectors. */
+/* gesdd's jobz serves both sides. With 'O', the left vectors overwrite A if m >= n, and otherwise
+ * the right ones do. */
 static enum reason gesdd_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
@@ -26,6 +28,7 @@ static enum reason gesdd_prepare(const struct lapack_call *lapack)
     return gesvd_prepare(lapack);
 }
 
+/* Completes a gelss or gelsd. rcond travels in alpha, and LAPACK's B is both operands C and D. */
 static enum reason rcond_set(const struct lapack_call *lapack, double rcond)
 {
     struct call *call = lapack->call;
@@ -35,7 +38,7 @@ static enum reason rcond_set(const struct lapack_call *lapack, double rcond)
     return __builtin_isnan(rcond) ? REASON_NOT_FINITE : REASON_NONE;
 }
 
-/* It leaves the right vectors in A. */
+/* gelss leaves the right singular vectors in A. A negative rcond means machine precision. */
 static enum reason gelss_prepare(const struct lapack_call *lapack)
 {
     struct call *call = lapack->call;
@@ -45,7 +48,7 @@ static enum reason gelss_prepare(const struct lapack_call *lapack)
     return rcond_set(lapack, __builtin_isless(rcond, 0) ? type_epsilon(call->type) : rcond);
 }
 
-/* Its default differs from gelss's, and stands for more values of rcond. */
+/* gelsd's default is half of gelss's, and applies to any rcond outside (0, 1). */
 static enum reason gelsd_prepare(const struct lapack_call *lapack)
 {
     double rcond = lapack_real(lapack, ARG_ALPHA);

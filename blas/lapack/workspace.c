@@ -1,5 +1,5 @@
-/* Queries LAPACK into memory of ours, so that a call that is then declined has been left untouched.
- */
+/* The workspace query writes only to scratch variables, so the caller's arguments are untouched if
+ * the call is then declined. */
 #include "blas/lapack/workspace.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ _Thread_local bool workspaces_are_being_queried;
 static void query_make(const struct lapack_call *lapack, cpu_function target,
                        struct workspace_answers *answers)
 {
-    static const int64_t query = -1; /* in either width */
+    static const int64_t query = -1; /* reads as -1 in either integer width */
     int64_t unwanted = 0;
     const void *arguments[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0; i < lapack->count; i++) {
@@ -32,7 +32,8 @@ static void query_make(const struct lapack_call *lapack, cpu_function target,
     workspaces_are_being_queried = false;
 }
 
-/* The lengths that LAPACK documents can be more than it checks for, and more than its best. */
+/* A length is accepted if it reaches either the documented minimum or the query's optimum. LAPACK's
+ * documented minimum can be more than it checks for, and more than its optimum. */
 enum reason workspaces_check(const struct lapack_call *lapack, cpu_function target,
                              struct workspace_answers *answers)
 {

@@ -1,5 +1,6 @@
-/* The device needs none of a caller's workspaces. But LAPACK insists on their lengths, and on
- * return each starts with its best length. Both come from a query to the program's own LAPACK. */
+/* The device needs none of a caller's workspaces. But LAPACK refuses one that is too short, and
+ * returns the optimal length in the first element of each. So an offloaded call makes a workspace
+ * query to the program's own LAPACK. */
 #pragma once
 
 #include "blas/lapack/arguments.h"
@@ -14,12 +15,15 @@ struct workspace_answers {
     } first[3];
 };
 
-/* The queries that our query makes in turn are not the program's calls. */
+/* Set during that query. LAPACK's nested queries are not the program's calls, so lapack_enter
+ * passes them straight on. */
 extern _Thread_local bool workspaces_are_being_queried;
 
-/* For a call that is otherwise valid. Gives REASON_INVALID if a workspace is too short. */
+/* Makes the query, for a call that is otherwise valid. Returns REASON_INVALID if a workspace is too
+ * short. */
 enum reason workspaces_check(const struct lapack_call *lapack, cpu_function target,
                              struct workspace_answers *answers);
 
+/* Writes the optimal lengths to the first elements of the caller's workspaces. */
 void workspaces_write_optimal(const struct lapack_call *lapack,
                               const struct workspace_answers *answers);

@@ -4,7 +4,7 @@
 #include "client/offload/shared_copy.h"
 #include "client/route/caller.h"
 
-/* Fortran and CBLAS have the same order. */
+/* The arguments' indexes, which are the same in Fortran and CBLAS. */
 enum { PLACE_N, PLACE_X, PLACE_INCX, PLACE_Y, PLACE_INCY };
 
 void copy_gate_fortran(void);
@@ -25,7 +25,7 @@ static cpu_function copy_enter(const struct binding *binding, const struct frame
     int64_t element_bytes = type_bytes(binding->entry->type);
     int64_t from_step_bytes = frame_integer(binding, frame, PLACE_INCX) * element_bytes;
     int64_t to_step_bytes = frame_integer(binding, frame, PLACE_INCY) * element_bytes;
-    /* A binding's first call has not been through the gate. */
+    /* The first call through a binding bypasses copy_gate.S, so its test is repeated here. */
     if (from_step_bytes == element_bytes && to_step_bytes == element_bytes)
         return binding->target;
     struct strided_copy copy = {first_element(words[PLACE_X], count, from_step_bytes),

@@ -1,12 +1,13 @@
-/* The code of a ?copy's binding. A call jumps to the CPU library if n is below the binding's gate,
- * or both increments are 1. Any other goes to the trampoline. Only the low 32 bits of each integer
- * are read, which serves both widths: copy.c reads them again. */
+/* The fast path of ?copy, installed as binding.code. A call jumps to the CPU library if n is below
+ * binding.gate, or both increments are 1. Any other call goes to the trampoline. Only the low 32
+ * bits of each integer are read, which serves both widths: copy.c reads the integers again in
+ * full. */
 #include "blas/bind/layout.h"
 #include "blas/bind/marks.inc"
 
 #if defined(__x86_64__)
 
-/* It changes only rax. */
+/* r11 points to the binding. Only rax is clobbered. */
 .macro gate_body n, incx, incy
     movl \n, %eax
     cmpl BINDING_GATE(%r11), %eax
@@ -24,7 +25,8 @@
 
 #else
 
-/* `get` puts an argument in a register. It changes only x9, x10 and x17. */
+/* x16 points to the binding. `get` is the instruction that puts an argument in a register. Only x9,
+ * x10 and x17 are clobbered. */
 .macro gate_body get, n, incx, incy
     \get w9, \n
     ldr w10, [x16, BINDING_GATE]

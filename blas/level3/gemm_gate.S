@@ -1,12 +1,15 @@
-/* The code of a GEMM's binding on x86-64, where the integers have 32 bits. It does what
- * level3_enter does for a small call, without laying the arguments out in memory. */
+/* The fast path of gemm on x86-64 with 32-bit integers, installed as binding.code. It does what
+ * level3_enter does for a small call, without saving the arguments in a struct frame. On entry r11
+ * points to the binding. */
 #include "blas/bind/layout.h"
 #include "blas/bind/marks.inc"
 
 #if defined(__x86_64__)
 
-/* As small_counter_passes, with the volume in r10 and the offset of `caller` in rax. It goes to label 1
- * if the call is to be timed. A gate has 8 bytes, and stands for 8 counters of 64. */
+/* small_counter_passes in assembly, with m * n * k in r10 and the TLS offset of `caller` in rax. It
+ * jumps to label 1 if the call is to be timed, or has no counter. binding.gate is an offset in a
+ * table of 8-byte gates, and each gate has 8 counters of 64 bytes. So the counter is at offset
+ * (binding.gate + power) * 64, where power is log2(m * n * k) / 3. */
 .macro count_for_report
     cmpq $1 << 24, %r10
     jae 1f
@@ -21,14 +24,15 @@
     js 1f
     movq COUNTER_ROW(%r10), %rax
     movupd ROW_FLOPS(%rax), %xmm15
-    addpd COUNTER_FLOPS(%r10), %xmm15 /* and the bytes, which follow in both */
+    addpd COUNTER_FLOPS(%r10), %xmm15 /* adds `bytes` too, which follows `flops` in both */
     movupd %xmm15, ROW_FLOPS(%rax)
     incq ROW_CALLS(%rax)
 .endm
 
-/* Only rax, r10 and xmm15 are changed. A descriptor finds `caller` in a library that was opened late, and
- * costs one short call in any other. Before glibc 2.40 its first use in a thread may change the
- * vector registers, in which CBLAS has its scalars. */
+/* Only rax, r10 and xmm15 are clobbered. `caller` is found by a TLS descriptor, which works in a
+ * library that was opened late, and costs one short call in any other. Before glibc 2.40, a
+ * thread's first use of the descriptor may clobber the vector registers. So `has_scalars` saves
+ * xmm0 and xmm1, in which CBLAS passes alpha and beta. */
 .macro gate name, m, n, k, has_scalars
     .hidden binding_trampoline
     function_begin \name

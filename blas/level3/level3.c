@@ -1,6 +1,7 @@
-/* From a caller's arguments to the one descriptor, and back to the CPU if the call is declined. A
- * small call costs one multiplication, one comparison and one count. CBLAS has Fortran's arguments
- * after a layout, with flags, integers and real scalars by value. */
+/* Reads a level-3 call's arguments into a struct call, routes it, and passes it to the CPU library
+ * if it is declined. A small call costs only the product m * n * k, one comparison and one count.
+ * CBLAS has a layout followed by Fortran's arguments, with flags, integers and real scalars passed
+ * by value. */
 #include "blas/level3/level3.h"
 
 #include "blas/bind/handler.h"
@@ -25,16 +26,18 @@ _Static_assert(offsetof(struct small_counter, row) == COUNTER_ROW &&
                    offsetof(struct counts_row, flops) == ROW_FLOPS &&
                    offsetof(struct counts_row, bytes) == ROW_FLOPS + 8 &&
                    sizeof(struct small_counter) == 64 && COUNTER_SIZES == 8,
-               "and these");
+               "gemm_gate.S reads these fields too");
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, MAX_WORDS = 14 };
 
-/* A binding's places, among the words. A routine with a side has no k, and one without m has n. */
+/* What binding.places holds: the indexes among the frame's words of m, n, k and C, and the number
+ * of words. A routine that has `side` instead of k gives that, and one without m gives n twice. */
 enum { PLACE_M, PLACE_N, PLACE_K_OR_SIDE, PLACE_OUTPUT, PLACE_END };
 
 void gemm_gate_fortran(void);
 void gemm_gate_cblas(void);
 
+/* Whether the argument is among the frame's words. CBLAS passes real scalars in frame.reals. */
 static bool argument_is_word(const struct entry *entry, enum argument argument)
 {
     return entry->convention == FORTRAN || !argument_is_scalar(argument) ||
@@ -46,7 +49,7 @@ static bool entry_has_side(const struct entry *entry)
     return routines[entry->routine].arguments[0] == ARG_FLAG + FLAG_SIDE;
 }
 
-/* A value that CBLAS does not define gives an invalid letter. */
+/* Reads a flag as an upper-case letter. A value that CBLAS does not define gives '?'. */
 static char word_flag(const struct binding *binding, const struct frame *frame, int place,
                       enum flag flag)
 {
@@ -65,6 +68,7 @@ static char word_flag(const struct binding *binding, const struct frame *frame, 
     return (char)(index < strlen(values[flag].letters) ? values[flag].letters[index] : '?');
 }
 
+/* m * n * k, for the gate. */
 static uint64_t volume_read(const struct binding *binding, const struct frame *frame)
 {
     int64_t m = frame_integer(binding, frame, binding->places[PLACE_M]);
@@ -75,7 +79,7 @@ static uint64_t volume_read(const struct binding *binding, const struct frame *f
     return volume_of(m, n, word_flag(binding, frame, third, FLAG_SIDE) == 'L' ? m : n);
 }
 
-/* Returns whether the layout is valid. */
+/* Fills in the call from the arguments. Returns whether CBLAS's layout argument is valid. */
 static bool call_read(const struct binding *binding, const struct frame *frame, struct call *call)
 {
     const struct entry *entry = binding->entry;
@@ -109,12 +113,15 @@ static bool call_read(const struct binding *binding, const struct frame *frame, 
     return layout == ROW_MAJOR || layout == COLUMN_MAJOR;
 }
 
+/* C's address + 1, which is never 0. caller.declined holds this value while the CPU library runs a
+ * CBLAS call, so that level3_enter knows the nested Fortran call on the same C. */
 static uintptr_t reentry_guard(const struct binding *binding, const struct frame *frame)
 {
     return (uintptr_t)*frame_word(frame, binding->places[PLACE_OUTPUT]) + 1;
 }
 
-/* For when we have work to do after the library's routine. */
+/* Calls the CPU library's routine and returns. It replaces the jump where work follows the call, or
+ * where the re-entry guard must be set. */
 static void target_call(const struct binding *binding, const struct frame *frame)
 {
     typedef const void *w;
@@ -132,6 +139,7 @@ static void target_call(const struct binding *binding, const struct frame *frame
     caller.declined = 0;
 }
 
+/* Calls the program's xerbla_, or else the CPU library's, for the argument at `position`. */
 static void error_report(const struct call *call, int64_t position, const struct frame *frame)
 {
     char name[ROUTINE_NAME_BYTES];
@@ -143,7 +151,8 @@ static void error_report(const struct call *call, int64_t position, const struct
         name, &position, strlen(name));
 }
 
-/* For a name that no loaded library has. */
+/* Validates and computes a call whose binding has no target, from the CPU library's other
+ * routines. */
 static void call_run_without_target(const struct routed_call *routed, bool layout_is_valid,
                                     const struct frame *frame)
 {
@@ -155,6 +164,7 @@ static void call_run_without_target(const struct routed_call *routed, bool layou
         provider_run(routed->provider, call);
 }
 
+/* The slow path. Returns the routine to jump to, or NULL if the call is done. */
 __attribute__((noinline)) static cpu_function call_route(const struct binding *binding,
                                                          const struct frame *frame)
 {
@@ -180,7 +190,8 @@ static cpu_function level3_enter(const struct binding *binding, const struct fra
     const struct entry *entry = binding->entry;
     if (!binding->target)
         return call_route(binding, frame);
-    /* netlib's CBLAS calls the Fortran routine, and that is not a second call. */
+    /* Re-entry guard: netlib's CBLAS calls the Fortran routine, which must not be routed or counted
+     * as a second call. */
     if (entry->convention == FORTRAN && caller.declined == reentry_guard(binding, frame)) {
         caller.declined = 0;
         return binding->target;
@@ -223,8 +234,9 @@ static cpu_function level3_prepare(struct binding *binding)
     /* OpenBLAS's gemmt goes column by column, and in some versions refuses valid arguments. */
     if (entry->routine == ROUTINE_GEMMT && is_openblas)
         binding->target = NULL;
-    /* A jump leaves no mark in caller.declined, so it suits only a CBLAS that never calls the
-     * Fortran routine. OpenBLAS's own does not, but a separate CBLAS on top of it does. */
+    /* A jump does not set the re-entry guard in caller.declined, so it suits only a CBLAS that
+     * never calls the Fortran routine. OpenBLAS's own does not, but a separate CBLAS on top of it
+     * does. */
     binding->may_jump = binding->target && (entry->convention == FORTRAN ||
                                             (is_openblas && binding->provider->has_gemm));
     binding->gate = ((int64_t)entry->routine * TYPE_COUNT + entry->type) * 8;

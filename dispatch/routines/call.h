@@ -1,4 +1,4 @@
-/* The one descriptor of a call: column-major, with 64-bit sizes and upper-case flag letters. */
+/* The one descriptor of a call: column-major, with 64-bit dimensions and upper-case flags. */
 #pragma once
 
 #include <float.h>
@@ -49,8 +49,8 @@ enum op {
     OP_ADD,       /* C = alpha op(A) + beta C */
     OP_SCALE,     /* C = diag(B) C, or on side R C diag(B) */
     OP_TRMM_FROM, /* C = op(A) B, for a triangle A */
-    /* The SVD of a square A, with values in B and left vectors in C. The first is
-     * quick, puts V in D, and fails if it had to perturb A. The second puts V' there. */
+    /* The SVD of a square A, with singular values in B and left vectors in C. OP_SVD_POLAR is
+     * faster, puts V in D, and fails if it had to perturb A. OP_SVD_BIDIAGONAL puts V' in D. */
     OP_SVD_POLAR,
     OP_SVD_BIDIAGONAL,
     OP_COUNT
@@ -100,8 +100,8 @@ enum routine {
 
 enum type { F32, F64, C32, C64, TYPE_COUNT };
 
-/* An operation's row says what each is. In BLAS, C is always the output: it stands for the B of
- * trmm and trsm. */
+/* The operation's row says what each operand holds. In BLAS, C is always the output: it stands for
+ * the B of trmm and trsm. */
 enum operand {
     OPERAND_A,
     OPERAND_B,
@@ -146,22 +146,24 @@ struct call {
         struct {
             char side, uplo, trans_a, trans_b, diag;
             char job;       /* 'V' for vectors too, 'N' for values alone */
-            char job_right; /* in an SVD, where `job` is for the left vectors */
-            char range;   /* all eigenvalues, those in (low, high], or n of them from `first` on */
+            char job_right; /* an SVD's right vectors; `job` is then for the left */
+            /* Which eigenvalues: 'A' all, 'V' those in (low, high], 'I' n from `first` on. */
+            char range;
             char problem; /* LAPACK's itype, as a digit */
         };
     };
     int64_t m, n, k;
-    int64_t first; /* of a range, counted from 0 */
+    int64_t first; /* with range 'I': the first eigenvalue's index, counted from 0 */
     double low, high;
     struct scalar alpha, beta;
     struct matrix matrix[OPERAND_COUNT];
-    /* A count that comes back with the result, such as a rank. Until then, the most it can be. */
+    /* A count that comes back with the result: a matrix's rank, or the number of eigenvalues in a
+     * range. Until then, its upper bound. */
     int64_t count;
     enum routine routine; /* known only to the client */
 };
 
-/* An operand that these flags leave out has no rows. */
+/* The elements that an operand has. An operand that the call's flags leave out has 0 rows. */
 struct extent {
     int64_t rows, cols;
     char part; /* 'U' or 'L' for a triangle, else 0 */
@@ -172,7 +174,8 @@ struct block {
     int64_t row, col, rows, cols;
 };
 
-/* Its rows, or else its columns, from `first` to `end` - 1, counted within the block. */
+/* The block's rows (or columns, if `rows` is false) from `first` to `end` - 1, counted within the
+ * block. */
 static inline struct block block_lines(struct block block, bool rows, int64_t first, int64_t end)
 {
     return rows ? (struct block){block.row + first, block.col, end - first, block.cols}

@@ -1,4 +1,5 @@
-/* The extents, derived sizes and counts of work that rows of operations.c are written with. */
+/* The functions that the rows of operations.c point to: operands' extents, derived dimensions, and
+ * work in multiply-adds. */
 #pragma once
 
 #include "base/sizes.h"
@@ -46,7 +47,7 @@ static inline struct extent k_triangle_by_diag(const struct call *call)
     return (struct extent){call->k, call->k, call->uplo, call->diag == 'U'};
 }
 
-/* Eigenvectors fill all of A. Without them LAPACK destroys A, and we leave it as it is. */
+/* Eigenvectors fill all of A. Without them LAPACK destroys A, and blasmux leaves A unchanged. */
 static inline struct extent all_vectors(const struct call *call)
 {
     return call->job == 'V' ? k_by_k(call) : (struct extent){0};
@@ -103,7 +104,8 @@ static inline double cholesky_solve_work(const struct call *call)
     return k * k * (k / 6 + (double)call->n);
 }
 
-/* In a range, n is the most eigenvalues that it can hold, and the count is how many it does. */
+/* For a range of eigenvalues, n is the most that the range can hold, and `count` is how many were
+ * found. */
 
 static inline void range_complete(struct call *call)
 {
@@ -240,7 +242,7 @@ static inline double minimum_norm_work(const struct call *call)
     return least_squares_work(call) + 6 * shorter * shorter * shorter;
 }
 
-/* A real routine gives the imaginary parts of its eigenvalues apart. */
+/* A real geev returns the imaginary parts of its eigenvalues in a separate array. */
 static inline struct extent imaginary_parts(const struct call *call)
 {
     return type_is_complex(call->type) ? (struct extent){0} : k_vector(call);

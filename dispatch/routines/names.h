@@ -1,5 +1,6 @@
 /* The table of names, for entry points, errors, reports and settings. A row says which operation
- * serves a routine, where each argument stands, and what workspace its caller owes. */
+ * serves a routine, where each argument stands, and the least workspace that its caller must
+ * give. */
 #pragma once
 
 #include "routines/call.h"
@@ -23,9 +24,9 @@ enum argument {
     ARG_WORK_LENGTH, /* these three are in the order of struct lengths */
     ARG_REAL_WORK_LENGTH,
     ARG_INTEGER_WORK_LENGTH,
-    ARG_COUNT, /* gets the call's count */
+    ARG_COUNT, /* receives call.count */
     ARG_INFO,
-    /* Those that only an entry point reads or writes. */
+    /* Arguments that only an entry point reads or writes. */
     ARG_PROBLEM,
     ARG_LEFT_JOB,
     ARG_LOW,
@@ -44,16 +45,18 @@ enum argument {
 struct routine_row {
     const char *names[2]; /* real and complex, without the type's letter; NULL if there is none */
     enum op op;
-    uint16_t arguments[ROUTINE_MAX_ARGUMENTS + 1]; /* Fortran's, in order */
+    /* Each Fortran argument in order, as an enum argument, ending with ARG_END. */
+    uint16_t arguments[ROUTINE_MAX_ARGUMENTS + 1];
     struct lengths (*least_workspace)(const struct call *call);
 };
 
 extern const struct routine_row routines[ROUTINE_COUNT];
 
-/* "dgemm", say. Returns false for a pair that names no routine, such as a real hemm. */
+/* Writes a name such as "dgemm". Returns false if the routine lacks that type, like a real hemm. */
 bool routine_name(enum routine routine, enum type type, char name[ROUTINE_NAME_BYTES]);
 
-/* The inverse, for a lower-case name. "gemm" gives every type. Returns a mask of types, or 0. */
+/* Looks up a lower-case name, and sets *routine. Returns a mask with bit `type` set for each type
+ * that matches: one for "dgemm", all for "gemm", and none for an unknown name. */
 unsigned routine_find(const char *name, enum routine *routine);
 
 /* The first routine that the operation serves. */
@@ -63,7 +66,7 @@ enum routine routine_of(enum op op);
 int routine_arguments(enum routine routine, enum type type,
                       enum argument arguments[ROUTINE_MAX_ARGUMENTS]);
 
-/* The size that an argument stands for, or NULL if it is no size. */
+/* The field for ARG_M, ARG_N or ARG_K, or NULL for any other argument. */
 int64_t *argument_size(struct call *call, enum argument argument);
 
 /* Whether an element of a row's `arguments` applies to this type: see IF_REAL and IF_COMPLEX. */

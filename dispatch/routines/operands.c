@@ -87,7 +87,7 @@ struct matrix call_matrix_at(const struct call *call, enum operand operand, stru
                            call->matrix[operand].ld};
 }
 
-/* A letter that is neither of the two stays as it is, and so stays invalid. */
+/* Swaps `one` and `other`. Any other letter is unchanged, so an invalid flag stays invalid. */
 static void letter_flip(char *letter, char one, char other)
 {
     if (*letter == one)

@@ -11,7 +11,7 @@ struct shape {
     char part; /* as in struct extent */
     bool unit;
     bool is_input, is_output;
-    bool real_diagonal; /* its imaginary parts count as 0, and are written as 0 */
+    bool real_diagonal; /* the diagonal's imaginary parts are read and written as 0 */
 };
 
 /* Rows first to end - 1 of a column. */
@@ -19,15 +19,16 @@ struct row_range {
     int64_t first, end;
 };
 
+/* The operand's shape on entry to the call. */
 struct shape call_shape(const struct call *call, enum operand operand);
 
-/* The same on return, which may depend on the call's count. */
+/* The operand's shape on return, which may depend on call->count. */
 struct shape call_result_shape(const struct call *call, enum operand operand);
 
 /* The bytes of all input operands, or of all outputs, counting a shared matrix once. */
 double call_bytes(const struct call *call, bool output);
 
-/* Both ways together. */
+/* The bytes of the inputs plus those of the outputs. */
 double call_total_bytes(const struct call *call);
 
 /* Whether A and B are one and the same matrix. */

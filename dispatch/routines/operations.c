@@ -11,10 +11,12 @@ enum { A = OPERAND_A, B, C, D, E };
         real, complex        \
     }
 #define GATE(both) GATES(both, both)
-/* Below these a core computes a call about as fast as it could copy it to the GPU and back. */
+/* Gates, in multiply-adds. Below them a core computes a call about as fast as it could copy the
+ * operands to the GPU and back. */
 #define LEVEL_3_GATE GATES(CUBE(160), CUBE(100))
 #define SOLVER_GATE GATE(CUBE(200))
-/* In repeatable mode, these begin at an order at which any good GPU wins clearly. */
+/* In repeatable mode, symmetric eigenproblems, SVDs and general eigenproblems are offloaded from
+ * these orders, at which any good GPU wins clearly. */
 #define EIGEN_ORDER 1024
 #define SVD_ORDER 512
 #define GENERAL_ORDER 512
@@ -32,7 +34,7 @@ enum { A = OPERAND_A, B, C, D, E };
                     .column_ns = 30000, FIXED_ROUTE(7 * CUBE(SVD_ORDER))                        \
     }
 
-/* The arguments are D's. */
+/* The row of ELPA's generalised eigenproblems. The macro's arguments begin operand D's row. */
 #define INVERSE_FACTOR_ROW(...)                                                                 \
     {                                                                                           \
         PLAN_WHOLE, .letters = {[FLAG_UPLO] = "U", [FLAG_JOB] = "NV"},                          \
@@ -215,8 +217,9 @@ const struct operation operations[OP_COUNT] = {
          .complete = range_complete, .accepts = range_is_valid, .density = 3,
          .work = generalised_work, .efficiency = 0.1, .column_ns = 17000,
          FIXED_ROUTE(3 * CUBE(EIGEN_ORDER))},
-    /* As ELPA solves A x = lambda D x: by multiplying with inv(U), where D = U' U. The first leaves
-     * that inverse in D, with zeros below it. The second is given it there. */
+    /* These solve A x = lambda D x as ELPA does: by multiplying with inv(U), where D = U' U.
+     * OP_HEGV_INVERTING leaves inv(U) in D, with zeros below it. OP_HEGV_INVERTED is given inv(U)
+     * in D. */
     [OP_HEGV_INVERTING] =
         INVERSE_FACTOR_ROW(ROLE_BOTH, k_triangle, .result = k_by_k, .hermitian = true),
     [OP_HEGV_INVERTED] = INVERSE_FACTOR_ROW(ROLE_IN, k_triangle),
@@ -249,7 +252,7 @@ const struct operation operations[OP_COUNT] = {
                  .density = 8.0 / 3, .work = least_squares_work, .efficiency = 0.4,
                  .column_ns = 8000, .columns = least_of_m_and_n, .gate = SOLVER_GATE},
 
-    /* They differ only in the accuracy that is owed: see their drivers. */
+    /* These two differ only in the accuracy that they must reach: see their drivers. */
     [OP_GESVD] = SVD_ROW,
     [OP_GESDD] = SVD_ROW,
     /* Singular values up to alpha times the largest count as 0, and the count is the rank. D gets
@@ -273,7 +276,8 @@ const struct operation operations[OP_COUNT] = {
                  .complete = all_are_m, .density = 12, .efficiency = 0.01, .column_ns = 200000,
                  FIXED_ROUTE(12 * CUBE(GENERAL_ORDER))},
 
-    /* Of the kernels that only drivers launch, those that compute say what they write. */
+    /* Kernels that only drivers launch. Those that compute have a row, which lists only their
+     * outputs. */
     [OP_ADD] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
     [OP_SCALE] = {.operands = {[C] = {ROLE_BOTH, m_by_n}}},
     [OP_TRMM_FROM] = {.operands = {[C] = {ROLE_OUT, m_by_n}}, .density = 0.5},

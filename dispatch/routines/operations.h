@@ -8,19 +8,20 @@ enum role { ROLE_NONE, ROLE_IN, ROLE_OUT, ROLE_BOTH };
 
 enum element {
     ELEMENT_OWN,   /* of the call's type */
-    ELEMENT_REAL,  /* of its real type */
+    ELEMENT_REAL,  /* of the call's real type */
     ELEMENT_PIVOT, /* a row number from 1 to m, in 32 bits */
 };
 
 struct operand_row {
-    enum role role; /* for the device: C is no input of a product, whatever beta is */
+    enum role role; /* as the device sees it: a product's C is no input, whatever beta is */
     struct extent (*extent)(const struct call *call);
     enum element element;
-    /* On return, if that differs. It lies within the rows and columns of `extent`. */
+    /* The extent on return, or NULL if it is unchanged. It lies within the rows and columns of
+     * `extent`. */
     struct extent (*result)(const struct call *call);
     bool hermitian;     /* the imaginary parts of a triangle's diagonal count as 0 */
-    bool scale_matters; /* LAPACK would rescale it, or divide by it, if it were tiny */
-    bool replaces; /* this output may be given the very array of an input that is not written */
+    bool scale_matters; /* if the operand were tiny, LAPACK would rescale it or divide by it */
+    bool replaces;      /* this output may be the same array as an operand that is only an input */
 };
 
 enum plan_kind {
@@ -41,29 +42,33 @@ enum form {
 struct operation {
     enum plan_kind plan;
     enum form form;
-    bool conjugates;  /* a mirror image is the conjugate transpose */
-    bool inverts;     /* its triangle is solved with, not multiplied by */
-    bool is_kernel;   /* a device runs it as it stands; the planner cuts the others into such */
+    bool conjugates;  /* Hermitian: it uses the conjugate transpose, not the transpose */
+    bool inverts;     /* trsm: it solves with the triangle, where trmm multiplies */
+    bool is_kernel;   /* a device runs it directly; other level-3 calls are cut into kernels */
     bool writes_host; /* as a kernel, it may write C straight into staging */
 
-    const char *letters[FLAG_COUNT]; /* that each flag may be; NULL if it has no such flag */
+    const char *letters[FLAG_COUNT]; /* each flag's valid letters, or NULL for an unused flag */
     struct operand_row operands[OPERAND_COUNT];
-    void (*complete)(struct call *call); /* derives the sizes that callers do not give; or NULL */
-    bool (*accepts)(const struct call *call); /* any rule that ties sizes together; or NULL */
+    /* Derives the dimensions that callers do not give. May be NULL. */
+    void (*complete)(struct call *call);
+    /* Whether the dimensions are consistent with each other. May be NULL. */
+    bool (*accepts)(const struct call *call);
 
-    /* Multiply-adds are `density` times m n k, or what `work` gives. In a whole plan they are at
-     * most `density` times the cube of the largest size. */
+    /* A call's multiply-adds are what `work` returns or, if that is NULL, `density` times m n k.
+     * With PLAN_WHOLE they are at most `density` times the cube of the largest dimension. */
     double density;
     double (*work)(const struct call *call);
-    /* It reaches this share of gemm's rate, and spends a fixed time on each of its k columns. */
+    /* The cost model on the GPU: the fraction of gemm's flop rate that the operation reaches, and a
+     * fixed time for each column that it works on in sequence. */
     double efficiency, column_ns;
-    int64_t (*columns)(const struct call *call); /* their number, if that is not k */
+    int64_t (*columns)(const struct call *call); /* the number of those columns; NULL for k */
 
     double gate[2]; /* real and complex: the multiply-adds below which the GPU is not considered */
-    /* An eigenproblem or an SVD. Its signs or its order depend on the processor, and should repeat
-     * between runs. So the load never routes it. */
+    /* Set for an eigenproblem or an SVD. The signs of its vectors, or the order of its values,
+     * differ between CPU and GPU, and should repeat between runs. So its route never depends on the
+     * GPU's load. */
     bool fixed_route;
-    double repeatable_gate; /* such an operation's gate in repeatable mode */
+    double repeatable_gate; /* with fixed_route: replaces `gate` in repeatable mode */
 };
 
 extern const struct operation operations[OP_COUNT];
@@ -78,7 +83,7 @@ static inline bool call_is_whole(const struct call *call)
     return call_operation(call)->plan == PLAN_WHOLE;
 }
 
-/* The letter by which the call reaches the mirror image of a matrix. */
+/* The flag that gives the other triangle of a matrix: 'C' for a Hermitian operation, else 'T'. */
 static inline char call_mirror_letter(const struct call *call)
 {
     return call_operation(call)->conjugates ? 'C' : 'T';
@@ -89,10 +94,11 @@ static inline bool call_is_rank_update(const struct call *call)
     return call_operation(call)->form == FORM_RANK_K || call_operation(call)->form == FORM_RANK_2K;
 }
 
-/* Derives the sizes that the routine does not name, and the most that its count can be. */
+/* Derives the dimensions that are not among the routine's arguments, and the upper bound of
+ * call->count. */
 void call_complete_sizes(struct call *call);
 
-/* In the call's own type, so a complex one counts once. */
+/* Counted in the call's own type, so a complex multiply-add counts as one. */
 double call_multiply_adds(const struct call *call);
 
 /* How many columns are worked on one after another. */

@@ -13,8 +13,8 @@ static void part_add(struct parts *parts, struct call part, const struct call *c
     parts->calls[parts->count++] = part;
 }
 
-/* A block in which every element is logical. The inner dimension is cut where a symmetric factor
- * crosses its diagonal. */
+/* Adds the calls for a block of C that lies wholly in C's stored part. The inner dimension is cut
+ * where a symmetric factor crosses its diagonal. */
 static void rectangle_add(struct parts *parts, const struct call *call, struct block block)
 {
     if (block.rows <= 0 || block.cols <= 0)
@@ -29,7 +29,7 @@ static void rectangle_add(struct parts *parts, const struct call *call, struct b
     for (const struct term *term = product.terms; term < product.terms + product.count; term++) {
         for (int i = 0; i < 3; i++) {
             int64_t depth = cuts[i + 1] - cuts[i];
-            if (depth == 0 && i != 1) /* with k = 0, the middle one still scales C */
+            if (depth == 0 && i != 1) /* with k = 0, the middle cut still scales C */
                 continue;
             struct source sources[2] = {
                 product_source(call, term->left,
@@ -50,7 +50,7 @@ static void rectangle_add(struct parts *parts, const struct call *call, struct b
     }
 }
 
-/* The triangle of C in rows and columns first to first + order - 1. */
+/* Adds the call for the triangle of C in rows and columns first to first + order - 1. */
 static void triangle_add(struct parts *parts, const struct call *call, int64_t first, int64_t order)
 {
     enum form form = call_operation(call)->form;

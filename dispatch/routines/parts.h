@@ -15,6 +15,6 @@ struct parts {
  * nothing else of C. For trmm and trsm the block must span the order of A. */
 void parts_of_block(struct parts *parts, const struct call *call, struct block block);
 
-/* Whether C is better shared out by columns than by rows. Each share then needs the whole of A, and
- * otherwise the whole of B, or of an A that is on the right. */
+/* Whether C is better divided among GPUs by columns than by rows. Divided by columns, each part
+ * needs the whole of A. Divided by rows, each needs the whole of B, or of A if side is 'R'. */
 bool call_splits_into_columns(const struct call *call);

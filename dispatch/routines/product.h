@@ -1,5 +1,5 @@
-/* Every routine that does not overwrite an input is a sum of one or two matrix products. This is
- * that view of a call. The planner tiles it, and recovery cuts blocks from it. */
+/* A level-3 call as a sum of one or two matrix products, which every routine but trmm and trsm is.
+ * The planner tiles these products, and parts.c cuts blocks from them. */
 #pragma once
 
 #include "routines/operands.h"

@@ -49,7 +49,7 @@ bool call_is_trivial(const struct call *call)
            (!call_is_whole(call) && scalar_is(call->alpha, 0));
 }
 
-/* An operand's logical elements, as they lie in memory. */
+/* Where an operand's elements lie in memory: its address, and the bytes from column to column. */
 struct footprint {
     struct shape shape;
     uintptr_t start, pitch;
@@ -84,7 +84,8 @@ static uintptr_t footprint_end(const struct footprint *operand)
            (uintptr_t)(shape->rows * shape->element_bytes);
 }
 
-/* The columns of each ascend in memory, so one merging pass finds any two that meet. */
+/* Each operand's columns ascend in memory, so one pass, as in a merge, finds any two that
+ * overlap. */
 static bool footprints_overlap(struct footprint a, struct footprint b)
 {
     if (footprint_end(&a) <= b.start || footprint_end(&b) <= a.start)
@@ -119,8 +120,8 @@ static bool output_overlaps(const struct call *call, struct footprint written, e
 
 bool call_overlaps(const struct call *call)
 {
-    /* A caller leaves room for as many eigenpairs as it expects between two bounds, and does not
-     * say how many that is. */
+    /* With range 'V', a caller leaves room for as many eigenpairs as it expects, and does not say
+     * how many that is. So only the first is checked. */
     struct call least = *call;
     least.count = call->range == 'V' ? 1 : call->count;
     for (enum operand output = 0; output < OPERAND_COUNT; output++) {

@@ -1,17 +1,17 @@
-/* Whether a call's arguments are valid, by its two rows. */
+/* Whether a call's arguments are valid, by its rows in operations.c and names.c. */
 #pragma once
 
 #include "routines/call.h"
 
-/* Whether every flag that the operation has holds one of its letters, and its sizes suit each
- * other. */
+/* Whether every flag that the operation has holds a valid letter, and the dimensions are consistent
+ * with each other. */
 bool call_is_consistent(const struct call *call);
 
 /* The position of the first invalid argument in the routine's Fortran argument list, as xerbla_
- * expects it, or 0 if all are valid. Sizes that do not suit each other give the last position. */
+ * expects it, or 0 if all are valid. Inconsistent dimensions give the last position. */
 int call_invalid_argument(const struct call *call);
 
-/* The rest take a valid call. */
+/* The functions below need a valid call. */
 
 /* Nothing to multiply: a zero dimension, or alpha = 0. */
 bool call_is_trivial(const struct call *call);

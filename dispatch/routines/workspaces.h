@@ -1,11 +1,11 @@
-/* The least workspaces that LAPACK 3.12 accepts, for the rows of names.c. Sizes are valid, and at
- * most 2^30. */
+/* The least workspaces that LAPACK 3.12 accepts, for the rows of names.c. The call's dimensions
+ * must be valid, and at most 2^30. */
 #pragma once
 
 #include "base/sizes.h"
 #include "routines/call.h"
 
-/* Of LAPACK's work, rwork and iwork, in elements. */
+/* The lengths of LAPACK's work, rwork and iwork, in elements. */
 struct lengths {
     int64_t of[3];
 };
@@ -88,7 +88,7 @@ static inline struct lengths gelss_workspace(const struct call *call)
 
 static inline struct lengths gelsd_workspace(const struct call *call)
 {
-    enum { LEAF = 25 }; /* the order at which it stops dividing */
+    enum { LEAF = 25 }; /* SMLSIZ: the order at which divide and conquer stops */
     int64_t shorter = min64(call->m, call->n);
     int64_t levels = shorter > LEAF ? log2_floor(shorter / (LEAF + 1)) + 1 : 0;
     int64_t dividing = type_is_complex(call->type)
