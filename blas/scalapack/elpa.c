@@ -7,17 +7,21 @@
 #include "blas/scalapack/entry.h"
 #include "blas/scalapack/library.h"
 
-/* What one of our names has found in the ELPA that first called it. */
+/* One entry point's cache of what it found in the first ELPA that called it. */
 struct elpa_binding {
     const char *name;
     struct elpa_entry entry;
+    /* Set by the one thread that fills in `entry`. */
     atomic_flag is_claimed;
-    const void *_Atomic vtable; /* that ELPA's, once `entry` is complete */
+    /* That ELPA's vtable. Its release store publishes `entry` to the acquire load in elpa_enter. */
+    const void *_Atomic vtable;
 };
 
+/* Whether the last elpa_autotune_step asked ELPA to time the calls that follow. */
 static atomic_bool is_tuned;
 
-/* A process may have two ELPAs, with and without OpenMP, so each call goes to its object's own. */
+/* A process may have two ELPAs, with and without OpenMP. Each call goes to the one that holds the
+ * vtable of its `self`, given[0]. Only the first ELPA's symbols are cached. */
 static void elpa_enter(struct elpa_binding *binding, void *const *given)
 {
     const void *vtable = ((const struct elpa_object *)given[0])->vtable;
@@ -82,8 +86,8 @@ ELPA(elpa_generalized_eigenvectors_d, ELPA_GENERALIZED_EIGENVECTORS, F64, 7)
 ELPA(elpa_generalized_eigenvectors_fc, ELPA_GENERALIZED_EIGENVECTORS, C32, 7)
 ELPA(elpa_generalized_eigenvectors_dc, ELPA_GENERALIZED_EIGENVECTORS, C64, 7)
 
-/* A step of autotuning returns true if ELPA is to time the calls before the next step. It would
- * find no time for a pooled one. */
+/* elpa_autotune_step returns true if ELPA is to time the calls before the next step. ELPA would
+ * record no time for a pooled call, so those calls stay with ELPA. */
 typedef int32_t tuning_step(const struct elpa_object *self, void *state, int32_t *error);
 __attribute__((visibility("default")))
 tuning_step autotune_step __asm__(MODULE "elpa_autotune_step");

@@ -1,4 +1,5 @@
-/* Binds each entry point at its first call, so that ScaLAPACK may be loaded after us. */
+/* Binds each entry point lazily, at its first call, so that ScaLAPACK may be loaded after
+ * blasmux. */
 #include "blas/scalapack/entry.h"
 
 #include "blas/scalapack/library.h"
@@ -17,7 +18,9 @@ void scalapack_enter(struct scalapack_entry *entry, void *const *given)
         blasmux_private_pool(&entry->pooled, given);
         return;
     }
-    /* No lock is held around the dynamic linker. Threads that race find the same answer. */
+    /* No lock is held around the dynamic linker: threads that race find the same symbols. The
+     * winner of the compare-and-swap caches them, and its release store of BOUND publishes
+     * entry->pooled to the acquire load above. */
     struct pooled_entry found = {entry->pooled.routine, entry->pooled.type,
                                  library_require(entry->name, NULL)};
     found.blacs = blacs_find(found.target);
@@ -29,7 +32,8 @@ void scalapack_enter(struct scalapack_entry *entry, void *const *given)
     blasmux_private_pool(&found, given);
 }
 
-/* The width of PBLAS's panels. The result has 64 bits so that it can pass on either kind. */
+/* pilaenv_ tells PBLAS the width of its panels. This one raises it to blasmux_private_panel_width.
+ * The result has 64 bits so that it can pass on an integer of either width. */
 typedef int64_t panel_query(const void *context, const char *type, size_t length);
 __attribute__((visibility("default"))) panel_query pilaenv_;
 

@@ -1,5 +1,5 @@
-/* What ScaLAPACK's entry points share. Fortran passes everything by address, so each is a list of
- * pointers that its row in client/scalapack/names.c explains. */
+/* What ScaLAPACK's entry points share. Fortran passes everything by address, so a call is a list of
+ * pointers that the routine's row in client/scalapack/names.c explains. */
 #pragma once
 
 #include <stdatomic.h>

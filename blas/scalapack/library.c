@@ -1,5 +1,5 @@
-/* Looks where the dynamic linker would, and then in libraries that were loaded privately, as
- * Python's are. A library that we keep an address in is never unloaded. */
+/* Looks up symbols where the dynamic linker would, and then in libraries that were loaded with
+ * RTLD_LOCAL, as Python's are. A library whose symbol is returned is never unloaded. */
 #include "blas/scalapack/library.h"
 
 #include <dlfcn.h>
@@ -23,7 +23,8 @@ struct nth_object {
     char path[PATH_MAX];
 };
 
-/* The path is copied out, since dlopen inside dl_iterate_phdr could deadlock. */
+/* A dl_iterate_phdr callback that finds the path of object number nth->left. The path is copied
+ * out, since dlopen inside dl_iterate_phdr could deadlock. */
 static int object_count_down(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size;
@@ -40,7 +41,7 @@ static const char *library_path_of(const void *address)
     return address && dladdr(address, &info) ? info.dli_fname : NULL;
 }
 
-/* In a loaded library or in what it depends on. */
+/* Looks in a library that is already loaded, and in its dependencies. Returns NULL on failure. */
 static void *library_find(const char *path, const char *name)
 {
     void *library = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -50,7 +51,7 @@ static void *library_find(const char *path, const char *name)
     return address;
 }
 
-/* The first that some library defines itself, other than this one. */
+/* Returns the first definition in any loaded library other than this one, or NULL. */
 static void *anywhere_find(const char *name)
 {
     static const char here = 0;
@@ -65,18 +66,20 @@ static void *anywhere_find(const char *name)
     }
 }
 
+/* Marks the library that holds `address` as RTLD_NODELETE, and returns the address as a
+ * function. */
 static cpu_function symbol_pin(void *address)
 {
     const char *path = library_path_of(address);
     void *library = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
     if (library)
         dlclose(library);
-    dlerror(); /* our failed look-ups are not the program's */
+    dlerror(); /* hides these failed look-ups from the program */
     return (union symbol){address}.function;
 }
 
-/* In the global scope, then from the library that holds an address, and then anywhere: MKL's
- * ScaLAPACK does not name its BLACS among the libraries that it needs. */
+/* Looks in `scope`, then in the library that holds the address `inside`, and then in every library.
+ * The last is for MKL's ScaLAPACK, which does not list its BLACS in DT_NEEDED. */
 static cpu_function symbol_find(void *scope, const void *inside, const char *name)
 {
     void *address = dlsym(scope, name);
@@ -99,7 +102,7 @@ cpu_function library_require(const char *name, const void *inside)
     return function;
 }
 
-/* Finds all of the names, or none. */
+/* Fills in `functions`, which are all NULL if any name is missing. */
 static void symbols_find(const void *inside, const char *const *names, int count,
                          cpu_function *functions)
 {
@@ -148,8 +151,8 @@ static bool elpa_has_type(const void *inside, enum type type)
     return library_find(library_path_of(inside), name) != NULL;
 }
 
-/* ELPA tells its version by no function. Releases 2022.11 to 2026.02 have these sonames, and one
- * whose interface is not compatible gets another number. */
+/* ELPA has no function that gives its version, so the soname is used. Releases 2022.11 to 2026.02
+ * have these sonames, and a release with an incompatible interface gets another number. */
 cpu_function elpa_getter_find(const void *inside, enum type type)
 {
     static const char *const sonames[] = {"libelpa.so.19", "libelpa_openmp.so.19",

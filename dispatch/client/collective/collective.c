@@ -1,5 +1,6 @@
-/* Puts a call to the vote, hands it to its library if it is declined, and records it. The library
- * may then make calls of its own that we take, which come here too. */
+/* The top of a collective call: tries to pool it, forwards it to the program's own library if it is
+ * declined, and records it for the report. That library may make nested calls to routines that
+ * blasmux intercepts, so collective_run is re-entrant. */
 #include "client/collective/collective.h"
 
 #include <string.h>
@@ -11,10 +12,10 @@
 #include "client/report/tally.h"
 #include "client/route/caller.h"
 
-/* The routine that this thread is in, having been declined. */
+/* The innermost declined call that this thread's library is running. */
 static _Thread_local struct declined {
-    enum reason reason; /* REASON_NONE if there is no such routine */
-    bool is_final;      /* all its ranks were told so, and none votes on its inner calls */
+    enum reason reason; /* why it was declined; REASON_NONE if there is no such call */
+    bool is_final;      /* its nested calls skip the vote; the same on all of its ranks */
 } declined;
 
 bool collective_is_small(const struct call *call)
@@ -23,13 +24,15 @@ bool collective_is_small(const struct call *call)
     return dimension < COLLECTIVE_GATE && settings_get()->scalapack != SCALAPACK_ALWAYS;
 }
 
-/* The parts of such a call would fare no better on the GPU than the whole. */
+/* Whether the nested calls of a call that was declined for `reason` would fare no better on the GPU
+ * than the whole. */
 static bool reason_is_final(const struct call *call, enum reason reason)
 {
     return reason == REASON_SLOWER || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE ||
            (call_is_whole(call) && reason_suspects_input(reason));
 }
 
+/* Forwards a declined call to the program's library, with `declined` set for its nested calls. */
 static void library_call(const struct collective *collective, enum reason reason)
 {
     struct declined outer = declined;
@@ -42,6 +45,7 @@ static void library_call(const struct collective *collective, enum reason reason
     declined = outer;
 }
 
+/* Fills in the grid and the operands' layouts. Returns a reason if the ranks must not vote. */
 static enum reason operands_locate(struct collective *collective)
 {
     if (!vote_is_safe() && collective->front_end->ranks(collective) > 1)
@@ -51,6 +55,7 @@ static enum reason operands_locate(struct collective *collective)
     return collective->front_end->locate(collective);
 }
 
+/* Makes the call, pooled or else by the library. Returns REASON_NONE if it was pooled. */
 static enum reason vote_and_call(struct collective *collective)
 {
     struct leader leader = {0};
@@ -82,7 +87,8 @@ void collective_run(struct collective *collective, enum reason reason)
         return;
     }
     reason = reason ? reason : operands_locate(collective);
-    /* The library's own thin calls are not the program's, and are not recorded. */
+    /* A nested call that is declined without a vote is the library's call and not the program's, so
+     * it is not recorded. */
     if (reason && declined.reason) {
         library_call(collective, reason);
         return;

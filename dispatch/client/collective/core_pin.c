@@ -1,5 +1,5 @@
-/* Binds a waiting rank to one core, and frees it again. A thread that is bound already, or whose
- * binding cannot be read, is left alone. */
+/* Pins a waiting rank's thread to one core, and unpins it. A thread that is already bound to one
+ * core, or whose affinity cannot be read, is left alone. */
 #include "client/collective/core_pin.h"
 
 struct core_pin core_pin_prepare(void)

@@ -1,18 +1,20 @@
-/* Keeps a rank on the core that it had before it slept. MPI's waits spin, so two ranks that wake on
- * one core take a time slice for each message between them. */
+/* Keeps a rank on the core that it had before it slept. MPI busy-waits, so two ranks that woke on
+ * one core would need a scheduler time slice for each message between them. */
 #pragma once
 
 #include <sched.h>
 
 struct core_pin {
+    /* Where the thread ran at core_pin_prepare, or -1 to leave the thread alone. */
     int core;
-    cpu_set_t affinity; /* the thread's own */
+    cpu_set_t affinity; /* the thread's mask, for core_pin_undo */
 };
 
+/* Notes the calling thread's current core and affinity mask, and changes nothing. */
 struct core_pin core_pin_prepare(void);
 
-/* Moves the thread there, and holds it until it leaves. */
+/* Binds the thread to pin->core until core_pin_undo. */
 void core_pin_apply(const struct core_pin *pin);
 
-/* Gives the thread its own binding back. */
+/* Restores the thread's affinity mask. */
 void core_pin_undo(const struct core_pin *pin);

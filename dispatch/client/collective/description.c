@@ -1,4 +1,4 @@
-/* What the vote and the leader ask of a description. */
+/* Queries on a struct collective, for the vote and the leader. */
 #include "client/collective/description.h"
 
 #include <string.h>

@@ -1,7 +1,8 @@
-/* libblasmux_scalapack.so has the names of the distributed libraries, and finds the program's own.
- * Our BLAS library has the process's one client. This header and those of the same name in each
- * front end's folder are all that the two know of each other. They are no API. */
+/* libblasmux_scalapack.so exports the routines of the distributed libraries, and finds the
+ * program's own definitions. The process's only client is in blasmux's BLAS library. This header
+ * and each front end's entry.h are the whole interface between those two libraries, and are
+ * private. */
 #pragma once
 
-/* Says that libblasmux_scalapack.so has been loaded. */
+/* Tells the rank registry that this process has loaded libblasmux_scalapack.so. */
 __attribute__((visibility("default"))) void blasmux_private_register_rank(void);

@@ -1,4 +1,4 @@
-/* Meetings and messages over any transport, and the identity of a node. */
+/* All-reduce and point-to-point messages over any transport, and the identity of a node. */
 #include "client/collective/grid.h"
 
 #include <stdatomic.h>
@@ -10,6 +10,8 @@
 #include "base/sizes.h"
 #include "settings/settings.h"
 
+/* The first fence orders this rank's earlier accesses to the pool before its contribution. The
+ * second orders its later accesses after the result, which needs every rank's contribution. */
 void grid_allreduce_max(const struct grid *grid, void *words, size_t bytes)
 {
     atomic_thread_fence(memory_order_seq_cst);
@@ -49,7 +51,8 @@ int32_t grid_hash(int32_t hash, const void *data, size_t bytes)
     return (int32_t)(state & INT32_MAX);
 }
 
-/* A pool is found by its leader's pid, and a server by an abstract socket. */
+/* Hashes the boot id with the pid and network namespaces, because a pool is found by its leader's
+ * pid, and a server by an abstract socket. */
 static int32_t node_identify(void)
 {
     static const char *const namespaces[] = {"/proc/self/ns/pid", "/proc/self/ns/net"};

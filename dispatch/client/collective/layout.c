@@ -1,9 +1,10 @@
-/* Block 0 of an axis may have a size of its own. Block j belongs to the process that is j places
- * after the source. */
+/* Block 0 of an axis has `first_block` indexes, and later blocks have `block`. Block j belongs to
+ * process (source + j) mod processes. */
 #include "client/collective/layout.h"
 
 #include "base/sizes.h"
 
+/* The number of the process's first block. */
 static int64_t axis_distance(const struct axis *axis, int64_t process)
 {
     return (process - axis->source + axis->processes) % axis->processes;
@@ -33,7 +34,7 @@ struct axis_segment axis_segment_at(const struct axis *axis, int64_t process, in
         return (struct axis_segment){local - axis->start, axis->length - local};
     if (distance == 0 && local < axis->first_block)
         return (struct axis_segment){local - axis->start, axis->first_block - local};
-    /* As if the first block were like the others. */
+    /* The local index as it would be if block 0 were as long as the others. */
     int64_t even = distance == 0 ? local - axis->first_block + axis->block : local;
     int64_t block = even / axis->block * axis->processes + distance;
     int64_t within = even % axis->block;

@@ -1,4 +1,5 @@
-/* The server sees a plain call from one client, and knows nothing of grids. */
+/* The leader's part of a pooled call. The server sees a plain call from one client, and knows
+ * nothing of grids. */
 #include "client/collective/leader.h"
 
 #include "client/job/fingerprint.h"
@@ -8,7 +9,8 @@
 #include "client/route/caller.h"
 #include "client/route/route.h"
 
-/* Nothing is gathered yet, so the sample is of the leader's own blocks. */
+/* The call's key in the job's table. Nothing is gathered yet, so only the leader's own blocks are
+ * sampled. */
 static uint64_t local_fingerprint(const struct collective *collective)
 {
     const struct position own = collective->grid.own;
@@ -16,7 +18,7 @@ static uint64_t local_fingerprint(const struct collective *collective)
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const struct distributed *array = &collective->inputs[operand];
         struct shape shape = call_shape(&collective->call, operand);
-        /* Pivots lie in the ranks' arrays in a way of their own. */
+        /* Pivots are not sampled, since the ranks store them in a layout of their own. */
         if (!shape.is_input || call_operation(&collective->call)->operands[operand].element)
             continue;
         struct block owned = layout_local_block(array, &shape, own);
@@ -45,7 +47,8 @@ static enum reason leader_decide(struct leader *leader, const struct collective 
     return decision_make(&leader->decision);
 }
 
-/* What is known against the GPU without waiting. The server starts while the ranks gather. */
+/* Returns a reason to decline that can be found without waiting for a server. If there is no
+ * connection yet, it starts one, so that the server comes up while the ranks gather. */
 static enum reason server_precheck(const struct decision *decision, int64_t bytes)
 {
     struct client_context *context = context_take();
@@ -80,8 +83,9 @@ struct pool_header *leader_offer_pool(struct leader *leader, const struct collec
     return pool;
 }
 
-/* ScaLAPACK's pivots count from the top of the array, and LAPACK's from the top of the operand.
- * Returns whether they were all rows of the operand. */
+/* Converts the pivots in the pool. ScaLAPACK's count from the top of the global array, and LAPACK's
+ * from the top of the operand. `to_pool` converts input pivots to LAPACK's form; otherwise output
+ * pivots get ScaLAPACK's. Returns false if a pivot is not a row of the operand. */
 static bool pivots_shift(const struct collective *collective, bool to_pool)
 {
     const struct call *call = &collective->call;
@@ -115,7 +119,7 @@ enum reason leader_offload(struct leader *leader, struct collective *collective,
 
 void leader_decline(struct leader *leader, const struct collective *collective, enum reason reason)
 {
-    /* A rank may have objected before anything was decided. */
+    /* The vote may have declined the call before leader_decide ran. */
     if (!leader->decision.call)
         leader->decision = (struct decision){&collective->call, .pooled = &leader->costs};
     if (!reason_is_inherent(reason))

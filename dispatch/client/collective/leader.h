@@ -1,32 +1,36 @@
-/* What one rank of the grid does for all: it has the call weighed, provides the pool, and makes the
- * plain call. */
+/* What the leader, the grid's rank (0, 0), does for all ranks: it chooses between GPU and CPU,
+ * provides the pool, and offloads the gathered call. */
 #pragma once
 
 #include "client/collective/description.h"
 #include "client/collective/pool.h"
 #include "client/route/decision.h"
 
-/* It starts as zero bytes, and lasts through all the rounds of one call. */
+/* The leader's state through all rounds of one call. It must start zeroed. */
 struct leader {
     struct grid_costs costs;
-    struct decision decision; /* without a call, until one was made */
+    struct decision decision; /* decision.call is NULL until the decision is made */
 };
 
-/* The leader's word to the grid. The others bring zeros to that meeting. */
+/* What the leader broadcasts after the vote. The broadcast is an all-reduce to which the other
+ * ranks contribute zeros. */
 struct pool_offer {
-    int32_t reason;
-    int32_t node;
-    int32_t is_new;
+    int32_t reason; /* why the leader declines the call, or REASON_NONE */
+    int32_t node;   /* the leader's grid_node_id */
+    int32_t is_new; /* the pool was made for this call, and has no pages yet */
     struct pool_name pool;
 };
 
-/* Returns the pool, unless the offer has a reason. It starts to connect, and does not wait. */
+/* Decides the call and fills in `offer`. Returns a pool of at least `bytes`, or NULL if
+ * offer->reason is set. It starts to connect to a server, and does not wait. */
 struct pool_header *leader_offer_pool(struct leader *leader, const struct collective *collective,
                                       bool is_multi_node, int64_t bytes, struct pool_offer *offer);
 
-/* Runs the gathered call, and sets its count. The results replace the inputs in the pool. After a
- * failure the device may still write there, and *again says whether another round should follow. */
+/* Offloads the gathered call, and sets call.count. The results replace the inputs in the pool.
+ * After a failure the device may still write to the pool, and *again says whether another round
+ * should follow. */
 enum reason leader_offload(struct leader *leader, struct collective *collective, bool *again);
 
-/* The call goes to its library. Equal calls of other grids are to follow it there. */
+/* Logs that the call goes to its library, and notes that in the job's table, so that equal calls on
+ * other grids do the same. */
 void leader_decline(struct leader *leader, const struct collective *collective, enum reason reason);

@@ -1,5 +1,5 @@
-/* A pool is a sealed memfd, which other ranks open through /proc. It is released only by replacing
- * it, since the server has its pages pinned. */
+/* A pool is a sealed memfd, which other ranks open as /proc/PID/fd/FD. Its memory is released only
+ * by dropping the whole pool, since the server has its pages pinned. */
 #include "client/collective/pool.h"
 
 #include <fcntl.h>
@@ -15,7 +15,8 @@
 #include "client/offload/contexts.h"
 #include "protocol/message.h"
 
-/* How long a leader may take to leave a meeting that another rank has left. */
+/* How long pool_wait sleeps in POOL_GATHERING: the time that the leader may need to return from an
+ * all-reduce that this rank has returned from. */
 #define GATHERING_TIMEOUT_NS (50 * MILLISECOND)
 
 /* MADV_POPULATE_WRITE and MADV_COLLAPSE, which older headers lack. */
@@ -27,10 +28,12 @@ struct pool_mapping {
     struct pool_name name;
 };
 
+/* The pool that this process leads, with its memfd and its region's number. */
 static struct pool_mapping own;
 static struct kept_fd own_file;
 static int own_region;
-static struct pool_mapping attached[MAX_ATTACHED]; /* the latest first */
+/* other leaders' pools; an LRU list, newest first */
+static struct pool_mapping attached[MAX_ATTACHED];
 
 static int64_t name_bytes(const struct pool_name *name)
 {
@@ -89,7 +92,8 @@ static void pool_create(int64_t bytes)
 struct pool_header *pool_provide(int64_t bytes, int64_t limit_bytes, struct pool_name *name)
 {
     if (pool_growth_bytes(bytes)) {
-        /* Calls that each need a little more must not each pay for new pages. */
+        /* Grow geometrically, so that a series of slightly larger calls does not pay for new pages
+         * each time. */
         int64_t grown_bytes = min64(name_bytes(&own.name) * 3 / 2, limit_bytes);
         pool_drop();
         pool_create(round_up(max64(bytes, grown_bytes), HUGE_PAGE_BYTES));
@@ -114,7 +118,8 @@ static void pool_detach_retired(void)
 
 bool pool_may_be_kept(const struct pool_name *name, int32_t ranks)
 {
-    /* The leader speaks for the node's memory, and another rank only for its own address space. */
+    /* The leader checks the node's free memory. Another rank checks only if its own address space
+     * is limited. */
     return (name->pid != getpid() && !host_address_space_is_limited()) ||
            free_memory_is_ample(name_bytes(name), ranks);
 }
@@ -132,7 +137,8 @@ static struct pool_header *pool_map(const struct pool_name *name)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", name->pid, name->fd);
-    /* Looked at first, since opening some other file could have an effect. */
+    /* stat comes before open, since the descriptor may be some other file, and opening that could
+     * have a side effect. */
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
         (int32_t)(file.st_ino & INT32_MAX) != name->inode || file.st_size != name_bytes(name))
@@ -164,14 +170,15 @@ struct pool_header *pool_attach(const struct pool_name *name)
     return found.header;
 }
 
-/* The kernel may decline either advice. The pages then come one by one, as they are touched. */
+/* The kernel may refuse either madvise. The pages are then faulted in one by one, as they are
+ * touched. */
 void pool_populate(struct pool_header *pool, const struct pool_name *name, int32_t part,
                    int32_t parts)
 {
     int64_t first = (int64_t)name->huge_pages * part / parts;
     int64_t count = (int64_t)name->huge_pages * (part + 1) / parts - first;
     char *start = (char *)pool + first * HUGE_PAGE_BYTES;
-    /* A stretch with no page at all is not collapsed. */
+    /* MADV_COLLAPSE skips a huge page's range that has no page at all, so touch each range. */
     for (int64_t i = 0; i < count; i++)
         ((volatile char *)start)[(i + 1) * HUGE_PAGE_BYTES - 1] = 0;
     madvise(start, (size_t)(count * HUGE_PAGE_BYTES), ADVICE_COLLAPSE);
@@ -185,8 +192,9 @@ void pool_set_stage(struct pool_header *pool, enum pool_stage stage)
         futex_wake(&pool->stage, INT_MAX);
 }
 
-/* A sleeper does not drive MPI, and the leader may still need a message of its. So it sleeps on
- * only once the leader has left the meeting. */
+/* A sleeping rank makes no MPI progress, and the leader may still need this rank's last message of
+ * the all-reduce after the gather. So the sleep has a timeout until POOL_WORKING shows that the
+ * leader has returned from that all-reduce. */
 void pool_wait(struct pool_header *pool)
 {
     int64_t end_ns = clock_now_ns() + GATHERING_TIMEOUT_NS;

@@ -1,10 +1,16 @@
-/* A collective call is a plain call on a gathered matrix:
+/* A pooled call is a plain call on gathered matrices. One round has six phases, each of which ends
+ * in an all-reduce that is also a barrier:
  *
- *   vote, offer, copy in, meet, wait for the leader, verdict, copy out, meet
+ *   vote      any rank may decline the call
+ *   offer     the leader decides, and broadcasts the pool's name
+ *   attach    the ranks map the pool, and check their workspaces
+ *   gather    the ranks copy their blocks into the pool
+ *   compute   the leader offloads the call, and broadcasts the result
+ *   commit    the ranks copy their blocks out of the pool
  *
- * After each meeting all ranks know the same, so they go on together or give up together. Nothing
- * of the caller's is written before the copy out, and until then the library can take the call.
- * So can a further round, with a new pool, if the server has failed. */
+ * After each all-reduce all ranks have the same reason, so they go on together or give up together.
+ * None of the caller's arrays is written before the commit. Until then the library can take the
+ * call, and so can a further round, with a new pool, if the server has failed. */
 #include "client/collective/round.h"
 
 #include <stdlib.h>
@@ -17,29 +23,29 @@
 #include "client/offload/screen.h"
 #include "client/plan/plan.h"
 
-/* No machine has this much, and sums of such sizes do not overflow. */
+/* A cap on each operand's bytes, so that their sum cannot overflow. No machine has this much. */
 #define LARGEST_OPERAND_BYTES 0x1p48
 
 _Static_assert(sizeof(struct pool_offer) <= GRID_ALLREDUCE_WORDS * sizeof(int32_t) &&
                    (int)OPERAND_COUNT <= GRID_ALLREDUCE_WORDS,
-               "too much for one meeting");
+               "too much for one all-reduce");
 
-/* One rank's part in a call that is put to the vote. */
+/* One rank's state during one round. */
 struct round {
     struct collective *collective;
-    struct leader *leader; /* of use only on that rank */
+    struct leader *leader; /* used only on the leader's rank */
     struct pool_offer offer;
     struct pool_header *pool; /* NULL on another node than the leader's */
-    char *buffer;             /* see transfer.h */
-    int64_t start_ns;         /* when all ranks were there */
-    bool again;               /* it has failed, and another is to follow */
-    /* For the next call. Never after a failure: the device may still write there, and the library
-     * may need the room. */
+    char *buffer;             /* for messages between nodes, else NULL: see transfer.h */
+    int64_t start_ns;         /* when the vote ended, and so all ranks had arrived */
+    bool again;               /* this round has failed, and another is to follow */
+    /* The pool stays mapped for the next call. Never after a failure: the device may still write to
+     * the pool, and the library may need the memory. */
     bool keeps_pool;
 };
 
-/* Lays the operands out as the device will have them, and returns the size of that. Their addresses
- * are set only if there is a pool. */
+/* Lays the operands out in the pool with the pitches that the device will use, and returns the
+ * pool's bytes. With a NULL pool it only measures. */
 static int64_t operands_arrange(struct call *call, bool shares_input, struct pool_header *pool)
 {
     int64_t offset = POOL_HEADER_BYTES;
@@ -60,6 +66,7 @@ static int64_t operands_arrange(struct call *call, bool shares_input, struct poo
     return offset;
 }
 
+/* Returns the largest of the ranks' reasons, so REASON_NONE only if no rank has one. */
 static enum reason reason_allreduce(const struct round *round, enum reason own)
 {
     int32_t reason = (int32_t)own;
@@ -67,7 +74,9 @@ static enum reason reason_allreduce(const struct round *round, enum reason own)
     return (enum reason)reason;
 }
 
-/* Ranks on the leader's node attach in any case, so that they can sleep. */
+/* Maps the pool, allocates the message buffer and checks this rank's workspaces. Returns a reason
+ * if any rank has failed. Ranks on the leader's node map the pool even if their blocks go by
+ * messages, because pool_wait sleeps on its header. */
 static enum reason round_attach(struct round *round, bool is_multi_node)
 {
     const struct grid *grid = &round->collective->grid;
@@ -76,8 +85,8 @@ static enum reason round_attach(struct round *round, bool is_multi_node)
     round->buffer = is_multi_node ? calloc(1, TRANSFER_MESSAGE_BYTES) : NULL;
     const struct front_end *front_end = round->collective->front_end;
     bool is_accepted = !front_end->accepts || front_end->accepts(round->collective);
-    /* The ranks share the first touch, which is slow on one core. On several nodes the leader does
-     * it all. */
+    /* The ranks share the page faults of a new pool, which are slow on one core. If the grid spans
+     * several nodes, the leader takes them all. */
     int32_t part = grid_index(grid, grid->own);
     int32_t parts = is_multi_node ? 1 : grid_ranks(grid);
     if (round->pool && round->offer.is_new && part < parts)
@@ -88,6 +97,8 @@ static enum reason round_attach(struct round *round, bool is_multi_node)
                                                 : REASON_POOL);
 }
 
+/* Copies the inputs into the pool. The all-reduce is the barrier after that copy, and also gives
+ * each operand's largest exponent, for the screen against NaN and extreme scales. */
 static enum reason round_gather(const struct round *round)
 {
     const struct collective *collective = round->collective;
@@ -99,6 +110,8 @@ static enum reason round_gather(const struct round *round)
                : REASON_NOT_FINITE;
 }
 
+/* The leader offloads the call while the ranks on its node sleep, and then broadcasts the
+ * result. */
 static enum reason round_compute(struct round *round)
 {
     struct collective *collective = round->collective;
@@ -130,8 +143,8 @@ static void round_commit(struct round *round)
     round->collective->front_end->finish(round->collective);
     bool lacks_room =
         round->pool && !pool_may_be_kept(&round->offer.pool, grid_ranks(&round->collective->grid));
-    /* The pool is kept only if no rank objects. This meeting also stops the leader from filling the
-     * pool again while a slow rank still reads it. */
+    /* The pool is kept only if every rank has room. This all-reduce is also the barrier that stops
+     * the leader from refilling the pool while a slow rank still reads it. */
     round->keeps_pool = !reason_allreduce(round, lacks_room ? REASON_POOL : REASON_NONE);
 }
 
@@ -168,6 +181,8 @@ static enum reason round_run_phases(struct round *round, enum reason local_reaso
     return reason;
 }
 
+/* One round, with its clean-up. Only one thread of a process may use pools at a time. A second
+ * thread still votes, with REASON_BUSY, since the other ranks of its grid wait for it. */
 static enum reason round_run(struct round *round)
 {
     static atomic_flag pool_is_busy = ATOMIC_FLAG_INIT;
@@ -195,11 +210,13 @@ enum reason round_repeat(struct collective *collective, struct leader *leader)
     while (round.again) {
         *collective = as_given;
         round = (struct round){collective, leader};
-        /* That no successor could be started says less than why one was needed. */
+        /* If no new server could be started, report why the previous one was lost, which says
+         * more. */
         enum reason latest = round_run(&round);
         reason = latest == REASON_NO_SERVER ? reason : latest;
     }
-    /* A new server, or a new pool that is kept, says nothing of what later calls will take. */
+    /* Do not learn from a call that waited for a server, or that made a pool which later calls
+     * reuse. Later calls will not pay those costs. */
     if (!reason && !(round.offer.is_new && round.keeps_pool) && !leader->decision.has_waited)
         decision_learn(&leader->decision, SIDE_GPU, clock_now_ns() - round.start_ns);
     return reason;

@@ -1,8 +1,8 @@
-/* Takes a call that is put to the vote as far as the GPU and back. */
+/* A round: one attempt to pool a call, from the vote to the scatter of its results. */
 #pragma once
 
 #include "client/collective/leader.h"
 
-/* All ranks call this, and get the same reason. It plays a further round after each failure that a
- * new server may cure. With a reason, nothing of the caller's has been written. */
+/* Collective: all ranks get the same reason. It runs a further round after each failure that a new
+ * server may cure. Unless it returns REASON_NONE, none of the caller's arrays has been written. */
 enum reason round_repeat(struct collective *collective, struct leader *leader);

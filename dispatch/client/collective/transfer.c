@@ -1,5 +1,5 @@
-/* One walk over a rank's blocks serves every direction. Each block is a task, so only logical
- * elements are touched. */
+/* Gathers and scatters block-cyclic operands. window_walk serves every direction: it makes one
+ * copy_task of each block, so padding and unused triangles are never touched. */
 #include "client/collective/transfer.h"
 
 #include "base/sizes.h"
@@ -10,16 +10,20 @@
 struct matrix_view {
     char *data;
     int64_t ld;
+    /* It is in the pool, and so is indexed by the operand's rows and columns, not by local ones. */
     bool gathered;
-    int64_t row, col; /* the local indexes of its first element */
+    int64_t row, col; /* the local indexes of `data`, unless `gathered` */
 };
 
+/* The state of one operand's gather or scatter. */
 struct block_walk {
     const struct collective *collective;
     enum operand operand;
     const struct distributed *array;
     struct shape shape;
+    /* Gather if true, else scatter. */
     bool to_pool;
+    /* Whether to find the largest exponent of the elements copied, and that exponent so far. */
     bool scans;
     uint32_t exponent;
 };
@@ -35,6 +39,7 @@ static struct matrix_view view_of_array(const struct block_walk *walk)
     return (struct matrix_view){walk->array->data, walk->array->ld};
 }
 
+/* The address of the task's block, whose local indexes are `row` and `col`. */
 static char *view_at(struct matrix_view view, const struct copy_task *task, int64_t row,
                      int64_t col)
 {
@@ -43,6 +48,7 @@ static char *view_at(struct matrix_view view, const struct copy_task *task, int6
     return view.data + index * task->shape.element_bytes;
 }
 
+/* Whether the block lies wholly outside the stored triangle. */
 static bool block_is_empty(const struct shape *shape, struct block block)
 {
     int64_t longest = shape->part == 'U' ? block.col + block.cols - 1 : block.col;
@@ -50,7 +56,7 @@ static bool block_is_empty(const struct shape *shape, struct block block)
     return rows.first == rows.end;
 }
 
-/* `window` is in the rank's local indexes. */
+/* Copies the blocks in `window`, a rectangle in the local indexes of `rank`. */
 static void window_walk(struct block_walk *walk, enum copy_task_kind kind, struct position rank,
                         struct block window, struct matrix_view to, struct matrix_view from)
 {
@@ -80,7 +86,8 @@ static void window_walk(struct block_walk *walk, enum copy_task_kind kind, struc
     walk->exponent = (uint32_t)max64(walk->exponent, task.exponent);
 }
 
-/* Of what several ranks have, one copy is gathered. */
+/* The part of the operand that `rank` transfers. Along a replicated axis, only the first process's
+ * copy is gathered. */
 static struct block walk_local_block(const struct block_walk *walk, struct position rank)
 {
     struct block owned = layout_local_block(walk->array, &walk->shape, rank);
@@ -89,7 +96,8 @@ static struct block walk_local_block(const struct block_walk *walk, struct posit
     return owned.rows == 0 || (walk->to_pool && is_copy) ? (struct block){0} : owned;
 }
 
-/* Between this rank's array and somewhere else. */
+/* Copies between this rank's local array and `other`, which is the pool or a message buffer. A
+ * scatter adds beta times what the array held. */
 static void local_exchange(struct block_walk *walk, struct block window, struct matrix_view other)
 {
     const struct call *call = &walk->collective->call;
@@ -101,7 +109,8 @@ static void local_exchange(struct block_walk *walk, struct block window, struct 
                     view_of_array(walk), other);
 }
 
-/* The leader and that rank both call this. */
+/* Moves one window of `rank`'s array to or from the pool, as one message. The leader and `rank`
+ * both call this. */
 static void message_exchange(struct block_walk *walk, struct position rank, struct block window,
                              char *buffer)
 {
@@ -124,6 +133,7 @@ static void message_exchange(struct block_walk *walk, struct position rank, stru
     }
 }
 
+/* Cuts `rank`'s part of the operand into windows that fit the buffer, and moves each. */
 static void messages_exchange(struct block_walk *walk, struct position rank, char *buffer)
 {
     struct block owned = walk_local_block(walk, rank);

@@ -1,15 +1,18 @@
-/* A meeting gives only the largest of each word, so the last objection in enum reason is heard. */
+/* The vote is one all-reduce with MPI_MAX. So if ranks decline for different reasons, all get the
+ * reason that comes last in enum reason. */
 #include "client/collective/vote.h"
 
 #include "client/collective/entry.h"
 #include "client/job/rank_registry.h"
 #include "client/route/caller.h"
 
-/* A value and its complement. Their largest add up to INT32_MAX only if all ranks gave the same. */
+/* Tests with MPI_MAX alone whether all ranks have the same value. The maxima of `value` and of
+ * INT32_MAX - value add up to INT32_MAX only if they do. */
 struct agreement {
     int32_t value, complement;
 };
 
+/* One rank's contribution to the all-reduce. */
 struct ballot {
     int32_t reason;
     int32_t inputs_differ;
@@ -36,6 +39,7 @@ bool vote_is_safe(void)
     return settings_get()->scalapack_jobs == JOBS_ANY || rank_registry_is_complete();
 }
 
+/* Why this rank's settings decline the call, or REASON_NONE. */
 static enum reason settings_check(const struct call *call, int64_t pool_bytes)
 {
     const struct settings *settings = settings_get();

@@ -1,4 +1,4 @@
-/* How ELPA's names reach the client. See collective/entry.h. */
+/* How the ELPA routines of libblasmux_scalapack.so call the client. See collective/entry.h. */
 #pragma once
 
 #include "cpu/library.h"
@@ -20,12 +20,12 @@ struct elpa_entry {
     enum elpa_routine routine;
     enum type type;
     cpu_function target; /* the program's own routine */
-    /* Its elpa_get_integer, or NULL if none of its calls is to be pooled. */
+    /* That ELPA's elpa_get_integer, or NULL if no call of this routine is to be pooled. */
     cpu_function get_integer;
     struct mpi mpi; /* all NULL if any is missing */
 };
 
-/* Makes the call, pooled or by its target. `given` holds Fortran's arguments. `is_tuned` says that
- * ELPA's autotuning is to time the call. */
+/* Makes the call, pooled or by entry->target. `given` holds the Fortran arguments. `is_tuned` says
+ * that ELPA's autotuning is to time the call. */
 __attribute__((visibility("default"))) void
 blasmux_private_pool_elpa(const struct elpa_entry *entry, void *const *given, bool is_tuned);

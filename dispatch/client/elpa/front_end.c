@@ -1,5 +1,5 @@
-/* ELPA's side of a collective call. Its sizes, its grid and its options are in its object, and all
- * its matrices have the same square blocks and start on the first rank. */
+/* The front end for ELPA. A call's dimensions, grid and options are read from ELPA's object. All
+ * its matrices have the same square blocks, and start on rank (0, 0). */
 #include <string.h>
 
 #include "base/log.h"
@@ -9,8 +9,9 @@
 
 enum { ELPA_OK = 0, MAX_ARGUMENTS = 7 };
 
-/* The faster of ELPA's two solvers, with its AVX2 kernels: its share of pdgemm's rate with all
- * vectors, its time for each column, and the share of its work that the values alone need. */
+/* The cost model of the faster of ELPA's two solvers, with its AVX2 kernels. EFFICIENCY is its
+ * fraction of pdgemm's rate when it computes all vectors, COLUMN_NS its time for each column, and
+ * VALUES_SHARE the fraction of its work that the eigenvalues alone need. */
 #define EFFICIENCY 0.4
 #define COLUMN_NS 20000.0
 #define VALUES_SHARE 0.4
@@ -20,7 +21,8 @@ struct elpa_call {
     const struct elpa_entry *entry;
     bool is_tuned;
     void *given[MAX_ARGUMENTS];
-    /* These are among them. Only a generalised solver has `b`, and `error` is optional. */
+    /* The elements of `given`, by name. Only a generalised solver has `b`, and `error` may be
+     * NULL. */
     const struct elpa_object *self;
     void *a, *b, *values, *vectors;
     int32_t *error;
@@ -32,7 +34,8 @@ static const struct elpa_call *elpa_of(const struct collective *collective)
     return (const struct elpa_call *)collective;
 }
 
-/* An option that is unset, or that this version lacks, is 0. */
+/* Reads an integer option of ELPA's object. Returns 0 if it is unset, or if this version lacks
+ * it. */
 static int32_t option_get(const struct elpa_call *elpa, const char *name)
 {
     int32_t value = 0;
@@ -42,10 +45,10 @@ static int32_t option_get(const struct elpa_call *elpa, const char *name)
     return error == ELPA_OK ? value : 0;
 }
 
-/* Names what keeps this rank's call with ELPA, or returns NULL. With `bandwidth` the matrix is
- * taken to be banded, with `check_pd` it gets vectors only if it is not definite, and with
- * `timings` the program will ask for the times of ELPA's steps. ELPA's other options choose only
- * how it works. */
+/* Returns the name of an option that keeps this rank's call with ELPA, or NULL. With a GPU option
+ * ELPA uses a GPU itself. With `bandwidth` the matrix is taken to be banded, with `check_pd` it
+ * gets vectors only if it is not definite, and with `timings` the program will ask for the times of
+ * ELPA's steps. ELPA's other options choose only its algorithm. */
 static const char *unsupported_option_find(const struct elpa_call *elpa)
 {
     static const char *const options[] = {"gpu",       "nvidia-gpu", "amd-gpu", "intel-gpu",
@@ -66,7 +69,8 @@ static struct distributed matrix_locate(const struct elpa_call *elpa, void *data
                                 {cols, block, block, 0, grid->cols}};
 }
 
-/* Options may differ between ranks, so those are left to the vote. */
+/* Options may differ between ranks, so an unsupported one is not returned as a reason. It goes into
+ * the vote, as local_reason. */
 static enum reason elpa_locate(struct collective *collective)
 {
     const struct elpa_call *elpa = elpa_of(collective);
@@ -104,7 +108,7 @@ static void elpa_finish(const struct collective *collective)
         *elpa_of(collective)->error = ELPA_OK;
 }
 
-/* A routine ignores the surplus arguments. */
+/* Always passes MAX_ARGUMENTS. A routine that has fewer ignores the surplus. */
 static void elpa_forward(const struct collective *collective, enum reason reason)
 {
     (void)reason;
@@ -125,7 +129,7 @@ static void elpa_call_name(const struct collective *collective, char name[ROUTIN
 }
 
 /* The arguments are self, a, [b], ev, [q], [is_already_decomposed] and error. Returns the plain
- * call, without its sizes. */
+ * call, without its dimensions. */
 static struct call arguments_parse(struct elpa_call *elpa, void *const *given)
 {
     const struct elpa_row *row = &elpa_rows[elpa->entry->routine];

@@ -1,8 +1,9 @@
-/* Calls MPI by its Fortran names, which need no header. Each MPI has its own values for constants
- * such as MPI_INTEGER and MPI_MAX, so it is asked to make a type and an operation instead.
+/* The transport for ELPA. It calls MPI by the Fortran names, which need no header. Each MPI has its
+ * own values for constants such as MPI_INTEGER and MPI_MAX, so this file creates a datatype and a
+ * reduction operation instead.
  *
- * Every integer is passed in 64 bits. On a little-endian machine that suits both of the widths that
- * ELPA's MPI may have. */
+ * Every integer is passed in 64 bits. On a little-endian machine that suits an MPI with either
+ * 32-bit or 64-bit integers. */
 #include "client/elpa/mpi.h"
 
 #include "base/sizes.h"
@@ -17,7 +18,8 @@ static const struct mpi *mpi_of(const struct grid *grid)
     return grid->functions;
 }
 
-/* The integer of 9 decimal digits. MPI keeps it, and it must not be freed. */
+/* A datatype for int32_t: the integer of 9 decimal digits. MPI owns the handle, which must not be
+ * freed. */
 static int64_t word_type(const struct grid *grid)
 {
     int64_t type = 0;
@@ -25,6 +27,7 @@ static int64_t word_type(const struct grid *grid)
     return type;
 }
 
+/* The user-defined reduction that stands in for MPI_MAX. */
 static void words_max(const int32_t *others, int32_t *words, const int32_t *count, in type)
 {
     (void)type;
@@ -90,8 +93,8 @@ static int32_t rank_in(const struct mpi *mpi, int32_t communicator)
     return (int32_t)rank;
 }
 
-/* ELPA uses a program's process_row and process_col only to order the ranks of those two
- * communicators, so a rank's place is read from them. */
+/* ELPA uses the program's process_row and process_col only as keys that order the ranks of its row
+ * and column communicators. So a rank's position is its rank in those two. */
 bool mpi_describe(struct grid *grid, const struct mpi *mpi, struct communicators communicators,
                   int32_t rows, int32_t cols)
 {

@@ -1,5 +1,5 @@
-/* The ranks of an ELPA call talk by MPI itself, on ELPA's own communicator. A BLACS grid would have
- * to be made for every call, since MPI gives a freed communicator's handle to the next one. */
+/* The ranks of an ELPA call communicate by MPI directly, on ELPA's own communicator. A BLACS grid
+ * could not be cached between calls, since MPI reuses the handle of a freed communicator. */
 #pragma once
 
 #include "client/collective/grid.h"
@@ -11,6 +11,6 @@ struct communicators {
     int32_t parent, rows, cols;
 };
 
-/* Returns false if MPI's routines are missing. A grid of one rank needs none. */
+/* Fills in `grid`. Returns false if MPI's routines are missing and the grid has several ranks. */
 bool mpi_describe(struct grid *grid, const struct mpi *mpi, struct communicators communicators,
                   int32_t rows, int32_t cols);

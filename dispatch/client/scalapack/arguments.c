@@ -1,4 +1,5 @@
-/* Reads a caller's arguments by the routine's row. */
+/* Reads a ScaLAPACK call's arguments by the routine's row in names.c, forwards them to the
+ * program's library, and writes the results that are not matrices. */
 #include "client/scalapack/arguments.h"
 
 #include "base/sizes.h"
@@ -22,7 +23,8 @@ static int64_t integer32_read(const void *address)
     return fortran_integer(address, false);
 }
 
-/* The range comes before its bounds, and those that it does not use may hold anything. */
+/* Reads VL, VU, IL or IU. RANGE comes earlier among the arguments, and the bounds that it does not
+ * use may hold anything. */
 static void bound_read(struct call *call, enum argument argument, const void *address)
 {
     if (call->range == 'V' && argument == ARG_LOW)
@@ -35,7 +37,8 @@ static void bound_read(struct call *call, enum argument argument, const void *ad
         call->n = integer32_read(address) - call->first;
 }
 
-/* Returns false for a workspace query. */
+/* Reads one argument into the call. Returns false for a workspace length of -1, which is a
+ * query. */
 static bool argument_read(struct call *call, enum argument argument, const void *address)
 {
     if (argument_is_scalar(argument))
@@ -96,7 +99,8 @@ static enum reason matrix_locate(const struct scalapack_arguments *arguments,
                                                                                 : REASON_LAYOUT;
 }
 
-/* Pivots follow A's rows, and every process column has them. */
+/* A vector is replicated on every rank, except for pivots. Those are distributed like A's rows, and
+ * replicated in every process column. */
 static struct distributed vector_locate(const struct scalapack_arguments *arguments,
                                         const struct collective *collective, enum operand operand)
 {
@@ -143,7 +147,8 @@ enum reason arguments_locate(const struct scalapack_arguments *arguments,
 {
     if (!arguments_find_grid(arguments, &collective->grid))
         return REASON_LAYOUT;
-    /* PBLAS lets a rank that owns nothing stay away. */
+    /* PBLAS lets a rank that owns no part of any operand skip the call, and the vote would then
+     * hang. So some operand of a PBLAS call must span the whole grid. */
     bool all_call = call_is_whole(&collective->call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         enum reason reason = operand_locate(arguments, collective, operand);
@@ -163,7 +168,8 @@ enum reason arguments_locate(const struct scalapack_arguments *arguments,
 #define AS_TYPE(index) uintptr_t
 #define AS_WORD(index) words[index]
 
-/* The hidden lengths of up to four flags follow the arguments. A routine ignores the surplus. */
+/* Fortran's hidden string lengths follow the arguments: 1 for each of up to four flags. A routine
+ * ignores the surplus words. */
 void arguments_forward(const struct scalapack_arguments *arguments, void *const *given)
 {
     uintptr_t words[POOLED_MAX_ARGUMENTS + 4];

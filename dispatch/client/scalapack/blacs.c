@@ -1,4 +1,5 @@
-/* Calls BLACS by its Fortran names, which need no MPI header and suit every MPI. */
+/* The transport for ScaLAPACK. It calls BLACS by the Fortran names, which need no MPI header and
+ * suit every MPI. */
 #include "client/scalapack/blacs.h"
 
 typedef const int32_t *in;
@@ -14,14 +15,16 @@ static void blacs_allreduce_max(const struct grid *grid, int32_t *words, int32_t
 {
     typedef void igamx2d(in, const char *, const char *, in, in, void *, in, int32_t *, int32_t *,
                          in, in, in, size_t, size_t);
-    const int32_t none = -1; /* no positions are wanted, and no rank alone gets the result */
+    /* RCFLAG, RDEST and CDEST: the maxima's locations are not wanted, and all ranks get the
+     * result. */
+    const int32_t none = -1;
     int32_t unused = 0;
     ((igamx2d *)blacs_of(grid)->igamx2d)(&grid->context, "A", " ", &count, &one, words, &count,
                                          &unused, &unused, &none, &none, &none, 1, 1);
 }
 
-/* A new grid over the old one's own communicator, which has its ranks in row-major order. So no
- * rank outside the grid has to take part. */
+/* Makes a new grid on the old grid's own communicator, which has its ranks in row-major order. So
+ * no rank outside the grid has to take part. */
 static void blacs_open_private(struct grid *grid)
 {
     const int32_t communicator_of_context = 10;

@@ -7,7 +7,8 @@ enum { GIVEN_DATA, GIVEN_ROW, GIVEN_COL, GIVEN_DESCRIPTOR };
 int32_t descriptor_context(void *const *given)
 {
     const int32_t *head = given[GIVEN_DESCRIPTOR];
-    /* Where N should be, a 64-bit ScaLAPACK has the upper half of the context. */
+    /* head[3] is N_ if integers have 32 bits. If they have 64, it is the upper half of the context,
+     * and so is not positive. */
     return head[3] > 0 ? head[1] : -1;
 }
 
@@ -24,7 +25,7 @@ bool descriptor_read(struct distributed *matrix, void *const *given, const struc
     const int32_t *head = given[GIVEN_DESCRIPTOR];
     if (head[0] != DESCRIPTOR_PLAIN && !(extended && head[0] == DESCRIPTOR_EXTENDED))
         return false;
-    /* The extended form has the first block's two sizes before the others'. */
+    /* The extended form has IMB_ and INB_, the first block's dimensions, before MB_ and NB_. */
     const int32_t *tail = head + (head[0] == DESCRIPTOR_PLAIN ? 4 : 6);
     int64_t row = *(const int32_t *)given[GIVEN_ROW];
     int64_t col = *(const int32_t *)given[GIVEN_COL];

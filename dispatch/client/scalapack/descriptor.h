@@ -4,10 +4,12 @@
 #include "client/collective/layout.h"
 #include "client/scalapack/names.h"
 
-/* `given` are an array, IA, JA and DESCA. Gives -1 unless BLACS may be asked about it. */
+/* `given` points to four arguments: A, IA, JA and DESCA. Returns the descriptor's BLACS context, or
+ * -1 if the descriptor is empty or has 64-bit integers. */
 int32_t descriptor_context(void *const *given);
 
-/* Returns false for a descriptor that we do not know. PBLAS's longer ones need `extended`. */
+/* Fills in `matrix`. Returns false for an unsupported descriptor. PBLAS's descriptors of 11
+ * integers are accepted only with `extended`. */
 bool descriptor_read(struct distributed *matrix, void *const *given, const struct grid *grid,
                      bool extended);
 
@@ -17,5 +19,6 @@ bool descriptor_holds(const struct distributed *matrix, const struct shape *shap
 /* Whether every rank owns some of the operand. */
 bool descriptor_spans(const struct distributed *matrix, const struct shape *shape);
 
+/* Whether `matrix` has this alignment relative to the call's operand A. */
 bool descriptor_is_aligned(const struct distributed *matrix, const struct distributed *a,
                            enum alignment alignment);

@@ -1,4 +1,4 @@
-/* How ScaLAPACK's names reach the client. See collective/entry.h. */
+/* How the ScaLAPACK routines of libblasmux_scalapack.so call the client. See collective/entry.h. */
 #pragma once
 
 #include "cpu/library.h"
@@ -36,8 +36,7 @@ enum pooled_routine {
     POOLED_COUNT
 };
 
-/* The program's blacs_gridinfo_, igamx2d_, igesd2d_, igerv2d_, blacs_get_, blacs_gridinit_ and
- * blacs_gridexit_. */
+/* The program's BLACS routines, by their Fortran names. */
 struct blacs {
     cpu_function gridinfo, igamx2d, igesd2d, igerv2d, get, gridinit, gridexit;
 };
@@ -49,9 +48,10 @@ struct pooled_entry {
     struct blacs blacs;  /* all NULL if any is missing */
 };
 
-/* Makes the call, pooled or by its target. `given` holds Fortran's arguments. */
+/* Makes the call, pooled or by entry->target. `given` holds the Fortran arguments. */
 __attribute__((visibility("default"))) void blasmux_private_pool(const struct pooled_entry *entry,
                                                                  void *const *given);
 
-/* The panel width that the ranks have agreed on for this thread's current call, or 0. */
+/* For pilaenv_: the PBLAS panel width, in columns, for the declined call that this thread is in. It
+ * is the same on all ranks, and 0 leaves PBLAS's own. */
 __attribute__((visibility("default"))) int32_t blasmux_private_panel_width(void);

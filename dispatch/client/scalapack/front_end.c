@@ -1,4 +1,4 @@
-/* ScaLAPACK's side of a collective call. */
+/* The front end for ScaLAPACK, PBLAS and COSMA. */
 #include "base/sizes.h"
 #include "client/collective/collective.h"
 #include "client/scalapack/workspace.h"
@@ -11,7 +11,7 @@ struct scalapack_call {
     struct workspace_query query;
 };
 
-/* For the routine that this thread is in, having been declined; or 0. */
+/* panel_width of the declined call that this thread is in, or 0. */
 static _Thread_local int32_t agreed_panel_width;
 
 static const struct scalapack_arguments *arguments_of(const struct collective *collective)
@@ -37,8 +37,10 @@ static void scalapack_finish(const struct collective *collective)
     arguments_write_results(&own->arguments, collective);
 }
 
-/* PBLAS counts a panel's bytes in an int. Ranks that disagreed on the width would hang, so it
- * depends only on the global arguments and on a reason that all were told. */
+/* A product that is declined because its grid spans nodes gets wide panels, so that each rank's
+ * local BLAS calls are large enough to offload. Any other call gets 0. PBLAS counts a panel's bytes
+ * in an int, which caps the width. Ranks that disagreed on the width would hang, so it depends only
+ * on the global arguments and on the vote's reason. */
 static int32_t panel_width(const struct call *call, enum reason reason)
 {
     int64_t longest = max64(max64(call->m, call->n), call->k);
@@ -73,7 +75,7 @@ void blasmux_private_pool(const struct pooled_entry *entry, void *const *given)
                                                scalapack_finish, scalapack_forward,
                                                scalapack_ranks,  scalapack_name};
     const struct pooled_row *row = &pooled_rows[entry->routine];
-    /* It is not zeroed whole, since most calls are small and are never placed. */
+    /* Not zeroed as a whole, since most calls are small and never reach `locate`. */
     struct scalapack_call own;
     struct collective *collective = &own.collective;
     collective->front_end = &front_end;

@@ -23,7 +23,7 @@ _Static_assert((int)ARG_FAILURES < ARG_MATRIX && (int)ARG_LIMIT <= IF_REAL, "arg
 #define WORKS WORK, (ARG_REAL_WORK + IF_COMPLEX), (ARG_REAL_WORK_LENGTH + IF_COMPLEX)
 #define INTEGER_WORK ARG_INTEGER_WORK, ARG_INTEGER_WORK_LENGTH
 
-/* Each is a share of pdgemm's rate, and a time for each column. */
+/* Each is a struct library_speed: a fraction of pdgemm's rate, and nanoseconds for each column. */
 #define PRODUCT_SPEED 1, 0
 #define TRIANGLE_SPEED 0.6, 0
 #define CHOLESKY_SPEED 0.45, 2500
@@ -49,7 +49,8 @@ static bool vectors_are_wanted(struct call *call)
     return call->job == 'V';
 }
 
-/* 'V' asks for the first vectors only, and there is no letter for the others. */
+/* Translates p?gesvd's 'V', the first min(m, n) vectors, to the operation's 'S'. ScaLAPACK has no
+ * letter for all vectors. */
 static bool svd_prepare(struct call *call)
 {
     bool valid = (call->job == 'V' || call->job == 'N') &&
@@ -64,7 +65,8 @@ static int64_t panel_elements(const struct workspace_dimensions *d)
     return d->block * (d->rows + 1);
 }
 
-/* `own` is what the tridiagonal solver takes for each row, and `kept` what it needs beside that. */
+/* The least workspace of p?syevx, p?syevr and their relatives. For each row of A, the tridiagonal
+ * solver takes `solver_per_row` elements, and the rest of the routine `extra_per_row`. */
 static struct lengths selection_workspace(const struct workspace_dimensions *d,
                                           int64_t solver_per_row, int64_t extra_per_row)
 {

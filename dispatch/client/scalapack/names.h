@@ -8,10 +8,10 @@
 
 enum { POOLED_MAX_ARGUMENTS = 36 };
 
-/* Beyond enum argument, whose ARG_DATA is a vector here. */
+/* Further kinds of argument, which extend enum argument. In these rows ARG_DATA is a vector. */
 enum {
-    ARG_MATRIX = 0x80,                       /* plus an operand: an array, IA, JA and DESCA */
-    ARG_RESULT = ARG_MATRIX + OPERAND_COUNT, /* the same, if the operand returns in another array */
+    ARG_MATRIX = 0x80, /* plus an enum operand: A, followed by IA, JA and DESCA */
+    ARG_RESULT = ARG_MATRIX + OPERAND_COUNT, /* likewise, for a result in another array */
     ARG_OTHER = ARG_RESULT + OPERAND_COUNT,  /* never looked up */
     ARG_VECTORS_FOUND,
     ARG_CLUSTERS,
@@ -20,19 +20,21 @@ enum {
     ARG_LIMIT
 };
 
-/* What ScaLAPACK asks of an operand's layout, or a little more. Each includes those before it. */
+/* What ScaLAPACK demands of an operand's layout, or a little more. Each value includes the demands
+ * of those before it. */
 enum alignment {
     ALIGN_ANY,
-    ALIGN_ROWS,   /* it starts a block of rows, of A's size and in A's process row */
-    ALIGN_BLOCKS, /* and a block of columns, of that size too and in A's process column */
-    ALIGN_ARRAY,  /* and its whole array has the sizes and the source process of A's */
+    ALIGN_ROWS,   /* the operand starts a row block, as high as A's and in A's process row */
+    ALIGN_BLOCKS, /* and a column block, equally wide and in A's process column */
+    ALIGN_ARRAY,  /* and its global array has the dimensions and the source process of A's */
 };
 
-/* The local sizes that ScaLAPACK's rules for workspaces are written in. */
+/* The quantities in ScaLAPACK's formulas for workspace lengths. */
 struct workspace_dimensions {
+    /* A's order, its block size, and the number of ranks in the grid. */
     int64_t n, block, ranks;
-    int64_t rows, cols; /* of the vectors, on the rank that has most */
-    int64_t vectors;    /* that the caller must have room for */
+    int64_t rows, cols; /* of the eigenvectors' local array, on the rank that has most */
+    int64_t vectors;    /* how many eigenvectors the caller must have room for */
     bool is_complex;
 };
 
@@ -42,11 +44,14 @@ struct pooled_row {
     uint16_t arguments[POOLED_MAX_ARGUMENTS + 1];
     struct library_speed speed;
     enum alignment alignment[OPERAND_COUNT];
-    const char *prefix;   /* of another library's routine, which may call ScaLAPACK's; or NULL */
+    /* "cosma_" for a routine of COSMA's, which may call ScaLAPACK's in turn; else NULL. */
+    const char *prefix;
     bool may_cross_nodes; /* see struct collective */
-    /* Where ScaLAPACK's flags are not the operation's. Returns false if they are invalid. */
+    /* Translates or checks flags that differ from the operation's. Returns false if they are
+     * invalid. May be NULL. */
     bool (*prepare)(struct call *call);
-    /* Where ScaLAPACK accepts less than it answers to a query. A length of 0 leaves the answer. */
+    /* For a routine that accepts shorter workspaces than its query returns; else NULL. A length of
+     * 0 means that the query's answer is the least. */
     struct lengths (*least_workspace)(const struct workspace_dimensions *dimensions);
 };
 

@@ -1,4 +1,5 @@
-/* Queries into memory of ours, so that a call that is then declined has been left untouched. */
+/* The workspace query writes only to scratch variables, so the caller's arguments are untouched if
+ * the call is then declined. */
 #include "client/scalapack/workspace.h"
 
 #include <string.h>
@@ -26,6 +27,7 @@ static struct lengths lengths_least(const struct scalapack_arguments *arguments,
     return arguments->row->least_workspace(&dimensions);
 }
 
+/* `kind` is 0 for WORK, 1 for RWORK and 2 for IWORK. */
 static bool length_suffices(const struct scalapack_arguments *arguments,
                             const struct collective *collective,
                             const struct workspace_query *query, int kind)
@@ -36,7 +38,7 @@ static bool length_suffices(const struct scalapack_arguments *arguments,
         return true;
     if (kind == INTEGERS)
         return *given >= query->answers[kind].integer;
-    /* The answer was rounded, so the length is too. */
+    /* In single precision the query's answer was rounded to a float, so round the length alike. */
     return type_is_single(collective->call.type) ? (float)*given >= query->answers[kind].singles[0]
                                                  : *given >= query->answers[kind].doubles[0];
 }
@@ -52,7 +54,7 @@ bool workspace_query(const struct scalapack_arguments *arguments,
     int32_t asking = -1;
     int32_t info = 0;
     double unwanted = 0;
-    /* Position 0 takes what the routine lacks. */
+    /* Indexed by `positions`. given[0] absorbs the stores for arguments that the routine lacks. */
     void *given[1 + POOLED_MAX_ARGUMENTS];
     memcpy(given + 1, arguments->given, (size_t)arguments->count * sizeof *given);
     for (int kind = 0; kind < LENGTH(query->answers); kind++) {

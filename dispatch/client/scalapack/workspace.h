@@ -4,7 +4,8 @@
 
 #include "client/scalapack/arguments.h"
 
-/* ScaLAPACK checks a few arguments by broadcasting them through the start of a workspace. */
+/* The starts of WORK, RWORK and IWORK after a query. Each has room for more than its answer, since
+ * ScaLAPACK checks a few arguments by broadcasting them through a workspace. */
 struct workspace_query {
     union {
         float singles[16];
@@ -13,9 +14,11 @@ struct workspace_query {
     } answers[3];
 };
 
-/* Asks ScaLAPACK, which is a collective call. Returns whether this rank's lengths suffice. */
+/* Makes a workspace query, which is collective. Returns whether the query succeeded and this rank's
+ * lengths suffice. */
 bool workspace_query(const struct scalapack_arguments *arguments,
                      const struct collective *collective, struct workspace_query *query);
 
+/* Writes the optimal lengths to the first elements of the caller's workspaces. */
 void workspace_write_optimal(const struct scalapack_arguments *arguments,
                              const struct workspace_query *query);
