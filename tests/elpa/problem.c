@@ -1,4 +1,4 @@
-/* Judges by dense arithmetic in double precision, on every rank. */
+/* Checks solutions with dense arithmetic in double precision, on every rank. */
 #include "tests/elpa/problem.h"
 
 #include <float.h>
@@ -21,7 +21,8 @@ static bool is_near(const struct problem *problem, double complex found, double 
            20 * (problem->order + 10) * (is_single(problem) ? FLT_EPSILON : DBL_EPSILON);
 }
 
-/* Its elements are multiples of a power of two, so that every type holds them exactly. */
+/* A random Hermitian matrix plus `shift` times the identity. Its elements are multiples of a power
+ * of two, so that every type holds them exactly. */
 static double complex *random_hermitian(const struct problem *problem, double shift)
 {
     int n = problem->order;

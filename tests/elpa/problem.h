@@ -1,4 +1,4 @@
-/* One eigenproblem in ELPA's layout, and the judgement of its solution. */
+/* One eigenproblem in ELPA's layout, and the checks of its solution. */
 #pragma once
 
 #include "tests/scalapack/array.h"
@@ -15,14 +15,14 @@ struct problem {
     int error;
 };
 
-/* Draws new dense matrices. A has eigenvalues of both signs, and B is definite. */
+/* Make new random dense matrices. A has eigenvalues of both signs, and B is definite. */
 void problem_randomise_a(struct problem *problem);
 void problem_randomise_b(struct problem *problem);
 
 /* Makes new arrays for a call from the dense matrices. B's may be kept from the call before. */
 void problem_lay_out(struct problem *problem, bool keeps_b);
 
-/* These give a fault, or NULL. All ranks of the team call them. */
+/* The checks below are collective. Each returns a description of what is wrong, or NULL. */
 
 /* Whether the vectors and their values solve the problem, and the vectors are orthonormal. */
 const char *problem_judge_vectors(const struct problem *problem);

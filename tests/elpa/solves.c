@@ -1,4 +1,4 @@
-/* elpa_solves [KEY=VALUE...]: calls ELPA's C API under MPI with drawn grids, layouts and solvers.
+/* elpa_solves [KEY=VALUE...]: calls ELPA's C API under MPI on random grids, layouts and solvers.
  * It checks each result against ELPA's own, and each route, and prints "right" on every rank that
  * finds no fault. A generalised solver is called again with the factor that it has left in B, with
  * and without blasmux after each.
@@ -74,7 +74,7 @@ static void object_make(struct trial *trial)
     option_set(trial, "local_nrows", p->a.ld);
     option_set(trial, "local_ncols", p->a.local_cols);
     option_set(trial, "mpi_comm_parent", communicator);
-    /* ELPA uses these only to order the ranks. */
+    /* ELPA uses process_row and process_col only as keys that order the ranks. */
     option_set(trial, "process_row", p->grid->own[0] + random_between(0, 1));
     option_set(trial, "process_col", p->grid->own[1]);
     if (p->is_generalised)
@@ -133,7 +133,8 @@ static void lower_triangle_spoil(struct array *b)
     }
 }
 
-/* A route of NULL leaves the call to ELPA. With `factored`, B is as that solution has left it. */
+/* Makes one call and checks it. A NULL `route` leaves the call to ELPA. With `factored`, B is the
+ * factor that this earlier solution left. */
 static struct problem solve(const struct trial *trial, const char *step, const char *route,
                             const struct problem *factored)
 {
@@ -195,7 +196,8 @@ static void trial_run(struct trial trial)
         p->grid->context, {p->grid->size[1], p->grid->size[0]}, {p->grid->own[1], p->grid->own[0]}};
     p->grid = !p->is_generalised && random_between(0, 1) ? &transposed : p->grid;
     p->padding = p->is_generalised ? 0 : random_between(0, 1) * random_between(1, 3);
-    /* ELPA wants every rank to own something, and its two-stage solver a power of two. */
+    /* ELPA needs every rank to own a block, and its two-stage solver needs a block size that is a
+     * power of two. */
     p->block = 1 << random_between(0, 3);
     int cycle =
         p->block * (p->grid->size[0] > p->grid->size[1] ? p->grid->size[0] : p->grid->size[1]);

@@ -1,9 +1,9 @@
-/* Two collective calls in a row: dispatch/client/collective/round.c.
+/* Two pooled calls in a row: dispatch/client/collective/round.c.
  *
- * Any rank may object wherever the code lets it, and the server may fail. A server that was given
+ * Any rank may decline wherever the code lets it, and the server may fail. A server that was given
  * up may still write to the pool. Each of these takes one safeguard out:
- *   -DNO_LAST_MEETING  nobody waits for the slowest rank's copy out
- *   -DNO_PATIENCE      a rank sleeps before the leader has left the meeting
+ *   -DNO_LAST_MEETING  no barrier waits for the slowest rank's copy out of the pool
+ *   -DNO_PATIENCE       a rank sleeps without a timeout while the leader is still in the all-reduce
  *   -DNO_DROP          the pool is kept after a failed offload */
 
 #define RANKS 3
@@ -20,10 +20,11 @@ byte pools[(CALLS + 1) * RANKS], own_pool;
 mtype stage[CALLS];
 byte given_up_pool = 255;
 
-/* A meeting gives every rank the largest word. One that has left it can be one meeting ahead. */
+/* The state of the all-reduce, which gives every rank the largest `word`. A rank that has returned
+ * from one can be in the next, so the state is double-buffered by PARITY. */
 byte arrived[RANKS], largest[2], departures[2];
 mtype phase[2];
-/* MPI moves a rank's last message only while that rank is inside MPI. */
+/* MPI makes progress on a rank's last message to the leader only while that rank is inside MPI. */
 bool has_unsent_message[RANKS];
 
 #define PARITY (arrived[_pid] % 2)
@@ -49,7 +50,8 @@ inline allreduce_max(what)
         :: true
         fi;
         if
-        :: departures[PARITY] == RANKS -> departures[PARITY] = 0; largest[PARITY] = 0; phase[PARITY] = 0
+        :: departures[PARITY] == RANKS ->
+            departures[PARITY] = 0; largest[PARITY] = 0; phase[PARITY] = 0
         :: else
         fi
     }
@@ -127,7 +129,7 @@ active [RANKS] proctype rank()
 #endif
         goto over;
 declined:
-        /* On operands that nobody has written. */
+        /* The library must get operands that no rank has written. */
         assert(commits == 0);
         allreduce_max(SCALAPACK);
         commits++;

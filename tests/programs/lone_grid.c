@@ -1,5 +1,5 @@
-/* Stands in for libblasmux_scalapack.so, BLACS and ScaLAPACK. With one rank, a meeting has nothing
- * to exchange. */
+/* Stands in for libblasmux_scalapack.so, BLACS and ScaLAPACK. With one rank, an all-reduce has
+ * nothing to exchange. */
 #include "tests/programs/lone_grid.h"
 
 #include <string.h>

@@ -3,6 +3,5 @@
 
 #include "tests/support/problem.h"
 
-/* As problem_call, for a dtrsm. `meet` is called at each of the grid's meetings, unless it is NULL.
- */
+/* As problem_call, for a dtrsm. `on_allreduce` is called at each all-reduce, unless it is NULL. */
 void lone_grid_solve(struct problem *problem, void (*on_allreduce)(void));

@@ -1,4 +1,4 @@
-/* Deals indexes out one by one, which is slow and plainly right. */
+/* Finds each index's owner one by one, which is slow but easy to verify. */
 #include "tests/scalapack/array.h"
 
 #include <math.h>

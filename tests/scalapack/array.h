@@ -1,4 +1,4 @@
-/* Block-cyclic arrays for tests, with index arithmetic that owes nothing to the library's. */
+/* Block-cyclic arrays for tests, with index arithmetic that is independent of blasmux's. */
 #pragma once
 
 #include <complex.h>
@@ -9,10 +9,10 @@
 struct blacs_grid {
     int context;
     int size[2], own[2]; /* rows, then columns */
-    uint64_t seed;       /* for its trials */
+    uint64_t seed;       /* for the trials on this grid */
 };
 
-/* Along one dimension. */
+/* How an array is distributed along one dimension. */
 struct array_axis {
     int length, first_block, block, source;
     int start, count; /* of the operand, from 0 */
@@ -28,7 +28,7 @@ struct array {
     void *data;
 };
 
-/* The same on all ranks that gave the same seed. Both ends are included. */
+/* A random number from `low` to `high`, inclusive. Ranks with the same seed get the same series. */
 void random_seed(uint64_t seed);
 int random_between(int low, int high);
 
@@ -43,21 +43,21 @@ void element_set(char type, void *data, size_t index, double complex value);
 /* The local index of a global one on this rank, or -1. */
 int array_local(const struct array *array, int dimension, int index);
 
-/* Makes the descriptor and the local array, which is all NaN, from the spreads. */
+/* Makes the descriptor and the local array, which is all NaN, from array->axis. */
 void array_allocate(struct array *array, int padding, bool extended);
 
 /* Whether every rank owns some of the operand. */
 bool array_spans(const struct array *array);
 
-/* The operand as a dense column-major matrix, which is the same on all ranks. */
+/* Copy the operand from and to a dense column-major matrix, which is the same on all ranks. */
 void array_fill(struct array *array, const double complex *dense);
 double complex *array_collect(const struct array *array);
 
-/* Whether all that is not the operand is still NaN. */
+/* Whether every element outside the operand is still NaN. */
 bool array_surroundings_are_intact(const struct array *array);
 
-/* Carries a digest on over the local array. */
+/* Continues the hash `digest` over the local array. */
 unsigned long array_digest(const struct array *array, unsigned long digest);
 
-/* Adds up over the team. */
+/* An in-place all-reduce that sums over the grid. */
 void grid_sum(const struct blacs_grid *grid, double complex *values, int count);

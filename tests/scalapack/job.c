@@ -1,4 +1,4 @@
-/* Draws grids by BLACS, and finds blasmux's API by name. */
+/* Makes random BLACS grids, and finds blasmux's API with dlsym. */
 #include "tests/scalapack/job.h"
 
 #include <dlfcn.h>
@@ -61,7 +61,7 @@ bool list_has(const char *list, const char *name, size_t length)
     return false;
 }
 
-/* All ranks call this. Those that are not in the list get an invalid context. */
+/* Collective. Ranks that are not among `members` get an invalid context. */
 static struct blacs_grid grid_make(int *members, int count)
 {
     struct blacs_grid grid = {.own = {-1, -1}};

@@ -12,11 +12,11 @@ void job_start(char **given);
 const char *option(const char *key, const char *fallback);
 int option_number(const char *key, const char *fallback);
 
-/* Whether a list with commas has the first `length` bytes of the name. */
+/* Whether a comma-separated list has an item equal to the first `length` bytes of `name`. */
 bool list_has(const char *list, const char *name, size_t length);
 
-/* All ranks call this, and it makes one grid or two, as the option `grids` says. A rank that is in
- * none gets a position of -1. */
+/* Collective. Makes one grid or two, as the option `grids` says, and returns this rank's. A rank
+ * that is in neither gets a position of -1. */
 struct blacs_grid grid_make_random(uint64_t seed);
 
 union symbol {
@@ -28,6 +28,6 @@ union symbol {
 
 union symbol symbol_find(void *library, const char *name);
 
-/* This does nothing without blasmux. */
+/* mode_set does nothing if blasmux is not loaded. */
 void mode_set(enum blasmux_mode mode);
 const char *last_route(void);

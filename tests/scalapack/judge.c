@@ -51,7 +51,7 @@ static double spectrum_at(const struct trial *trial, int index)
     return creal(element_get(trial_is_single(trial) ? 's' : 'd', trial->spectrum, (size_t)index));
 }
 
-/* Whether each rank has the very bits that the first has. */
+/* Whether this rank's eigenvalues or singular values equal those of rank (0, 0) exactly. */
 static bool spectrum_is_shared(const struct trial *trial, int count)
 {
     double complex *first = arena_alloc((size_t)count, sizeof *first);

@@ -1,20 +1,21 @@
-/* layouts [KEY=VALUE...]: calls ScaLAPACK under MPI with drawn grids and layouts, and checks each
+/* layouts [KEY=VALUE...]: calls ScaLAPACK under MPI on random grids and layouts, and checks each
  * result and each route. It prints "right" on every rank that finds no fault.
  *
- *   seed, rounds   each round draws its grids, and calls each routine once
- *   only           routines to call, as in pdgemm,pzheevd; otherwise all, in drawn types
+ *   seed, rounds   each round makes new grids, and calls each routine once
+ *   only           routines to call, as in pdgemm,pzheevd; otherwise all, in random types
  *   prefix, bare   text to put before each name, and 1 to leave its underscore off
- *   size           about every matrix's; otherwise they are small
+ *   size           the least of each dimension; otherwise the matrices are small
  *   grids          "whole" for one grid of all ranks, or "halves" for two
  *   cornered       1 to avoid what ScaLAPACK 2.2.1 itself gets wrong: its eigensolvers' offsets,
  *                  the workspace that p?syevd asks for when the matrix is tiny, its eigenvalues
  *                  when the matrix is one block, and a p?gesvd with fewer values than ranks
  *   route          what blasmux_last_route must say; "any"; "print", on each grid's first rank;
  *                  or "digest", to print it on each rank with a digest of that rank's arrays
- *   pending        1 for messages between the first and the last rank to be under way in each call
+ *   pending        1 to have messages pending between the first and the last rank during each call
  *   room           MiB of address space that the last rank has left during each call
  *   maps           1 to say at the end whether the rank still has a pool mapped
- *   spoil          ld, work, offset, nan, indefinite, or rounding on the last rank */
+ *   spoil          the input to make bad: ld, work, offset, nan, indefinite, or the last rank's
+ *                  rounding */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <sched.h>
@@ -35,7 +36,7 @@ void Cigerv2d(int context, int m, int n, int *data, int ld, int row, int col);
 
 enum { PENDING_NUMBER = 42 };
 
-/* Runs ScaLAPACK's own routine, and keeps its inner calls on the CPU. */
+/* Runs ScaLAPACK's own routine as the reference, and keeps its nested calls on the CPU. */
 static void oracle_call(struct trial *trial, const char *name)
 {
     Dl_info holder;
@@ -86,6 +87,7 @@ static long proc_number(const char *path, const char *key)
     return found ? strtol(found + strlen(key), NULL, 10) : -1;
 }
 
+/* Limits the address space to `mib` MiB more than is in use. 0 lifts the limit. */
 static void address_space_limit(long mib)
 {
     struct rlimit space;
@@ -161,7 +163,8 @@ static void grid_run(const struct blacs_grid *grid, uint64_t seed)
     }
 }
 
-/* ScaLAPACK refuses a call from outside the grid, and nobody waits for that rank. */
+/* Calls pdpotrf from a rank outside the grid. ScaLAPACK must refuse the call, and no other rank
+ * waits for this one. */
 static void outsider_run(void)
 {
     typedef void potrf(const char *, const int *, double *, const int *, const int *, const int *,

@@ -1,5 +1,5 @@
-/* Draws well-conditioned problems, and lays out ScaLAPACK's arguments for them. Whatever a routine
- * may not read is NaN. */
+/* Makes random well-conditioned problems, and lays out ScaLAPACK's arguments for them. Whatever a
+ * routine may not read is NaN. */
 #include "tests/scalapack/trial.h"
 
 #include <math.h>
@@ -126,7 +126,8 @@ static void layout_randomise(struct trial *trial, int operand, int size)
     array_allocate(array, random_between(0, 3), extended);
 }
 
-/* Small but for one large element in each column, so that no pivot is in doubt. */
+/* Elements are small, except for one in each column, so that the choice of pivots is
+ * unambiguous. */
 static double complex random_element(const struct trial *trial, int operand, int row, int col)
 {
     const struct array_axis *axis = trial->arrays[operand].axis;
@@ -149,7 +150,7 @@ static void operand_fill(struct trial *trial, int operand)
     int cols = trial->arrays[operand].axis[1].count;
     bool unread = strchr(traits, 'o') || (operand == 2 && trial->values['e'] == 0);
     bool unit = strchr(traits, 'd') && trial->values['d'] == 'U';
-    /* A definite matrix near the identity leaves the eigenvalues near their places. */
+    /* With B near the identity, the generalised eigenvalues stay near those of A. */
     double weight = trial->tested->judge == BY_EIGENPAIRS && operand == 1 ? 1.0 / rows : 1;
     double complex *dense = arena_alloc((size_t)rows * (size_t)cols, sizeof *dense);
     double complex *given = arena_alloc((size_t)rows * (size_t)cols, sizeof *given);

@@ -55,7 +55,7 @@ Test(elpa, autotuning_times_elpa_itself_and_later_calls_are_pooled)
               calls_of("elpa_deigenvectors", "") == 2);
 }
 
-/* The sixth output of a kernel is the inverse of the factor. */
+/* corrupt@6 damages the sixth output of a kernel, which is the inverse of B's Cholesky factor. */
 Test(elpa, after_a_failure_elpa_gets_untouched_operands)
 {
     job_run(1, "spoil=indefinite only=zgeneralized_eigenvalues route=singular");
@@ -86,7 +86,7 @@ Test(elpa, run_pools_a_plain_program_and_a_lone_rank_of_any_job)
     cr_assert_eq(calls_of("elpa_deigenvectors", ""), 1);
 }
 
-/* The copies of the program and of ELPA have another soname. */
+/* The test patches copies of ELPA and of the program to have the next soname. */
 Test(elpa, a_version_that_is_not_known_is_left_alone)
 {
     shell("program=$(command -v elpa_solves_plain); "

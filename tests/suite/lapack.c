@@ -45,7 +45,8 @@ Test(lapack, wide_and_wheel_names)
     }
 }
 
-/* In a process of its own, where the calls that LAPACK makes in turn stay on the CPU. */
+/* Runs the routine on a flawed matrix, and expects `route`. It uses a new process, in which
+ * LAPACK's nested calls stay on the CPU. */
 static void flaw_expect(const char *routine, enum flaw flaw, const char *route)
 {
     const char *output = shell("BLASMUX_MODE=auto BLASMUX_MAX_WAIT=never "
@@ -95,7 +96,8 @@ Test(lapack, inputs_read_in_place_are_screened_too)
     const size_t count = (size_t)n * (size_t)(n + 1);
     double *a = blasmux_malloc(count * sizeof *a);
     int *pivots = calloc((size_t)n, sizeof *pivots);
-    /* Nowhere, in the last column of A, and in the right-hand side that follows it. */
+    /* Where the huge element is: nowhere, in the last column of A, and in the right-hand side that
+     * follows A. */
     const size_t places[] = {count, count - (size_t)n - 2, count - 1};
     for (int i = 0; i < LENGTH(places); i++) {
         for (size_t at = 0; at < count; at++)
@@ -154,7 +156,7 @@ Test(lapack, eigenproblems_ignore_load_and_repeat_their_bits)
 
 Test(lapack, a_factorisation_does_not_hold_up_a_product)
 {
-    /* The factorisation never ends, and the server is not yet tired of it. */
+    /* The factorisation hangs, and the server's timeout is too long to end it during the test. */
     use_simulator("fault=hang@2", "TIMEOUT=60s");
     pid_t server = server_start_last();
     pid_t solver = spawn("calls dgetrf 40 >/dev/null");
@@ -220,7 +222,8 @@ Test(lapack, a_workspace_beyond_the_limit_is_refused_before_any_upload)
     cr_assert_eq(server_number("upload_bytes"), 0);
 }
 
-/* The steps on all solvers but one are short by their estimates, and stuck behind that one's. */
+/* All solvers but one hold steps that are short by their estimates, but are stuck behind the long
+ * step on the remaining solver. */
 Test(lapack, max_wait_covers_the_solvers_queue)
 {
     use_simulator("f64=30,memory=16G",

@@ -1,4 +1,4 @@
-/* Each job starts the reports afresh. */
+/* Runs MPI jobs for the suite. Each job first deletes the reports of the one before. */
 #include "tests/suite/mpi_jobs.h"
 
 static const char *program;
@@ -9,7 +9,7 @@ void job_open(const char *name)
     fixture_open();
     char options[512];
     const char *given = getenv("ASAN_OPTIONS");
-    snprintf(options, sizeof options, "%s:detect_leaks=0", given ? given : ""); /* MPI's */
+    snprintf(options, sizeof options, "%s:detect_leaks=0", given ? given : ""); /* MPI leaks */
     setenv("ASAN_OPTIONS", options, true);
     setenv("BLASMUX_MODE", "auto", true);
     setenv("BLASMUX_SCALAPACK", "always", true);

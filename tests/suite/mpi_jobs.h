@@ -8,13 +8,15 @@
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 200 --mca " \
     "orte_tmpdir_base $PWD"
 
-/* In place of fixture_open. */
+/* Call this in place of fixture_open. `name` is the program that later jobs run. */
 void job_open(const char *name);
 
 void job_run(int ranks, const char *options);
 
-/* One grid of four ranks, of which `odd` after the first `before` have these variables too. */
+/* Runs one grid of four ranks. Ranks `before` to `before` + `odd` - 1 get `variables` in their
+ * environment. */
 void mix_run(int before, int odd, const char *variables, const char *options);
 
-/* The ranks' calls of a routine that had this reason, or "" for those that were pooled. */
+/* How many calls of a routine were reported with this reason, summed over the ranks. Pooled calls
+ * have the reason "". */
 int calls_of(const char *routine, const char *reason);

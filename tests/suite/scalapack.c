@@ -21,7 +21,7 @@ Test(scalapack, every_routine_is_right_on_random_grids_and_layouts)
     job_run(1, "seed=3");
 }
 
-/* The stand-in for COSMA passes each call on, from one name that we take to another. */
+/* The stand-in for COSMA passes each call on to p?gemm, which blasmux intercepts too. */
 Test(scalapack, cosmas_products_are_pooled_and_a_declined_one_counts_once)
 {
     job_run(4, "rounds=3 prefix=cosma_ only=psgemm,pdgemm,pcgemm,pzgemm");
@@ -87,7 +87,7 @@ Test(scalapack, without_a_gpu_or_its_solver_scalapack_computes)
             "size=40 cornered=1 route=no_device " SAMPLE);
 }
 
-/* The product fails when a part of it has arrived. */
+/* The pdgemm case fails after a part of its result has reached the pool. */
 Test(scalapack, a_server_that_fails_in_mid_call_loses_nothing)
 {
     const char *const cases[][3] = {{"fault=kill@2", "pdgesv", "server_died"},
@@ -109,7 +109,7 @@ Test(scalapack, a_server_that_fails_in_mid_call_loses_nothing)
     }
 }
 
-/* The solve has by then overwritten some of its input in the pool. */
+/* When the server dies, the solve has already overwritten some of its input in the pool. */
 Test(scalapack, after_a_servers_death_the_call_is_gathered_again_for_the_next)
 {
     use_simulator("", "GPU_MEMORY=2M LOG=info,log");
@@ -119,7 +119,8 @@ Test(scalapack, after_a_servers_death_the_call_is_gathered_again_for_the_next)
     EXPECT_TEXT(shell("cat log"), "again after server_died");
 }
 
-/* The second job is part of the same one, and its leader has no GPU of its own. */
+/* Both mpiruns belong to one job, and so share its table. The second's leader sees no GPU of its
+ * own. */
 Test(scalapack, a_grid_that_repeats_a_call_follows_the_first)
 {
     unsetenv("BLASMUX_SCALAPACK");
@@ -129,8 +130,9 @@ Test(scalapack, a_grid_that_repeats_a_call_follows_the_first)
     cr_assert_eq(calls_of("psgemm", ""), 4);
 }
 
-/* An eigenproblem's first output is its vectors, a factorisation's second its factors, and a
- * generalised problem's fourth the Cholesky factor of its second matrix. */
+/* corrupt@N damages the Nth output of a kernel. An eigenproblem's first output is its vectors, a
+ * factorisation's second is its factors, and a generalised problem's fourth is the Cholesky factor
+ * of B. */
 Test(scalapack, a_result_that_fails_its_check_is_scalapacks_to_compute)
 {
     use_simulator("fault=corrupt@1", "STREAMS=1");
@@ -196,7 +198,8 @@ Test(scalapack, a_waiting_rank_sleeps_on_its_own_core)
     kill(server, SIGSTOP);
     pid_t job = spawn(MPIRUN " -n 2 sh -c 'echo $$ >rank$OMPI_COMM_WORLD_RANK; "
                              "exec layouts grids=whole only=pdpotrf' >/dev/null");
-    /* Both at once: MPI's own start sleeps too, unbound. */
+    /* Rank 1 must be in a futex wait and bound to one core at the same time. MPI's start-up sleeps
+     * too, but unbound. */
     EVENTUALLY(
         occurrences(shell("(cd /proc/$(cat rank1) && grep -q futex wchan && "
                           "grep -E '^Cpus_allowed_list:\\s*[0-9]+$' status) 2>/dev/null; true"),
@@ -235,7 +238,8 @@ Test(scalapack, run_pools_a_job_on_one_node_or_on_the_users_word)
     EXPECT_TEXT(shell_expecting(2, "blasmux run --scalapack=often true"), "on, off or always");
 }
 
-/* The first wrapper replaces itself, and the second waits for the rank, with our preload. */
+/* Rank 0's wrapper execs the program without the preload. The wrappers of ranks 2 and 3 keep the
+ * preload themselves, and run the program as a child without it. */
 Test(scalapack, ranks_whose_wrapper_replaces_the_preload_are_named_and_nobody_votes)
 {
     shell("echo 'case $OMPI_COMM_WORLD_RANK in 0) LD_PRELOAD= exec \"$@\";; "
