@@ -1,6 +1,6 @@
-! A product from Fortran, on inputs that the GPU reads where they lie.
+! Multiplies a matrix from blasmux_malloc, which the GPU reads without a copy on the host.
 !
-!   gfortran $(pkg-config --variable=includedir blasmux)/blasmux.f90 in_place.f90 -lblasmux
+!   gfortran $(pkg-config --variable=includedir blasmux)/blasmux.f90 in_place.f90 $(pkg-config --libs blasmux)
 program in_place
   use, intrinsic :: iso_c_binding
   use blasmux

@@ -1,7 +1,8 @@
 /* Every rank multiplies two matrices again and again. It is a plain MPI and BLAS program, and
  * knows nothing of blasmux.
  *
- *   mpicc mpi_gemm.c -lblasmux -o mpi_gemm && mpirun ./mpi_gemm [N [SECONDS]] */
+ *   mpicc mpi_gemm.c -lblas -o mpi_gemm
+ *   blasmux run -- mpirun ./mpi_gemm [N [SECONDS]] */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@ void dgemm_(const char *trans_a, const char *trans_b, const int *m, const int *n
             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
             const double *beta, double *c, const int *ldc);
 
-/* Compares a diagonal of C with sums made here. */
+/* Recomputes the antidiagonal of C = A * B without BLAS. Returns how many elements differ. */
 static int errors_count(size_t n, const double *a, const double *b, const double *c)
 {
     int errors = 0;
@@ -24,7 +25,7 @@ static int errors_count(size_t n, const double *a, const double *b, const double
     return errors;
 }
 
-/* Returns GF/s. */
+/* Repeats C = A * B for `seconds`, and returns the rate in GF/s. */
 static double multiply_for(double seconds, int n, double *a, const double *b, double *c)
 {
     const double one = 1;
@@ -57,7 +58,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < 2 * count; i++)
         a[i] = (double)((i * i + (size_t)rank) % 1009) / 1009 - 0.5;
 
-    multiply_for(seconds, n, a, a + count, a + 2 * count); /* to warm up */
+    multiply_for(seconds, n, a, a + count, a + 2 * count); /* untimed, to warm up */
     double rate = multiply_for(seconds, n, a, a + count, a + 2 * count);
     int errors = errors_count((size_t)n, a, a + count, a + 2 * count);
     MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

@@ -1,10 +1,10 @@
-/* Solves a dense system with ScaLAPACK, whose pdgesv blasmux pools into one call on the GPU.
- * Either run it unchanged:
+/* Solves a dense system with ScaLAPACK's pdgesv. blasmux gathers the ranks' blocks, and solves the
+ * system in one call on the GPU. Either run the program unchanged:
  *
  *   mpicc scalapack_solve.c -lscalapack-openmpi -lm -o scalapack_solve
  *   blasmux run -- mpirun ./scalapack_solve [N [BLOCK]]
  *
- * or link our names before ScaLAPACK's:
+ * or link blasmux before ScaLAPACK:
  *
  *   mpicc scalapack_solve.c $(pkg-config --libs blasmux-scalapack) -lscalapack-openmpi -lm */
 #include <math.h>
@@ -21,7 +21,7 @@ void pdgesv_(const int *n, const int *nrhs, double *a, const int *ia, const int 
              const int *a_layout, int *pivots, double *b, const int *ib, const int *jb,
              const int *b_layout, int *info);
 
-/* Looks random, and is the same on every rank. */
+/* A pseudo-random element of A: a hash of its global position, so all ranks agree on it. */
 static double element(long row, long col)
 {
     unsigned long bits = (unsigned long)(row * 1000003 + col + 1) * 0x9e3779b97f4a7c15;
@@ -29,6 +29,8 @@ static double element(long row, long col)
     return (double)(bits >> 40) / (1 << 24) - 0.5;
 }
 
+/* The global row or column of a local one, in the block-cyclic layout. `place` is this process's
+ * coordinate among the `places` process rows or columns. */
 static long global_index(long local, int block, int place, int places)
 {
     return (local / block * places + place) * block + local % block;
