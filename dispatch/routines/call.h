@@ -161,6 +161,7 @@ struct call {
      * range. Until then, its upper bound. */
     int64_t count;
     enum routine routine; /* known only to the client */
+    bool was_row_major;   /* for reports: call_fold_row_major has swapped the caller's m and n */
 };
 
 /* The elements that an operand has. An operand that the call's flags leave out has 0 rows. */

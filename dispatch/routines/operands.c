@@ -101,6 +101,7 @@ void call_fold_row_major(struct call *call)
     const struct call given = *call;
     call->m = given.n;
     call->n = given.m;
+    call->was_row_major = true;
     letter_flip(&call->uplo, 'U', 'L');
     letter_flip(&call->side, 'L', 'R');
     if (call_operation(call)->form == FORM_GENERAL) {
