@@ -45,7 +45,7 @@ static cpu_function untaken_enter(const struct binding *binding, const struct fr
         (lwork_place && frame_integer(binding, frame, lwork_place) == -1))
         return binding->target;
     struct timer timer;
-    struct counts_row *row = tally_untaken_start(&timer, entry->untaken, entry->type, elements);
+    struct counts_row *row = tally_untaken_start(&timer, entry->untaken, entry->type, m, n);
     target_call(binding, frame);
     tally_untaken_time(&timer, row);
     return NULL;

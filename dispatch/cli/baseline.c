@@ -28,8 +28,19 @@ void baseline_add(struct baseline *baseline, const struct report *report)
     allocated(tsearch(earlier, &baseline->processes, earlier_compare));
 }
 
+/* A row's largest call is the block's own if it is larger than at the block's start. Otherwise it
+ * stands for the block only if the block repeats the earlier calls, as their mean flops show. */
+static bool largest_is_of_block(const struct summary_row *row, const struct summary_row *old)
+{
+    double expected_flops = old->calls > 0 ? old->flops / old->calls * row->calls : 0;
+    return row->largest.work > old->largest.work ||
+           __builtin_fabs(row->flops - expected_flops) <= 1e-6 * row->flops;
+}
+
 static void row_subtract(struct summary_row *row, const struct summary_row *old)
 {
+    if (!largest_is_of_block(row, old))
+        row->largest = (struct largest_call){0};
     row->calls -= old->calls;
     row->ns = greater(row->ns - old->ns, 0);
     row->flops = greater(row->flops - old->flops, 0);

@@ -16,22 +16,22 @@
 #include "cpu/run.h"
 #include "routines/validate.h"
 
-static int sizes_read(const struct options *options, struct call *call)
+static int dimensions_read(const struct options *options, struct call *call)
 {
-    int64_t *sizes[3];
+    int64_t *dimensions[3];
     int count = 0;
     enum argument arguments[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0, end = routine_arguments(call->routine, call->type, arguments); i < end; i++)
         if (argument_size(call, arguments[i]))
-            sizes[count++] = argument_size(call, arguments[i]);
+            dimensions[count++] = argument_size(call, arguments[i]);
     int given = options->count - 1;
     if (given != 1 && given != count)
-        return complain(EXIT_USAGE, "%s takes %d size%s", options->arguments[0], count,
+        return complain(EXIT_USAGE, "%s takes %d dimension%s", options->arguments[0], count,
                         count > 1 ? "s, or one for all" : "");
     for (int i = 0; i < count; i++) {
         const char *text = text_lower(options->arguments[given == 1 ? 1 : i + 1]);
-        if (!parse_size(text, sizes[i]) || *sizes[i] > INT32_MAX)
-            return complain(EXIT_USAGE, "\"%s\" is not a size from 0 to %d", text, INT32_MAX);
+        if (!parse_size(text, dimensions[i]) || *dimensions[i] > INT32_MAX)
+            return complain(EXIT_USAGE, "\"%s\" is not a dimension from 0 to %d", text, INT32_MAX);
     }
     return 0;
 }
@@ -63,7 +63,7 @@ static int call_read(const struct options *options, struct call *call)
             call->flags[flag] = *letters;
     }
     call->type = (enum type)__builtin_ctz(types);
-    int status = sizes_read(options, call);
+    int status = dimensions_read(options, call);
     call_complete_sizes(call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         call->matrix[operand] =
@@ -124,7 +124,7 @@ static void explanation_print(const struct estimate *e, enum reason reason, stru
            e->copy_threads == 1 ? "" : "s");
     printf("It would run on the %s: %s.\n", reason ? "CPU" : "GPU", cause.text);
     if (strstr(cause.text, "its size"))
-        puts("A call's size is the edge of a cube with as many multiply-adds.");
+        puts("A call of size N has as many multiply-adds as an NxNxN product.");
     if (*cause.remedy)
         printf("To change it, %s.\n", cause.remedy);
 }

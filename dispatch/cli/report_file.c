@@ -35,22 +35,50 @@ static bool row_is_known(const struct summary_row *row)
     return routine_find(row->routine, &routine) || pooled_name_is_known(row->routine);
 }
 
+static int64_t dimension_read(struct json_reader *reader, double least)
+{
+    double dimension = amount_read(reader, least);
+    reader->failed |= dimension > UINT32_MAX;
+    return reader->failed ? 0 : (int64_t)dimension;
+}
+
+/* Reads the value of a row's member if that describes its largest call. Returns whether it does. */
+static bool largest_member_read(struct json_reader *reader, const char *key,
+                                struct largest_call *largest)
+{
+    if (strcmp(key, "largest_work") == 0) {
+        largest->work = amount_read(reader, 0);
+    } else if (strcmp(key, "right_hand_sides") == 0) {
+        largest->right_hand_sides = dimension_read(reader, 0);
+    } else if (strcmp(key, "dimensions") == 0) {
+        for (int count = 0; json_next_element(reader, &count);) {
+            reader->failed |= count > MAX_DIMENSIONS;
+            if (!reader->failed)
+                largest->dimensions[count - 1] = dimension_read(reader, 1);
+        }
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void row_read(struct json_reader *reader, struct summary *summary)
 {
     struct summary_row row = {.routine = "", .own_ns = -1, .reason_ns = -1};
     double size = 0;
-    double *const numbers[] = {&size,      &row.calls,  &row.ns,       &row.flops,
-                               &row.bytes, &row.own_ns, &row.reason_ns};
+    double *const numbers[] = {
+        &size,      &size /* the order */, &row.calls,    &row.ns, &row.flops,
+        &row.bytes, &row.own_ns,           &row.reason_ns};
     char key[JSON_WORD_BYTES];
     for (int members = 0; json_next_member(reader, &members, key);) {
-        int number = parse_choice(key, "size|calls|ns|flops|bytes|own_ns|reason_ns");
+        int number = parse_choice(key, "size|order|calls|ns|flops|bytes|own_ns|reason_ns");
         int text = parse_choice(key, "routine|where|reason");
         char word[JSON_WORD_BYTES] = "";
         if (number >= 0) {
             *numbers[number] = amount_read(reader, 0);
         } else if (text >= 0) {
             json_read_word(reader, word);
-        } else {
+        } else if (!largest_member_read(reader, key, &row.largest)) {
             json_skip(reader);
         }
         if (text == 0)
@@ -112,22 +140,25 @@ static bool row_is_sound(const struct summary_row *row)
     return is_sound;
 }
 
-/* The layouts of a counts file. They differ only in the room for a routine's name, with which a row
- * starts. Version 0.1.0 wrote 680 rows, whether or not they were in use. */
+/* The layouts of a counts file. A row is a routine's name and then the other fields of struct
+ * counts_row. Version 0.1.0 had shorter names and no `largest`, and wrote 680 rows, whether or not
+ * they were in use. */
 static const struct counts_layout {
     char magic[COUNTS_NAME_BYTES];
     size_t name_bytes;
+    size_t fields_end; /* the offset in struct counts_row at which the stored fields end */
     size_t fixed_rows;
-} layouts[] = {{COUNTS_MAGIC, ROUTINE_NAME_BYTES, COUNTS_ROWS}, {"blasmux counts1", 16, 680}};
+} layouts[] = {{COUNTS_MAGIC, ROUTINE_NAME_BYTES, sizeof(struct counts_row), COUNTS_ROWS},
+               {"blasmux counts1", 16, offsetof(struct counts_row, largest), 680}};
 
 /* Reads the rest of the file into rows of today's layout. Returns how many it holds, or -1 if it is
  * cut short. */
 static int64_t rows_load(FILE *in, const struct counts_layout *layout, struct counts_row *rows)
 {
-    size_t rest_bytes = sizeof *rows - sizeof rows->routine;
+    size_t rest_bytes = layout->fields_end - sizeof rows->routine;
     size_t count = 0;
     for (; count < COUNTS_ROWS; count++) {
-        memset(rows[count].routine, 0, sizeof rows->routine);
+        memset((void *)&rows[count], 0, sizeof *rows);
         if (fread(rows[count].routine, layout->name_bytes, 1, in) != 1 ||
             fread((char *)&rows[count] + sizeof rows->routine, rest_bytes, 1, in) != 1)
             break;

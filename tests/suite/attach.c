@@ -58,6 +58,24 @@ Test(attach, a_profile_subtracts_each_processes_earlier_calls)
     cr_assert_eq(json_number(summary, "processes"), 2);
 }
 
+#define GEMM_ROW(calls, flops, edge)                                                 \
+    "{\"routine\": \"dgemm\", \"size\": 512, \"where\": \"gpu\", \"calls\": " #calls \
+    ", \"flops\": " #flops ", \"dimensions\": [" #edge ", " #edge ", " #edge         \
+    "], \"largest_work\": " #edge "}"
+
+/* The block repeats the earlier call, makes a smaller one, or makes a larger one. */
+Test(attach, a_profile_does_not_show_an_earlier_calls_dimensions)
+{
+    static const char *const cases[][2] = {
+        {REPORT(1, GEMM_ROW(2, 2000, 900)), "[900, 900, 900]"},
+        {REPORT(1, GEMM_ROW(2, 1500, 900)), "\"dimensions\": []"},
+        {REPORT(1, GEMM_ROW(2, 2400, 999)), "[999, 999, 999]"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        EXPECT_TEXT(block_summary(REPORT(1, GEMM_ROW(1, 1000, 900)), cases[i][0]), cases[i][1]);
+        shell("rm end summary");
+    }
+}
+
 /* There, short calls reach the file only now and then. */
 Test(attach, a_flush_brings_the_counts_up_to_date_on_a_network_file_system)
 {

@@ -17,7 +17,7 @@ Test(command, help_version_and_mistakes)
                 "blasmux " BLASMUX_VERSION "\nblasmuxd " BLASMUX_VERSION);
     EXPECT_TEXT(shell_expecting(2, "blasmux stauts"), "did you mean status?");
     EXPECT_TEXT(shell_expecting(2, "blasmux run --mode fast true"), "it takes auto, cpu");
-    EXPECT_TEXT(shell_expecting(2, "blasmux explain dgemm 1 2"), "takes 3 sizes");
+    EXPECT_TEXT(shell_expecting(2, "blasmux explain dgemm 1 2"), "takes 3 dimensions");
     EXPECT_TEXT(shell_expecting(2, "blasmux explain daxpy 1"), "not a routine");
 }
 
@@ -128,10 +128,11 @@ Test(command, report_explains_and_survives_a_bad_file)
 Test(command, report_says_which_large_calls_it_counts)
 {
     use_settings("MODE=auto MIN_SIZE=1000");
-    EXPECT_TEXT(shell("calls dgemm 300; blasmux report --full reports"), "256+  cpu   small");
+    EXPECT_TEXT(shell("calls dgemm 300; blasmux report --full reports"),
+                "300x300x300   cpu   small");
     cr_assert_eq(report_number("offloadable_ns"), 0);
     EXPECT_TEXT(shell("BLASMUX_MODE=cpu calls dgemm 300; blasmux report --full reports"),
-                "256+  cpu   disabled");
+                "300x300x300   cpu   disabled");
     cr_assert_gt(report_number("offloadable_ns"), 0);
 }
 

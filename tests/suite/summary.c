@@ -11,6 +11,7 @@ struct row {
     int size;
     const char *reason;
     int ms;
+    const char *dimensions; /* of the largest call, or NULL */
 };
 
 #define ROWS(...) ((const struct row[]){__VA_ARGS__, {0}})
@@ -28,10 +29,12 @@ static void report_write(int start_ms, int wall_ms, const char *members, const s
             pid, start_ms, wall_ms);
     for (const struct row *row = rows; row->routine; row++)
         fprintf(out,
-                "%s{\"routine\": \"%s\", \"size\": %d, \"where\": \"%s\", \"reason\": \"%s\", "
-                "\"calls\": 2, \"ns\": %de6}",
-                row == rows ? "" : ",", row->routine, row->size, *row->reason ? "cpu" : "gpu",
-                row->reason, row->ms);
+                "%s{\"routine\": \"%s\", \"%s\": %d, \"where\": \"%s\", \"reason\": \"%s\", "
+                "\"calls\": 2, \"ns\": %de6, \"dimensions\": [%s]}",
+                row == rows ? "" : ",", row->routine,
+                strcmp(row->reason, "not_taken") ? "size" : "order", row->size,
+                *row->reason ? "cpu" : "gpu", row->reason, row->ms,
+                row->dimensions ? row->dimensions : "");
     fputs("]}", out);
     fclose(out);
 }
@@ -48,8 +51,9 @@ Test(summary, it_opens_with_the_runs_time_in_three_parts)
 {
     for (int rank = 0; rank < 2; rank++)
         report_write(1000, 10000, "",
-                     ROWS({"dgemm", 512, "", 1000}, {"dgemm", 4096, "", 2000 + 2000 * rank},
-                          {"dtrsm", 8, "small", 1000}, {"dsymm", 8, "small", 1}));
+                     ROWS({"dgemm", 512, "", 1000, "600, 600, 600"},
+                          {"dgemm", 4096, "", 2000 + 2000 * rank, "9000, 8000, 2000"},
+                          {"dtrsm", 8, "small", 1000, "10, 20"}, {"dsymm", 8, "small", 1}));
     cr_assert(report_number("run_ns") == 10e9 && report_number("run_gpu_ns") == 4e9);
     EXPECT_TEXT(shell("blasmux report --full reports"), "dsymm");
     cr_assert_str_eq(
@@ -58,20 +62,22 @@ Test(summary, it_opens_with_the_runs_time_in_three_parts)
         " 4 s 40% in 8 calls on the GPU\n"
         " 1 s 10% in 8 calls on the CPU\n"
         " 5 s 50% in everything else: the program's own work, and routines that are not taken\n\n"
-        "routine time share sizes calls GFLOP/s where\n"
-        "dgemm 4 s 40% 512-8191 8 0.0 gpu\n"
-        "dtrsm 1 s 10% 8-15 4 0.0 cpu: small\n"
+        "routine time share largest call calls GFLOP/s where\n"
+        "dgemm 4 s 40% 9000x8000x2000 8 0.0 gpu\n"
+        "dtrsm 1 s 10% 10x20 4 0.0 cpu: small\n"
         "1 more with --full\n");
 }
 
 Test(summary, it_names_the_routines_that_were_not_taken)
 {
     report_write(1, 10000, "",
-                 ROWS({"dgemm", 512, "", 1000}, {"dgemv", 2048, "not_taken", 5000},
-                      {"zgemv", 256, "not_taken", 800}, {"dgees", 64, "not_taken", 2000}));
+                 ROWS({"dgemm", 512, "", 1000, "600, 600, 600"},
+                      {"dgemv", 2048, "not_taken", 5000, "16000, 1000"},
+                      {"zgemv", 256, "not_taken", 800, "300, 300"},
+                      {"dgees", 64, "not_taken", 2000, "99, 99"}));
     cr_assert(report_number("run_not_taken_ns") == 7.8e9 && report_number("run_cpu_ns") == 0);
     EXPECT_TEXT(shell("blasmux report --full reports | tr -s ' '"),
-                "\ndgees 64+ cpu not_taken 2 2 s\n");
+                "\ndgees 99x99 cpu not_taken 2 2 s\n");
     cr_assert_str_eq(summary_take(),
                      "blasmux: the run took 10 s\n"
                      " 1 s 10% in 2 calls on the GPU\n"
@@ -79,17 +85,26 @@ Test(summary, it_names_the_routines_that_were_not_taken)
                      " 7.80 s 78% in 6 calls to heavy routines that are not taken\n"
                      " 1.20 s 12% in everything else: the program's own work, and other routines "
                      "that are not taken\n\n"
-                     "routine time share sizes calls GFLOP/s where\n"
-                     "dgemv 5 s 50% 2048-4095 2 - cpu: not_taken\n"
-                     "dgees 2 s 20% 64-127 2 - cpu: not_taken\n"
-                     "dgemm 1 s 10% 512-1023 2 0.0 gpu\n"
-                     "zgemv 800 ms 8% 256-511 2 - cpu: not_taken\n\n"
+                     "routine time share largest call calls GFLOP/s where\n"
+                     "dgemv 5 s 50% 16000x1000 2 - cpu: not_taken\n"
+                     "dgees 2 s 20% 99x99 2 - cpu: not_taken\n"
+                     "dgemm 1 s 10% 600x600x600 2 0.0 gpu\n"
+                     "zgemv 800 ms 8% 300x300 2 - cpu: not_taken\n\n"
                      "What could save time:\n"
-                     "- gemv is not taken, and its calls of size 256 and up took 5.80 s (58%).\n"
+                     "- gemv is not taken, and its calls on matrices at least as large as 256x256 "
+                     "took 5.80 s (58%).\n"
                      " To change it, multiply many vectors at once, with gemm. One vector does not "
                      "repay copying the matrix to a GPU.\n");
     report_write(1, 10000, "", ROWS({"dgemm", 512, "not_taken", 1000}));
     EXPECT_TEXT(shell_expecting(1, "blasmux report reports"), "not a whole");
+}
+
+/* As when a report of version 0.1.0 is merged with a later one. */
+Test(summary, a_smaller_calls_dimensions_do_not_stand_for_a_larger_one_without_any)
+{
+    report_write(1, 10000, "",
+                 ROWS({"dgemm", 512, "", 1000, "600, 600, 600"}, {"dgemm", 4096, "", 1000}));
+    EXPECT_TEXT(summary_take(), "\ndgemm 2 s 20% size 4096+ 4 0.0 gpu\n\"size N+\": ");
 }
 
 /* The column in which the first `part` after the table's start lies. */
@@ -118,7 +133,7 @@ Test(summary, the_table_is_as_wide_as_its_longest_name)
         fclose(out);
         free(summary.rows);
         long where = column_of(text, "where");
-        cr_assert_eq(where, (is_long ? 31 : 9) + (full ? 9 : 53), "%s", text);
+        cr_assert_eq(where, (is_long ? 31 : 9) + (full ? 16 : 54), "%s", text);
         cr_assert_eq(column_of(text, "cpu"), where, "%s", text);
         if (is_long)
             cr_assert(column_of(text, "gpu") == where &&
@@ -181,7 +196,7 @@ Test(summary, run_times_the_whole_job)
 {
     const char *report = shell("blasmux run --json sh -c 'calls dgemm 9; sleep 0.3'");
     cr_assert_geq(json_number(report, "run_ns"), json_number(report, "wall_ns") + 0.29e9);
-    EXPECT_TEXT(shell("blasmux run --full calls dgemm 9"), "8+  gpu");
+    EXPECT_TEXT(shell("blasmux run --full calls dgemm 9"), "9x9x9         gpu");
 }
 #endif
 

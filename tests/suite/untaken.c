@@ -5,11 +5,12 @@
 
 SUITE(untaken);
 
-/* Each row that is not taken, as "routine size calls" on a line of its own. */
+/* Each row that is not taken, as "routine order calls" on a line of its own. */
 static const char *rows_list(void)
 {
-    return shell("blasmux report --json reports | sed -n 's/.*\"routine\": \"\\(.*\\)\", \"size\": "
-                 "\\([0-9]*\\),.*not_taken\", \"calls\": \\([0-9]*\\),.*/\\1 \\2 \\3/p'");
+    return shell(
+        "blasmux report --json reports | sed -n 's/.*\"routine\": \"\\(.*\\)\", \"order\": "
+        "\\([0-9]*\\),.*not_taken\", \"calls\": \\([0-9]*\\),.*/\\1 \\2 \\3/p'");
 }
 
 Test(untaken, one_large_call_of_each_is_counted_and_no_query_or_small_call)
@@ -76,7 +77,7 @@ Test(untaken, a_call_inside_a_timed_one_is_part_of_that)
     shell(
         "rm -r reports; LD_LIBRARY_PATH=$LIB/blasmux:$SYSLIB/lapack BLASMUX_CPU_BLAS=%s ./program",
         netlib_blas());
-    const char *row = strstr(shell("blasmux report --json reports"), "\"dgemv\", \"size\": 256");
+    const char *row = strstr(shell("blasmux report --json reports"), "\"dgemv\", \"order\": 256");
     cr_assert(row && json_number(row, "calls") > 10);
 }
 

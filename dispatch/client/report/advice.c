@@ -118,13 +118,13 @@ static double scalapack_stake_ns(const struct summary *summary)
     return summary_clock_ns(summary, own_ns);
 }
 
-/* Below the large sizes, a routine that is taken would stay on the CPU too. */
+/* The time by the clock in the routine's calls on large matrices, or 0 if it is negligible. */
 static double untaken_stake_ns(const struct summary *summary, enum untaken routine)
 {
     double own_ns = 0;
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++)
-        if (row->size >= SUMMARY_LARGE_SIZE && untaken_find(row->routine) == routine)
+        if (row->order >= SUMMARY_LARGE_ORDER && untaken_find(row->routine) == routine)
             own_ns += row->own_ns;
     double ns = summary_clock_ns(summary, own_ns);
     return summary_percent(summary, ns) < NOTABLE_PERCENT ? 0 : ns;
@@ -143,10 +143,11 @@ static void piece_print(const struct summary *summary, struct advice advice, FIL
     char remedy[ADVICE_BYTES];
     if (advice.untaken) {
         fprintf(out,
-                "- %s is not taken, and its calls of size %d and up took %s (%.0f%%).\n  To change "
-                "it, %s.\n",
-                advice.untaken->name, SUMMARY_LARGE_SIZE, format_elapsed(advice.ns, time),
-                summary_percent(summary, advice.ns), advice.untaken->remedy);
+                "- %s is not taken, and its calls on matrices at least as large as %dx%d took %s "
+                "(%.0f%%).\n  To change it, %s.\n",
+                advice.untaken->name, SUMMARY_LARGE_ORDER, SUMMARY_LARGE_ORDER,
+                format_elapsed(advice.ns, time), summary_percent(summary, advice.ns),
+                advice.untaken->remedy);
         return;
     }
     if (!advice.reason) {

@@ -16,7 +16,8 @@ static bool row_summarise(const struct counts_row *row, bool has_no_gpu, struct 
                               .flops = row->flops,
                               .bytes = row->bytes,
                               .own_ns = (double)row->own_ns,
-                              .reason_ns = (double)row->reason_ns};
+                              .reason_ns = (double)row->reason_ns,
+                              .largest = largest_read(&row->largest)};
     char reason[COUNTS_NAME_BYTES] = "";
     memcpy(reason, row->reason, sizeof reason - 1);
     memcpy(sum.routine, row->routine, sizeof sum.routine - 1);

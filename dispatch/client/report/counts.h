@@ -13,17 +13,19 @@ enum { COUNTS_ROWS = 32768, COUNTS_NAME_BYTES = 16 };
 struct counts_row {
     char routine[ROUTINE_NAME_BYTES];
     char reason[COUNTS_NAME_BYTES]; /* empty if there is none */
-    int32_t size, on_gpu;
+    int32_t size;                   /* or the order, as in struct summary_row */
+    int32_t on_gpu;
     _Atomic int64_t calls; /* 0 until the fields above are written */
     _Atomic int64_t ns, own_ns, reason_ns;
     _Atomic double flops, bytes;
+    struct largest_record largest;
 };
 
 /* A file holds only as many pieces of this size as its rows need, or else the whole of the counts.
  */
 enum { COUNTS_PIECE_BYTES = 4096 };
 
-#define COUNTS_MAGIC "blasmux counts2"
+#define COUNTS_MAGIC "blasmux counts3"
 #define COUNTS_SUFFIX ".counts"
 
 enum gpu_presence { GPU_NOT_SOUGHT, GPU_FOUND, GPU_ABSENT };
@@ -39,7 +41,7 @@ struct counts {
     struct counts_row rows[COUNTS_ROWS];
 };
 
-_Static_assert(sizeof(struct counts) == 80 + 104 * COUNTS_ROWS,
+_Static_assert(sizeof(struct counts) == 80 + 136 * COUNTS_ROWS,
                "another layout needs another magic");
 
 /* Returns false for a bad row, or for want of memory. The caller frees the summary's rows. */

@@ -30,7 +30,7 @@ struct counts_row *rows_make_own(const struct call *call, enum reason reason);
 /* For ScaLAPACK's calls, which are few enough for a search. */
 struct counts_row *rows_find_named(const char *name, int power, enum reason reason);
 
-/* The row's size is the order of a square matrix with so many elements. */
+/* Such rows go by the order of a square matrix with so many elements, and not by size. */
 struct counts_row *rows_find_untaken(enum untaken routine, enum type type, uint64_t elements);
 
 /* The child starts with no rows. */

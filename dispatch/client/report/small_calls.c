@@ -53,8 +53,10 @@ bool small_counter_sample(struct small_counter *counter, const struct call *call
 {
     if (!counter->row && !(counter->row = rows_make_own(call, reason)))
         return false;
+    double multiply_adds = rows_work(call);
+    largest_note_call(&counter->row->largest, call, multiply_adds);
     /* Whole numbers, so that adding them raises no floating-point flag in the program. */
-    bool has_work = rows_work(call) > 0;
+    bool has_work = multiply_adds > 0;
     counter->flops = has_work ? (double)(int64_t)(call_flops(call) + 0.5) : 0;
     counter->bytes = has_work ? call_total_bytes(call) : 0;
     small_counter_add(counter);

@@ -36,6 +36,8 @@ void summary_row_add(struct summary_row *sum, const struct summary_row *row)
     sum->bytes += row->bytes;
     sum->own_ns += row->own_ns;
     sum->reason_ns += row->reason_ns;
+    if (row->largest.work > sum->largest.work)
+        sum->largest = row->largest;
 }
 
 /* Where the row is, or belongs. */

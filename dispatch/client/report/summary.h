@@ -3,11 +3,16 @@
 
 #include <string.h>
 
+#include "client/report/largest_call.h"
 #include "protocol/reason.h"
 #include "routines/names.h"
 
 /* From this size up, a good GPU beats a core for all but the thinnest shapes. */
 enum { SUMMARY_LARGE_SIZE = 256 };
+
+/* Advice on a routine that is not taken counts its rows from this order up. On smaller matrices,
+ * the routine to call instead would stay on the CPU too. */
+enum { SUMMARY_LARGE_ORDER = 256 };
 
 /* What stands for the reason in the row of a routine that is timed but not taken. It is no enum
  * reason, since such a call is never routed. */
@@ -19,13 +24,19 @@ enum summary_part { PART_GPU, PART_CPU, PART_NOT_TAKEN, PART_COUNT };
 /* Calls of one routine and size that went the same way. */
 struct summary_row {
     char routine[ROUTINE_NAME_BYTES];
-    int64_t size; /* the power of two at or below the edge of a cube with as many multiply-adds */
+    /* Both are rounded down to a power of two. A routine that is not taken has no size, since its
+     * multiply-adds are not known. */
+    union {
+        int64_t size;  /* the edge of a cube with as many multiply-adds */
+        int64_t order; /* if is_untaken: that of a square matrix with as many elements */
+    };
     enum reason reason;
     bool on_gpu;     /* with a reason: the CPU finished it after a fault */
-    bool is_untaken; /* then it has no reason, flops or bytes, and its size is as in rows.h */
+    bool is_untaken; /* then the row has no reason, flops or bytes */
     double calls, ns, flops, bytes;
     double own_ns;    /* ns, less what other calls were given meanwhile: see timer.h */
     double reason_ns; /* of large calls: ns, less what large calls for a like reason were given */
+    struct largest_call largest;
 };
 
 struct summary {

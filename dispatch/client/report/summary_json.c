@@ -34,6 +34,15 @@ static void totals_print(const struct summary *summary, FILE *out)
         fprintf(out, "  \"%s\": %s,\n", truths[i].key, truths[i].value ? "true" : "false");
 }
 
+static void largest_print(const struct largest_call *largest, FILE *out)
+{
+    fputs("\"dimensions\": [", out);
+    for (int i = 0; i < MAX_DIMENSIONS && largest->dimensions[i]; i++)
+        fprintf(out, "%s%" PRId64, i ? ", " : "", largest->dimensions[i]);
+    fprintf(out, "], \"right_hand_sides\": %" PRId64 ", \"largest_work\": %.0f",
+            largest->right_hand_sides, largest->work);
+}
+
 /* The rows of routines that are not taken have a list of their own, so that those of "routines"
  * still add up to gpu_calls and cpu_calls. */
 static void rows_print(const struct summary *summary, bool untaken, FILE *out)
@@ -44,12 +53,15 @@ static void rows_print(const struct summary *summary, bool untaken, FILE *out)
         if (row->is_untaken != untaken)
             continue;
         fprintf(out,
-                "%s\n    {\"routine\": \"%s\", \"size\": %" PRId64
+                "%s\n    {\"routine\": \"%s\", \"%s\": %" PRId64
                 ", \"where\": \"%s\", \"reason\": \"%s\", "
                 "\"calls\": %.0f, \"ns\": %.0f, \"flops\": %.0f, \"bytes\": %.0f, "
-                "\"own_ns\": %.0f, \"reason_ns\": %.0f}",
-                comma, row->routine, row->size, summary_row_place(row), summary_row_reason(row),
-                row->calls, row->ns, row->flops, row->bytes, row->own_ns, row->reason_ns);
+                "\"own_ns\": %.0f, \"reason_ns\": %.0f, ",
+                comma, row->routine, untaken ? "order" : "size", row->size, summary_row_place(row),
+                summary_row_reason(row), row->calls, row->ns, row->flops, row->bytes, row->own_ns,
+                row->reason_ns);
+        largest_print(&row->largest, out);
+        fputc('}', out);
         comma = ",";
     }
 }

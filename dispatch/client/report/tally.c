@@ -62,6 +62,7 @@ static void sum_add(_Atomic double *sum, double amount)
 static void row_count(struct counts_row *row, const struct call *call, enum reason reason,
                       int32_t ranks)
 {
+    largest_note_call(&row->largest, call, rows_work(call));
     row->calls++;
     if (call_has_work(call, reason)) {
         sum_add(&row->flops, call_flops(call) / ranks);
@@ -131,9 +132,10 @@ void tally_collective(const char *name, const struct call *call, enum reason rea
 }
 
 struct counts_row *tally_untaken_start(struct timer *timer, enum untaken routine, enum type type,
-                                       uint64_t elements)
+                                       int64_t m, int64_t n)
 {
-    struct counts_row *row = rows_find_untaken(routine, type, elements);
+    struct counts_row *row = rows_find_untaken(routine, type, (uint64_t)m * (uint64_t)n);
+    largest_note_matrix(&row->largest, m, n);
     row->calls++;
     timer_start(timer, false);
     return row;

@@ -22,10 +22,10 @@ void tally_time(const struct timer *timer, const struct call *call, enum reason 
 void tally_collective(const char *name, const struct call *call, enum reason reason, int32_t ranks,
                       const struct timer *timer);
 
-/* For a report: counts and times a call to a routine that is not taken, whose matrix has so many
- * elements. It is in none of the totals below. */
+/* For a report: counts and times a call to a routine that is not taken, whose matrix is m by n. It
+ * is in none of the totals below. */
 struct counts_row *tally_untaken_start(struct timer *timer, enum untaken routine, enum type type,
-                                       uint64_t elements);
+                                       int64_t m, int64_t n);
 void tally_untaken_time(const struct timer *timer, struct counts_row *row);
 
 void tally_gpu(int gpu);
