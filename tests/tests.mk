@@ -45,7 +45,7 @@ $(BUILD)/obj/tests/suite/%.o $(BUILD)/obj/tests/support/fixture.o: OWN_FLAGS = $
 
 $(BUILD)/tests/suite: $(call objects,$(wildcard tests/suite/*.c) tests/support/fixture.c dispatch/server/check.c dispatch/server/calibrate.c \
 		$(patsubst %,dispatch/client/%.c,copy/column copy/cores copy/workers copy/task copy/strided $(addprefix route/,estimate router) connect/gpus connect/launch \
-			job/table job/segment job/fingerprint $(addprefix report/,advice counts summary summary_text)) \
+			job/table job/segment job/fingerprint $(addprefix report/,advice counts largest_call summary summary_text)) \
 		blas/forward/supplied.c $(call sources,dispatch/client/plan dispatch/client/host)) $(PROBLEMS) $(CORE) | $(LIBRARIES)
 	$(call making,LD) $(LINK) -Wl,--no-gc-sections $^ $(WITH_BLASMUX) $(shell pkg-config --libs criterion) -lm -ldl -o $@
 
