@@ -247,12 +247,13 @@ const struct setting settings_table[SETTING_COUNT] = {
          "their size, waiting for it; or by arguments and settings alone. on stands for auto, and "
          "off for cpu.",
          read_mode, AT(mode), .choices = "auto|cpu|gpu|repeatable"},
-    [SETTING_MIN_SIZE] = {"MIN_SIZE", "auto",
-                          "auto, a size up to 1000000 such as 2000 or 2K, or a list such as "
-                          "256,trsm=1024,zgemm=128,pdsyevd=2000",
-                          "Offload from this size up, instead of asking the cost model. A size is "
-                          "the edge of a cube with as many multiply-adds. Ignored in gpu mode.",
-                          read_min_size},
+    [SETTING_MIN_SIZE] =
+        {"MIN_SIZE", "auto",
+         "auto, a size up to 1000000 such as 2000 or 2K, or a list such as "
+         "256,trsm=1024,zgemm=128,pdsyevd=2000",
+         "Offload from this size up, instead of asking the cost model. A call of "
+         "size N has as many multiply-adds as an NxNxN product. Ignored in gpu mode.",
+         read_min_size},
     [SETTING_MAX_WAIT] =
         {"MAX_WAIT", "auto", "auto, never, or a time such as 50ms",
          "The device counts as busy when the expected wait is longer. On several nodes, setting it "
@@ -295,11 +296,11 @@ const struct setting settings_table[SETTING_COUNT] = {
                          read_count, AT(streams), 1, MAX_STREAMS},
     [SETTING_GPU_MEMORY] =
         {"GPU_MEMORY", "auto",
-         "auto, a size from 1M up such as 2GiB, or a share of the GPU's from 1% to 100%",
+         "auto, an amount from 1M up such as 2GiB, or a share of the GPU's from 1% to 100%",
          "Server: the most device memory it lends to calls at once. auto is "
          "75%. It is taken only while needed.",
          read_gpu_memory, AT(gpu_memory_bytes), MIB, FOREVER},
-    [SETTING_PINNED_MEMORY] = {"PINNED_MEMORY", "2G", "a size from 4M up",
+    [SETTING_PINNED_MEMORY] = {"PINNED_MEMORY", "2G", "an amount from 4M up",
                                "Server: the most host memory it pins for staging. It is taken "
                                "only as clients arrive.",
                                read_bytes, AT(pinned_memory_bytes), 4 * MIB, FOREVER},
@@ -331,7 +332,7 @@ const struct setting settings_table[SETTING_COUNT] = {
          "the same on every rank.",
          read_choice, AT(scalapack_jobs), .choices = "any|local"},
     [SETTING_POOL_MEMORY] =
-        {"POOL_MEMORY", "auto", "auto, or a size from 2M up, such as 8GiB",
+        {"POOL_MEMORY", "auto", "auto, or an amount from 2M up, such as 8GiB",
          "The most host memory in which a grid gathers a pooled call. auto is the grid's share "
          "of half of what the node and the job's cgroup have free.",
          read_bytes, AT(pool_memory_bytes), 2 * MIB, FOREVER},
