@@ -1,14 +1,15 @@
-/* The code of an untaken routine's binding, when a report is kept. A call whose m * n is below the
- * binding's gate jumps to the CPU library, and any other to the trampoline.
+/* Where a routine that is not taken is entered, when a report is kept. A call whose m * n is below
+ * the binding's gate jumps to the CPU library, and any other to the trampoline.
  *
- * Only the low 32 bits of m and n are read, without a sign, which serves both integer widths. Their
- * places are among the first five arguments, so those registers are stored and then indexed. */
+ * Only the low 32 bits of m and n are read, as unsigned, which serves both integer widths. m and n
+ * are among the first five arguments, so those five registers are stored on the stack, and indexed
+ * by the binding's `places`. */
 #include "blas/bind/layout.h"
 #include "blas/bind/marks.inc"
 
 #if defined(__x86_64__)
 
-.macro size_load index, whole, low, by_address
+.macro dimension_load index, whole, low, by_address
     movzbl BINDING_PLACES+\index(%r11), %\low
     .if \by_address
     movq -40(%rsp, %\whole, 8), %\whole
@@ -25,8 +26,8 @@
     movq %rdx, -24(%rsp)
     movq %rcx, -16(%rsp)
     movq %r8, -8(%rsp)
-    size_load 0, rax, eax, \by_address
-    size_load 1, r10, r10d, \by_address
+    dimension_load 0, rax, eax, \by_address
+    dimension_load 1, r10, r10d, \by_address
     imulq %rax, %r10
     cmpq BINDING_GATE(%r11), %r10
     jae binding_trampoline
@@ -35,7 +36,7 @@
 
 #else
 
-.macro size_load index, number, by_address
+.macro dimension_load index, number, by_address
     ldrb w\number, [x16, BINDING_PLACES+\index]
     ldr x\number, [sp, x\number, lsl 3]
     .if \by_address
@@ -49,8 +50,8 @@
     .cfi_adjust_cfa_offset 48
     stp x2, x3, [sp, 16]
     str x4, [sp, 32]
-    size_load 0, 9, \by_address
-    size_load 1, 10, \by_address
+    dimension_load 0, 9, \by_address
+    dimension_load 1, 10, \by_address
     add sp, sp, 48
     .cfi_adjust_cfa_offset -48
     umull x9, w9, w10

@@ -16,8 +16,9 @@ void size_gate_cblas(void);
 #define AS_FIELD(name) *name
 #define AS_ARGUMENT(name) words.named.name
 
-/* Calls the target with the caller's own words, hidden lengths included. A caller in C may have
- * passed no lengths. Then the words read are those that the target would have found there. */
+/* Calls the library's routine with the caller's own arguments, including Fortran's hidden string
+ * lengths. A caller in C may have passed no lengths. The words read in their place are then those
+ * that the routine would have found on the stack, so the sanitizers are off. */
 __attribute__((no_sanitize("address", "thread"))) static void
 target_call(const struct binding *binding, const struct frame *frame)
 {
@@ -40,7 +41,8 @@ static cpu_function untaken_enter(const struct binding *binding, const struct fr
     int64_t m = frame_integer(binding, frame, binding->places[0]);
     int64_t n = frame_integer(binding, frame, binding->places[1]);
     uint64_t elements = volume_of(m, n, 1);
-    /* A binding's first call has not been through the gate. */
+    /* These calls are not timed: invalid ones, small ones, those inside a timed call, and workspace
+     * queries. The gate is checked again, since a binding's first call bypasses size_gate.S. */
     if (m < 0 || n < 0 || elements < (uint64_t)binding->gate || timer_encloses(frame) ||
         (lwork_place && frame_integer(binding, frame, lwork_place) == -1))
         return binding->target;

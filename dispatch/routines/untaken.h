@@ -17,14 +17,14 @@ enum untaken {
     UNTAKEN_COUNT
 };
 
-/* A place is an index among Fortran's arguments. */
+/* A place is an index among the routine's Fortran arguments, from 0. */
 struct untaken_row {
     const char *name; /* without the type's letter */
     /* Calls are timed if their matrix has as many elements as a square one of this order. They then
      * take some microseconds, beside which the timing is cheap. */
     int32_t least_order;
-    uint8_t m_place, n_place; /* of the matrix's sizes, among the first five */
-    uint8_t words;            /* the most arguments of any type, with the flags' hidden lengths */
+    uint8_t m_place, n_place; /* of the matrix's dimensions; both below 5, for size_gate.S */
+    uint8_t words;            /* the most arguments in any type, with hidden string lengths */
     uint8_t lwork_places[2];  /* real and complex; 0 if there is no workspace query */
     const char *remedy;       /* a clause that names what to call instead */
 };

@@ -1,8 +1,8 @@
-/* Checks the report's timers when a thread loses its core at any point of starting or stopping one.
+/* Checks the report's timers when a thread is preempted at any point of starting or stopping one.
  *
  * The threads are coroutines, and the clock is a counter. timer.c is built with ThreadSanitizer's
- * instrumentation, so each of its atomic accesses calls a function here. At those, and around each
- * reading of the clock, a seeded choice may switch threads. */
+ * instrumentation, so each of its atomic accesses calls a function here. At each such call, and
+ * around each reading of the clock, a seeded random choice may switch threads. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@
 enum { TRIALS = 9000, THREADS = 3, CALLS = 3, STACK_BYTES = 1 << 16, MAX_TICKS = 1 << 16 };
 
 /* What a trial's threads call. In a mixed trial, each call is large or not at random. */
-static enum load { LOAD_LARGE, LOAD_MIXED, LOAD_SAMPLED, LOAD_COUNT } load;
+static enum workload { LOAD_LARGE, LOAD_MIXED, LOAD_SAMPLED, LOAD_COUNT } workload;
 
 static unsigned seed;
 static int64_t now_ns;
@@ -24,7 +24,8 @@ static ucontext_t scheduler, threads[THREADS];
 static int running;
 static bool has_ended[THREADS];
 
-/* What the calls have been given, and the ticks of the clock at which one was under way. */
+/* The time charged to the calls, the longest call's time, and the ticks of the clock at which some
+ * call was running. */
 static struct times total;
 static int64_t longest_ns;
 static bool is_in_call[MAX_TICKS];
@@ -86,7 +87,7 @@ static void times_record(int64_t start_ns, struct times times)
 static void calls_time(void)
 {
     for (int i = 0; i < CALLS; i++) {
-        bool is_large = load == LOAD_LARGE || rand_r(&seed) % 2;
+        bool is_large = workload == LOAD_LARGE || rand_r(&seed) % 2;
         struct timer timer;
         timer_start(&timer, is_large);
         struct times times = timer_stop(&timer, is_large, REASON_NO_DEVICE);
@@ -109,7 +110,7 @@ static void calls_sample(void)
 
 static void thread_run(void)
 {
-    if (load == LOAD_SAMPLED)
+    if (workload == LOAD_SAMPLED)
         calls_sample();
     else
         calls_time();
@@ -140,11 +141,11 @@ static const char *fault_find(void)
     for (int64_t tick = 0; tick < now_ns; tick++)
         in_calls_ns += is_in_call[tick];
     if (total.own_ns > in_calls_ns)
-        return "the calls were given more time than they took together";
+        return "the calls were charged more time than they took together";
     if (total.own_ns < longest_ns)
-        return "the calls were given less time than the longest took";
+        return "the calls were charged less time than the longest took";
     if (total.reason_ns > total.own_ns)
-        return "the calls of one reason were given more time than all calls";
+        return "the calls of one reason were charged more time than all calls";
     return NULL;
 }
 
@@ -154,7 +155,7 @@ int main(void)
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         if (fork() == 0) {
             seed = trial;
-            load = (enum load)(trial % LOAD_COUNT);
+            workload = (enum workload)(trial % LOAD_COUNT);
             threads_run();
             const char *fault = fault_find();
             if (fault)

@@ -1,5 +1,5 @@
-/* Advice rests on what the run has shown. A change can save no more than the time of the calls that
- * it would move, and that bound is the figure given. */
+/* Turns a summary into advice. The figure given with each change is an upper bound on its saving:
+ * the time of the calls that the change would move to a GPU. */
 #include "client/report/advice.h"
 
 #include <stdlib.h>
@@ -9,39 +9,43 @@
 #include "routines/untaken.h"
 
 enum { MOST_ADVICE = 3 };
-/* A healthy run has a little of some reasons, which are mentioned only from this share up. */
+/* Even a healthy run has some calls that are small, or find the server starting or busy. Advice on
+ * those, and on routines that are not taken, needs at least this share of the run. */
 #define NOTABLE_PERCENT 1.0
 
 struct advice {
     enum reason reason; /* REASON_NONE for ScaLAPACK that blasmux did not see */
-    double ns;
-    /* Set if the time went to a routine that is not taken. There is then no reason. */
+    double ns;          /* the most that it could save, by the clock */
+    /* Set if the advice is about a routine that is not taken. `reason` is then REASON_NONE. */
     const struct untaken_row *untaken;
 };
 
 /* Whether the GPU was out of reach for good, so that no server would have helped. */
-static bool gpu_was_barred(const struct summary *summary)
+static bool gpu_was_unusable(const struct summary *summary)
 {
-    bool is_barred = false;
+    bool is_unusable = false;
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
-        is_barred |= summary_reason_lacks_gpu(reason) && reason != REASON_STARTING &&
-                     reason != REASON_DISABLED && summary_reason_calls(summary, reason) > 0;
-    return is_barred && summary_calls(summary, PART_GPU) == 0;
+        is_unusable |= summary_reason_lacks_gpu(reason) && reason != REASON_STARTING &&
+                       reason != REASON_DISABLED && summary_reason_calls(summary, reason) > 0;
+    return is_unusable && summary_calls(summary, PART_GPU) == 0;
 }
 
-/* No setting lowers ScaLAPACK's gate. */
-static double row_stake_ns(const struct summary_row *row)
+/* The row's time that a change could move to a GPU, summed over the processes. Only large calls
+ * count. Pooled calls that were too small do not, since no setting lowers their gate. */
+static double row_movable_ns(const struct summary_row *row)
 {
     bool is_gated = row->reason == REASON_SMALL && summary_row_is_collective(row);
     return row->size >= SUMMARY_LARGE_SIZE && !is_gated ? row->reason_ns : 0;
 }
 
+/* The row with this reason that has the most movable time, or NULL if none has any. */
 static const struct summary_row *row_heaviest(const struct summary *summary, enum reason reason)
 {
     const struct summary_row *heaviest = NULL;
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++)
-        if (row->reason == reason && row_stake_ns(row) > (heaviest ? row_stake_ns(heaviest) : 0))
+        if (row->reason == reason &&
+            row_movable_ns(row) > (heaviest ? row_movable_ns(heaviest) : 0))
             heaviest = row;
     return heaviest;
 }
@@ -54,7 +58,7 @@ const char *advice_remedy(const struct summary *summary, enum reason reason,
                      reason == REASON_STARTING || reason == REASON_DISABLED ||
                      reason == REASON_UNCONFIRMED;
     const struct summary_row *row = reason == REASON_SMALL ? row_heaviest(summary, reason) : NULL;
-    if ((reason == REASON_SMALL && !row) || (needs_gpu && gpu_was_barred(summary)))
+    if ((reason == REASON_SMALL && !row) || (needs_gpu && gpu_was_unusable(summary)))
         return "";
     if (reason == REASON_STARTING && !summary->gpu_found)
         return "see whether blasmux doctor finds a GPU: the run ended before that was known";
@@ -67,20 +71,22 @@ const char *advice_remedy(const struct summary *summary, enum reason reason,
     return text;
 }
 
-/* Forcing the calls for which the CPU was the quicker side would save nothing. */
-static double reason_stake_ns(const struct summary *summary, enum reason reason)
+/* The time by the clock that the reason's remedy could save, or 0 if it is not worth advising.
+ * REASON_SLOWER gets 0: forcing calls for which the CPU was the faster side would save nothing. */
+static double reason_movable_ns(const struct summary *summary, enum reason reason)
 {
     char remedy[ADVICE_BYTES];
     if (reason == REASON_SLOWER || !*advice_remedy(summary, reason, remedy))
         return 0;
-    /* Lesser calls may lie inside the large ones, so the two sums cannot be added. */
+    /* Calls below SUMMARY_LARGE_SIZE may be nested in the large ones. So large_ns and passed_ns
+     * overlap, and the greater of the two is taken instead of their sum. */
     double large_ns = 0;
     double passed_ns = 0; /* in calls that had passed the gate */
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++) {
         if (row->reason != reason)
             continue;
-        large_ns += row_stake_ns(row);
+        large_ns += row_movable_ns(row);
         passed_ns += reason == REASON_SMALL || reason == REASON_DISABLED ? 0 : row->own_ns;
     }
     double ns = summary_clock_ns(summary, greater(large_ns, passed_ns));
@@ -88,9 +94,10 @@ static double reason_stake_ns(const struct summary *summary, enum reason reason)
     return is_usual && summary_percent(summary, ns) < NOTABLE_PERCENT ? 0 : ns;
 }
 
-/* Where no call used a GPU, the summary's headline says what one could save. The reasons for having
- * none then make one piece of advice with that same time, under the heaviest that has a remedy. */
-static void lacks_merge(const struct summary *summary, struct advice pieces[REASON_COUNT])
+/* If no call used a GPU, the summary's headline says what a GPU could save. The advice must give
+ * the same figure. So the pieces for all the reasons for having no GPU become one, under the reason
+ * with the most time among those that have a remedy. */
+static void no_gpu_advice_merge(const struct summary *summary, struct advice pieces[REASON_COUNT])
 {
     struct advice heaviest = {REASON_NONE};
     for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
@@ -103,14 +110,15 @@ static void lacks_merge(const struct summary *summary, struct advice pieces[REAS
         pieces[heaviest.reason].ns = summary_clock_ns(summary, summary_offloadable_ns(summary));
 }
 
-/* The time in ScaLAPACK is not known then. It is ranked by the BLAS calls, which it may have made.
- */
-static double scalapack_stake_ns(const struct summary *summary)
+/* If the program has a ScaLAPACK whose calls blasmux did not see, returns the time by which that
+ * advice is ranked; else 0. ScaLAPACK's own time is not known, so all counted calls, which it may
+ * have made, stand in for it. */
+static double scalapack_bound_ns(const struct summary *summary)
 {
     bool is_seen = summary->can_pool;
     for (int i = 0; i < summary->row_count; i++)
         is_seen |= summary_row_is_collective(&summary->rows[i]);
-    if (!summary->has_scalapack || is_seen || gpu_was_barred(summary))
+    if (!summary->has_scalapack || is_seen || gpu_was_unusable(summary))
         return 0;
     double own_ns = 0;
     for (enum summary_part part = 0; part < PART_COUNT; part++)
@@ -119,7 +127,7 @@ static double scalapack_stake_ns(const struct summary *summary)
 }
 
 /* The time by the clock in the routine's calls on large matrices, or 0 if it is negligible. */
-static double untaken_stake_ns(const struct summary *summary, enum untaken routine)
+static double untaken_large_ns(const struct summary *summary, enum untaken routine)
 {
     double own_ns = 0;
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
@@ -167,14 +175,14 @@ static void piece_print(const struct summary *summary, struct advice advice, FIL
 void advice_print(const struct summary *summary, FILE *out)
 {
     struct advice pieces[REASON_COUNT + UNTAKEN_COUNT] = {
-        {REASON_NONE, scalapack_stake_ns(summary)}};
+        {REASON_NONE, scalapack_bound_ns(summary)}};
     for (enum reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
-        pieces[reason] = (struct advice){reason, reason_stake_ns(summary, reason)};
+        pieces[reason] = (struct advice){reason, reason_movable_ns(summary, reason)};
     if (summary_calls(summary, PART_GPU) == 0)
-        lacks_merge(summary, pieces);
+        no_gpu_advice_merge(summary, pieces);
     for (enum untaken routine = 0; routine < UNTAKEN_COUNT; routine++)
         pieces[REASON_COUNT + routine] = (struct advice){
-            REASON_NONE, untaken_stake_ns(summary, routine), &untaken_rows[routine]};
+            REASON_NONE, untaken_large_ns(summary, routine), &untaken_rows[routine]};
     qsort(pieces, LENGTH(pieces), sizeof *pieces, advice_compare);
     for (int i = 0; i < MOST_ADVICE && pieces[i].ns > 0; i++) {
         fputs(i ? "" : "\nWhat could save time:\n", out);

@@ -7,7 +7,7 @@
 
 enum { ADVICE_BYTES = 200 };
 
-/* What would change a reason in this run, as a clause; or "". */
+/* Returns a clause that says how to avoid this reason in this run, or "" if nothing would help. */
 const char *advice_remedy(const struct summary *summary, enum reason reason,
                           char text[ADVICE_BYTES]);
 

@@ -1,4 +1,4 @@
-/* From counts to a summary. */
+/* Converts a process's counts to a summary. */
 #include "client/report/counts.h"
 
 #include <string.h>
@@ -23,7 +23,8 @@ static bool row_summarise(const struct counts_row *row, bool has_no_gpu, struct 
     memcpy(sum.routine, row->routine, sizeof sum.routine - 1);
     if (!summary_row_set_reason(&sum, reason))
         return false;
-    /* The first calls do not wait to learn whether there is a GPU. */
+    /* A process's first calls stay on the CPU as REASON_STARTING before it is known whether there
+     * is a GPU. If there turned out to be none, that was their true reason. */
     if (sum.reason == REASON_STARTING && has_no_gpu)
         sum.reason = REASON_NO_DEVICE;
     return summary_add(summary, &sum);

@@ -10,6 +10,7 @@
 /* Enough for every routine and size with a dozen reasons each. A process seldom has 200 rows. */
 enum { COUNTS_ROWS = 32768, COUNTS_NAME_BYTES = 16 };
 
+/* The fields are those of struct summary_row. gemm_gate.S knows the offsets of some. */
 struct counts_row {
     char routine[ROUTINE_NAME_BYTES];
     char reason[COUNTS_NAME_BYTES]; /* empty if there is none */
@@ -21,8 +22,8 @@ struct counts_row {
     struct largest_record largest;
 };
 
-/* A file holds only as many pieces of this size as its rows need, or else the whole of the counts.
- */
+/* A counts file is as long as its rows need, rounded up to a multiple of this, but never longer
+ * than struct counts. */
 enum { COUNTS_PIECE_BYTES = 4096 };
 
 #define COUNTS_MAGIC "blasmux counts3"
@@ -34,10 +35,10 @@ struct counts {
     char magic[COUNTS_NAME_BYTES];
     int64_t pid, rank, ranks;
     int64_t start_ns;        /* since 1970 */
-    _Atomic int64_t wall_ns; /* until the last call ended */
+    _Atomic int64_t wall_ns; /* from the process's start to the end of its last call */
     int32_t tf32, has_scalapack, can_pool;
     _Atomic int32_t gpu;       /* an enum gpu_presence */
-    _Atomic int64_t row_count; /* more than a file has, if the process keeps the rest elsewhere */
+    _Atomic int64_t row_count; /* exceeds the file's rows if the file could not grow */
     struct counts_row rows[COUNTS_ROWS];
 };
 

@@ -1,6 +1,7 @@
-/* The file is mapped where that is safe. A write to a mapping raises SIGBUS if the file system
- * cannot take it, as when a quota on Lustre runs out or another NFS client removes the file. So on
- * such systems the counts stay in memory, and are copied to the file after calls. */
+/* Keeps the counts in a file, by mapping it where that is safe. A write to a mapping raises SIGBUS
+ * if the file system cannot take it, as when a quota on Lustre runs out or another NFS client
+ * removes the file. So on such systems the counts stay in `in_memory`, and are copied to the file
+ * after calls. */
 #include "client/report/counts_file.h"
 
 #include <errno.h>
@@ -22,24 +23,25 @@
 #include "client/report/timer.h"
 #include "settings/settings.h"
 
-/* A copy of so many bytes takes some microseconds. It follows each call this long, and shorter ones
- * now and then. */
+/* If the file is not mapped: copying COPIED_BYTES takes some microseconds. So the counts are copied
+ * after each call that took COPIED_CALL_NS for each COPIED_BYTES of the file, and after shorter
+ * calls once in COPY_INTERVAL_NS. */
 #define COPIED_BYTES (64 * KIB)
 #define COPIED_CALL_NS MILLISECOND
 #define COPY_INTERVAL_NS (100 * MILLISECOND)
 
 static struct counts in_memory;
-static struct counts *_Atomic counts;
+static struct counts *_Atomic counts; /* the mapping or &in_memory; NULL until first use */
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static int64_t born_ns;
-static bool is_forgone;
+static int64_t process_start_ns;
+static bool is_disabled;
 static char file_path[REPORT_PATH_BYTES];
 
 static int64_t mapped_file_bytes; /* 0 unless the file is mapped, and can still grow */
 static pthread_mutex_t rows_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static struct kept_fd copy;
-static _Atomic int64_t copied_ns;
+static struct kept_fd copy_file;  /* the counts file, if it is written and not mapped */
+static _Atomic int64_t copied_ns; /* when it was last written */
 static atomic_bool is_copying;
 
 bool report_directory_is_temporary(void)
@@ -64,6 +66,7 @@ int report_file_create(const char *prefix, const char *suffix, char path[REPORT_
     return fd < 0 ? -errno : fd;
 }
 
+/* Whether this file system can always take a write to blocks that the file has already. */
 static bool file_is_overwritten_in_place(int fd)
 {
     enum { EXT4 = 0xef53, XFS = 0x58465342, TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
@@ -72,7 +75,8 @@ static bool file_is_overwritten_in_place(int fd)
                                          system.f_type == TMPFS || system.f_type == OVERLAY);
 }
 
-/* The file is short, since a program may fork thousands of children that end by _exit. */
+/* The file's length for so many rows. It is kept short, since a program may fork thousands of
+ * children that end by _exit, and each leaves its file. */
 static int64_t file_bytes_for(int64_t rows)
 {
     int64_t bytes =
@@ -80,8 +84,9 @@ static int64_t file_bytes_for(int64_t rows)
     return min64(round_up(bytes, max64(COUNTS_PIECE_BYTES, getpagesize())), sizeof(struct counts));
 }
 
-/* The file is written and not just sized, so that it has its blocks. It is hidden, so that a script
- * which reads all of the directory finds only JSON. */
+/* Makes the file, and returns its mapping, or else &in_memory. The file is written and not just
+ * truncated to its length, so that its blocks are allocated. It is hidden, so that a script which
+ * reads all of the directory finds only JSON. */
 static struct counts *file_make(void)
 {
     int fd = report_file_create(".", COUNTS_SUFFIX, file_path);
@@ -97,7 +102,7 @@ static struct counts *file_make(void)
         *file_path = '\0';
     } else if (mapping == MAP_FAILED) {
         /* Above the standard streams, which the program may have started without. */
-        copy = kept_fd_make(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+        copy_file = kept_fd_make(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     }
     if (fd >= 0)
         close(fd);
@@ -105,8 +110,9 @@ static struct counts *file_make(void)
     return mapping == MAP_FAILED ? &in_memory : mapping;
 }
 
-/* If the file cannot grow, ordinary memory takes the place of the rest of it. The rows of
- * `in_memory` are all zero. */
+/* Extends the mapped file with zeros, taken from the unused rows of `in_memory`. If the file cannot
+ * grow, anonymous memory is mapped over the rest of the counts, so that writes there cannot raise
+ * SIGBUS. */
 static void file_grow(int64_t bytes)
 {
     struct host_state saved = host_state_save();
@@ -155,7 +161,7 @@ static bool mapping_is_pooling(uintptr_t start, uintptr_t end, const char *path)
 static void process_describe(struct counts *described)
 {
     described->can_pool |= host_find_mapping(mapping_is_pooling);
-    described->wall_ns = clock_now_ns() - born_ns;
+    described->wall_ns = clock_now_ns() - process_start_ns;
     described->has_scalapack |= host_find_mapping(mapping_is_scalapack);
 }
 
@@ -168,22 +174,22 @@ static void counts_open(void)
     in_memory.pid = getpid();
     in_memory.rank = settings->job.rank;
     in_memory.ranks = settings->job.ranks;
-    in_memory.start_ns = timer_calendar_ns(born_ns);
+    in_memory.start_ns = timer_calendar_ns(process_start_ns);
     in_memory.tf32 = (int32_t)settings->tf32;
     process_describe(&in_memory);
-    counts = *settings->report == '/' && !is_forgone ? file_make() : &in_memory;
+    counts = *settings->report == '/' && !is_disabled ? file_make() : &in_memory;
     host_state_restore(saved);
 }
 
 void counts_file_begin(bool is_child)
 {
-    if (is_child || !born_ns)
-        born_ns = clock_now_ns();
+    if (is_child || !process_start_ns)
+        process_start_ns = clock_now_ns();
     if (!is_child || !in_memory.pid)
         return;
     if (counts && counts != &in_memory)
         munmap(counts, sizeof in_memory);
-    kept_fd_close(&copy);
+    kept_fd_close(&copy_file);
     memset(&in_memory, 0, (size_t)file_bytes_for(in_memory.row_count));
     counts = NULL;
     once = (pthread_once_t)PTHREAD_ONCE_INIT;
@@ -196,7 +202,7 @@ void counts_file_begin(bool is_child)
 
 int64_t counts_file_born_ns(void)
 {
-    return born_ns;
+    return process_start_ns;
 }
 
 struct counts *counts_file_get(void)
@@ -218,16 +224,18 @@ static void copy_write(int64_t now_ns)
         return;
     copied_ns = now_ns;
     struct host_state saved = host_state_save();
-    if (kept_fd_is_ours(&copy) && lseek(copy.fd, 0, SEEK_SET) == 0)
-        log_put(copy.fd, (const char *)&in_memory, (size_t)file_bytes_for(in_memory.row_count));
+    if (kept_fd_is_ours(&copy_file) && lseek(copy_file.fd, 0, SEEK_SET) == 0)
+        log_put(copy_file.fd, (const char *)&in_memory,
+                (size_t)file_bytes_for(in_memory.row_count));
     host_state_restore(saved);
     is_copying = false;
 }
 
 void counts_file_note_call(int64_t start_ns, int64_t end_ns)
 {
-    atomic_store_explicit(&counts_file_get()->wall_ns, end_ns - born_ns, memory_order_relaxed);
-    if (!copy.inode)
+    atomic_store_explicit(&counts_file_get()->wall_ns, end_ns - process_start_ns,
+                          memory_order_relaxed);
+    if (!copy_file.inode)
         return;
     int64_t long_ns = COPIED_CALL_NS * divide_up(file_bytes_for(in_memory.row_count), COPIED_BYTES);
     if (end_ns - start_ns >= long_ns || end_ns - copied_ns >= COPY_INTERVAL_NS)
@@ -236,25 +244,26 @@ void counts_file_note_call(int64_t start_ns, int64_t end_ns)
 
 void counts_file_flush(void)
 {
-    if (counts && copy.inode)
+    if (counts && copy_file.inode)
         copy_write(clock_now_ns());
 }
 
-void counts_file_conclude(void)
+void counts_file_refresh(void)
 {
     process_describe(counts_file_get());
 }
 
-/* NFS would keep a file that is open under another name. */
+/* The file is closed first, since NFS renames an open file instead of removing it. `is_copying`
+ * stays set, so that no thread writes to the closed descriptor. */
 void counts_file_remove(void)
 {
-    if (!atomic_exchange(&is_copying, true) && kept_fd_is_ours(&copy))
-        close(copy.fd);
+    if (!atomic_exchange(&is_copying, true) && kept_fd_is_ours(&copy_file))
+        close(copy_file.fd);
     if (*file_path)
         unlink(file_path);
 }
 
 void counts_file_forgo(void)
 {
-    is_forgone = true;
+    is_disabled = true;
 }

@@ -48,7 +48,8 @@ static void json_print(const struct summary *summary, const char *host, FILE *ou
     fputs("}\n", out);
 }
 
-/* The whole text goes out in one write, so that ranks' tables do not interleave. */
+/* Writes the summary as JSON, or as the full text if `json_host` is NULL. It goes out in one write,
+ * so that ranks' tables do not interleave. Returns 0 or -errno. */
 static int summary_put(const struct summary *summary, const char *json_host, int fd)
 {
     char *text = NULL;
@@ -74,7 +75,7 @@ static int file_write(const struct summary *summary)
     if (fd < 0)
         return fd;
     int error = summary_put(summary, host, fd);
-    /* NFS tells of a full disk only now. */
+    /* NFS reports a full disk only at close. */
     if (close(fd) != 0 && !error)
         error = -errno;
     if (error)
@@ -84,7 +85,7 @@ static int file_write(const struct summary *summary)
     return error;
 }
 
-/* The lowest priority runs last, after destructors that may still call BLAS. */
+/* A destructor of priority 101 runs last, after others that may still call BLAS. */
 __attribute__((destructor(101))) static void report_write(void)
 {
     bool has_calls = tally_calls(true) + tally_calls(false) > 0 || counts_file_is_open();
@@ -94,7 +95,8 @@ __attribute__((destructor(101))) static void report_write(void)
     const char *place = settings_get()->report;
     struct summary summary = tally_summarise();
     int error = *place == '/' ? file_write(&summary) : 0;
-    /* The run is over, or is on a node that does not share the directory. Its summary says so. */
+    /* `blasmux run` has ended and removed its directory, or this node does not share it. The
+     * summary of `blasmux run` already tells of ranks that left no report. */
     if (error == -ENOENT && report_directory_is_temporary())
         error = 0;
     if (error)

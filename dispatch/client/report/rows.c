@@ -1,5 +1,5 @@
-/* Rows are handed out in order of first use, so the counts stay small. Threads that race may each
- * make a row for one kind of call, and the summary merges them. */
+/* Finds and makes rows. They are allocated in order of first use, so the counts file stays small.
+ * Threads that race may each make a row for one kind of call, and the summary merges such rows. */
 #include "client/report/rows.h"
 
 #include <stdio.h>
@@ -9,7 +9,8 @@
 #include "client/report/counts_file.h"
 #include "routines/operations.h"
 
-/* One more than a row's number, or 0. */
+/* For each kind of call, its row's index + 1, or 0 if it has no row yet. The dimension of length 2
+ * is on_gpu. */
 static _Atomic uint16_t numbers[ROUTINE_COUNT][TYPE_COUNT][ROW_SIZES][2][REASON_COUNT];
 static _Atomic uint16_t untaken_numbers[UNTAKEN_COUNT][TYPE_COUNT][ROW_SIZES];
 
@@ -28,7 +29,8 @@ static const char *reason_name(enum reason reason)
     return reason ? reason_texts[reason].name : "";
 }
 
-/* Takes `count` rows, and names the last. */
+/* Reserves `count` rows, labels the last, and returns its index. When the counts are full, their
+ * last row is used again. */
 static int row_make(const char *name, int power, const char *reason, bool on_gpu, int count)
 {
     int number = (int)min64(counts_file_add_rows(count), COUNTS_ROWS - 1);
@@ -40,14 +42,14 @@ static int row_make(const char *name, int power, const char *reason, bool on_gpu
     return number;
 }
 
-double rows_work(const struct call *call)
+double rows_multiply_adds(const struct call *call)
 {
     return call->m < 0 || call->n < 0 || call->k < 0 ? 0 : call_multiply_adds(call);
 }
 
 int rows_size_power(const struct call *call)
 {
-    double multiply_adds = rows_work(call);
+    double multiply_adds = rows_multiply_adds(call);
     return multiply_adds < 0x1p51 ? rows_power_of((uint64_t)multiply_adds) : ROW_SIZES - 1;
 }
 
@@ -68,7 +70,8 @@ struct counts_row *rows_find(const struct call *call, enum reason reason, bool o
     return row_at(*known - 1);
 }
 
-/* An empty row goes before it, so that it shares no cache line with another thread's. */
+/* An unused row goes before the new one as padding, against false sharing with another thread's
+ * row. */
 struct counts_row *rows_make_own(const struct call *call, enum reason reason)
 {
     if (rows_in_use() > COUNTS_ROWS / 2)

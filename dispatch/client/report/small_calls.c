@@ -1,5 +1,6 @@
-/* How many calls pass between two samples follows from the row's mean time, and not from the last
- * sample's, which would give short calls too much weight. */
+/* Samples the times of small calls. The number of untimed calls between two samples follows from
+ * the row's mean time. Taking it from the last sample's time would give short calls too much
+ * weight. */
 #include "client/report/small_calls.h"
 
 #include <pthread.h>
@@ -53,9 +54,10 @@ bool small_counter_sample(struct small_counter *counter, const struct call *call
 {
     if (!counter->row && !(counter->row = rows_make_own(call, reason)))
         return false;
-    double multiply_adds = rows_work(call);
+    double multiply_adds = rows_multiply_adds(call);
     largest_note_call(&counter->row->largest, call, multiply_adds);
-    /* Whole numbers, so that adding them raises no floating-point flag in the program. */
+    /* flops and bytes are whole numbers, so that adding them raises no inexact flag in the program.
+     */
     bool has_work = multiply_adds > 0;
     counter->flops = has_work ? (double)(int64_t)(call_flops(call) + 0.5) : 0;
     counter->bytes = has_work ? call_total_bytes(call) : 0;
@@ -72,7 +74,9 @@ void small_counter_time(struct small_counter *counter, const struct timer *timer
     OWN_ADD(row->ns, times.ns);
     OWN_ADD(row->own_ns, times.own_ns);
     int64_t interval = SAMPLED_NS / max64(row->ns / row->calls, SHORTEST_CALL_NS);
-    /* At random, or a loop over a few shapes might show only one of them. */
+    /* The gap is random, from 0 to twice `interval`. With a fixed gap, a loop over a few shapes
+     * might always be sampled at the same one. The clock's reading, hashed, is the random number.
+     */
     uint64_t random = (uint64_t)times.end_ns * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     counter->untimed = (int64_t)(random % (uint64_t)(2 * interval + 1));
     counts_file_note_call(timer->start_ns, times.end_ns);

@@ -15,7 +15,7 @@ struct small_counter {
     _Alignas(64) struct counts_row *row;
     int64_t untimed;     /* calls that may still be made before the next is timed */
     double flops, bytes; /* of the last timed call, which stands for those that follow it */
-    int64_t timed_calls; /* the row's calls when that one was counted */
+    int64_t timed_calls; /* row->calls at the last sample */
     struct timer_mark mark;
 };
 
@@ -34,7 +34,7 @@ static inline void small_counter_add(struct small_counter *counter)
     OWN_ADD(counter->row->calls, 1);
 }
 
-/* Counts a call, unless it is one to be timed. gemm_gate.S does the same. */
+/* Counts a call and returns true, unless the call is due to be timed. gemm_gate.S does the same. */
 static inline bool small_counter_passes(struct small_counter *counter)
 {
     if (counter->untimed <= 0)
@@ -44,23 +44,27 @@ static inline bool small_counter_passes(struct small_counter *counter)
     return true;
 }
 
-/* A thread's counters. Calls in cpu mode have another reason, and so other rows. */
+/* A thread's counters. by_mode[1] is for cpu mode, whose calls have another reason, and so other
+ * rows. */
 struct small_counters {
     counter_table by_mode[2];
     struct small_counters *next_free;
 };
 
-/* Counters, with their rows, go from a thread that has ended to a new one. NULL without memory. */
+/* A thread that ends gives its counters back, with their rows, and a new thread reuses them. The
+ * first returns NULL if there is no memory. */
 struct small_counters *small_counters_take(void);
 void small_counters_give_back(struct small_counters *counters);
 
-/* For a child of fork, whose rows are new. Takes the calling thread's counters, or NULL. */
+/* Call in a child of fork, whose rows are new. Frees the calling thread's counters, which may be
+ * NULL. */
 void small_counters_forked(struct small_counters *counters);
 
-/* Counts a call that is to be timed. Returns false, and does not, if there is no row left for it.
- */
+/* Counts a call that is to be timed, and notes its dimensions. Returns false, without counting it,
+ * if there is no row left for it. */
 bool small_counter_sample(struct small_counter *counter, const struct call *call,
                           enum reason reason);
 
-/* After that call. Gives its time to it and to the untimed ones before it. */
+/* Call when the sampled call has ended. Adds its time to the row, once for itself and once for each
+ * untimed call since the last sample. */
 void small_counter_time(struct small_counter *counter, const struct timer *timer);

@@ -40,7 +40,7 @@ void summary_row_add(struct summary_row *sum, const struct summary_row *row)
         sum->largest = row->largest;
 }
 
-/* Where the row is, or belongs. */
+/* The index at which the row is, or would be inserted. */
 static int row_place(const struct summary *summary, const struct summary_row *row)
 {
     int at = 0;

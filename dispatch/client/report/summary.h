@@ -14,8 +14,8 @@ enum { SUMMARY_LARGE_SIZE = 256 };
  * the routine to call instead would stay on the CPU too. */
 enum { SUMMARY_LARGE_ORDER = 256 };
 
-/* What stands for the reason in the row of a routine that is timed but not taken. It is no enum
- * reason, since such a call is never routed. */
+/* The reason's text in the row of a routine that is timed but not taken. It is not in enum reason,
+ * since such a call is never routed. */
 #define SUMMARY_NOT_TAKEN "not_taken"
 
 /* The parts into which the time in calls is split. */
@@ -34,18 +34,18 @@ struct summary_row {
     bool on_gpu;     /* with a reason: the CPU finished it after a fault */
     bool is_untaken; /* then the row has no reason, flops or bytes */
     double calls, ns, flops, bytes;
-    double own_ns;    /* ns, less what other calls were given meanwhile: see timer.h */
-    double reason_ns; /* of large calls: ns, less what large calls for a like reason were given */
+    double own_ns;    /* ns, less the time charged to nested and concurrent calls: see timer.h */
+    double reason_ns; /* the same among large calls with a like reason only; 0 for small ones */
     struct largest_call largest;
 };
 
 struct summary {
     int64_t processes;
-    int64_t unfinished; /* those that are known only up to their last call */
+    int64_t unfinished; /* processes that left only counts, and are timed up to their last call */
     double start_ns;    /* of one process, since 1970; else 0 */
     double wall_ns;     /* summed over the processes */
-    double spanned_ns;  /* by the clock, while at least one of them ran */
-    double run_ns;      /* the same, or more if the whole job was timed */
+    double spanned_ns;  /* by the clock: the time during which at least one process ran */
+    double run_ns;      /* spanned_ns, or more if blasmux run timed the whole job */
     bool is_block;      /* it covers a block of a program, and not a whole run */
     bool tf32;
     /* Whether some process had ScaLAPACK loaded, had our library for it, and found a GPU. */
@@ -54,7 +54,8 @@ struct summary {
     int row_count;
 };
 
-/* A row's reason as text, which may be empty. The first returns false for an unknown name. */
+/* These set and get a row's reason by its name, which may be empty. The first returns false for an
+ * unknown name. */
 bool summary_row_set_reason(struct summary_row *row, const char *name);
 const char *summary_row_reason(const struct summary_row *row);
 
@@ -78,26 +79,30 @@ struct summary_row *summary_find(const struct summary *summary, const struct sum
 /* Merges the row in, keeping the rows sorted. Returns false if there is no memory. */
 bool summary_add(struct summary *summary, const struct summary_row *row);
 
-/* Adds all but the times by the clock. Returns false if there is no memory. */
+/* Adds `other` to the summary, except for start_ns, spanned_ns and run_ns. Returns false if there
+ * is no memory. */
 bool summary_merge(struct summary *summary, const struct summary *other);
 
 double summary_calls(const struct summary *summary, enum summary_part part);
 double summary_reason_calls(const struct summary *summary, enum reason reason);
 
-/* These two are summed over the processes. The second is in large calls that had no GPU to go to.
- */
+/* Times summed over the processes: that of a part, and that of large calls that had no GPU to go
+ * to. */
 double summary_own_ns(const struct summary *summary, enum summary_part part);
 double summary_offloadable_ns(const struct summary *summary);
 
-/* From a sum over the processes to the part of the run that it stands for. */
+/* Converts a time that is summed over the processes to time by the clock: the same share of
+ * spanned_ns as it is of wall_ns. */
 double summary_clock_ns(const struct summary *summary, double summed_ns);
+/* A time by the clock as a share of run_ns. */
 double summary_percent(const struct summary *summary, double clock_ns);
 
 /* "gpu", "cpu" or "both". */
 const char *summary_row_place(const struct summary_row *row);
 
-/* A plain routine's name starts with its type's letter, and none of those is p. Only the routines
- * of other distributed libraries have an underscore, after the library's name. */
+/* Whether the row is of a distributed library. ScaLAPACK's names start with p, which is no type's
+ * letter. ELPA's and COSMA's have an underscore after the library's name, and no plain name has
+ * one. */
 static inline bool summary_row_is_collective(const struct summary_row *row)
 {
     return row->routine[0] == 'p' || strchr(row->routine, '_');

@@ -1,4 +1,4 @@
-/* All numbers are whole, so that no locale can change them. */
+/* Prints a summary as JSON. All numbers are whole, so that no locale can change them. */
 #include "client/report/summary_json.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-/* Times in the short form are parts of the run by the clock, and no moment is in two of them. */
+/* Prints a summary as text. Times in the short form are parts of the run by the clock, and no
+ * moment is in two of them. */
 #include "client/report/summary_text.h"
 
 #include <inttypes.h>
@@ -48,16 +49,16 @@ static void split_print(const struct summary *summary, FILE *out)
     if (summary->processes > 1)
         fprintf(out, ". On average, its %" PRId64 " processes spent", summary->processes);
     fputc('\n', out);
-    double rest_ns = summary->run_ns;
+    double other_ns = summary->run_ns;
     bool has_untaken = summary_calls(summary, PART_NOT_TAKEN) > 0;
     for (enum summary_part part = 0; part < (has_untaken ? PART_COUNT : PART_NOT_TAKEN); part++) {
         double ns = summary_clock_ns(summary, summary_own_ns(summary, part));
         double calls = summary_calls(summary, part);
         part_print(summary, ns, out);
         fprintf(out, "%.0f call%s %s\n", calls, plural(calls, "s"), places[part]);
-        rest_ns -= ns;
+        other_ns -= ns;
     }
-    part_print(summary, greater(rest_ns, 0), out);
+    part_print(summary, greater(other_ns, 0), out);
     fprintf(out, "everything else: the program's own work, and %sroutines that are not taken\n",
             has_untaken ? "other " : "");
 }

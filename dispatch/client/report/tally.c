@@ -13,20 +13,23 @@
 #include "routines/operands.h"
 #include "settings/settings.h"
 
-/* Two live threads share a counter, and may lose a count, only if this many started in between. */
-enum { OWN_COUNTERS = 1024 };
+/* Threads take the slots of `thread_counts` in turn. Two live threads share a slot, and may lose a
+ * count, only if this many threads started in between. */
+enum { THREAD_SLOTS = 1024 };
 
-static struct own {
+/* Calls that stopped at the gate. A thread adds to its slot without an atomic instruction. */
+static struct thread_counts {
     CACHE_LINE _Atomic int64_t small;
     _Atomic int64_t disabled;
-} owns[OWN_COUNTERS];
+} thread_counts[THREAD_SLOTS];
 
-static _Atomic int64_t totals[2][REASON_COUNT];
-static _Atomic uint64_t threads, gpus;
+static _Atomic int64_t totals[2][REASON_COUNT]; /* all other calls, by on_gpu and reason */
+static _Atomic uint64_t threads;                /* how many have taken a slot */
+static _Atomic uint64_t gpus;                   /* see tally_gpus */
 
 static void tally_forked(void)
 {
-    memset(owns, 0, (size_t)min64((int64_t)threads, OWN_COUNTERS) * sizeof *owns);
+    memset(thread_counts, 0, (size_t)min64((int64_t)threads, THREAD_SLOTS) * sizeof *thread_counts);
     memset((void *)totals, 0, sizeof totals);
     rows_forked();
     gpus = 0;
@@ -41,15 +44,15 @@ __attribute__((constructor)) static void tally_start(void)
 
 _Atomic int64_t *tally_own(enum reason reason)
 {
-    static _Thread_local struct own *own;
+    static _Thread_local struct thread_counts *own;
     if (!own)
-        own = &owns[threads++ % OWN_COUNTERS];
+        own = &thread_counts[threads++ % THREAD_SLOTS];
     return reason == REASON_SMALL ? &own->small : &own->disabled;
 }
 
 static bool call_has_work(const struct call *call, enum reason reason)
 {
-    return rows_work(call) > 0 && reason != REASON_INVALID && reason != REASON_TRIVIAL;
+    return rows_multiply_adds(call) > 0 && reason != REASON_INVALID && reason != REASON_TRIVIAL;
 }
 
 static void sum_add(_Atomic double *sum, double amount)
@@ -59,10 +62,11 @@ static void sum_add(_Atomic double *sum, double amount)
         continue;
 }
 
+/* Each of a pooled call's `ranks` counts it, and adds its share of the flops and bytes. */
 static void row_count(struct counts_row *row, const struct call *call, enum reason reason,
                       int32_t ranks)
 {
-    largest_note_call(&row->largest, call, rows_work(call));
+    largest_note_call(&row->largest, call, rows_multiply_adds(call));
     row->calls++;
     if (call_has_work(call, reason)) {
         sum_add(&row->flops, call_flops(call) / ranks);
@@ -82,6 +86,7 @@ static bool call_is_large(const struct call *call)
     return 1 << rows_size_power(call) >= SUMMARY_LARGE_SIZE;
 }
 
+/* Records in the counts whether this process has found a GPU, as soon as that is known. */
 static void gpu_presence_note(void)
 {
     struct counts *counts = counts_file_get();
@@ -157,24 +162,25 @@ uint64_t tally_gpus(void)
     return gpus;
 }
 
-static int64_t owns_sum(enum reason reason)
+static int64_t thread_counts_sum(enum reason reason)
 {
     int64_t sum = 0;
-    for (int i = 0; i < min64((int64_t)threads, OWN_COUNTERS); i++)
-        sum += reason == REASON_SMALL      ? owns[i].small
-               : reason == REASON_DISABLED ? owns[i].disabled
+    for (int i = 0; i < min64((int64_t)threads, THREAD_SLOTS); i++)
+        sum += reason == REASON_SMALL      ? thread_counts[i].small
+               : reason == REASON_DISABLED ? thread_counts[i].disabled
                                            : 0;
     return sum;
 }
 
 int64_t tally_reason(enum reason reason)
 {
-    return totals[false][reason] + totals[true][reason] + owns_sum(reason);
+    return totals[false][reason] + totals[true][reason] + thread_counts_sum(reason);
 }
 
 int64_t tally_calls(bool on_gpu)
 {
-    int64_t calls = on_gpu ? 0 : owns_sum(REASON_SMALL) + owns_sum(REASON_DISABLED);
+    int64_t calls =
+        on_gpu ? 0 : thread_counts_sum(REASON_SMALL) + thread_counts_sum(REASON_DISABLED);
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
         calls += totals[on_gpu][reason];
     return calls;
@@ -184,7 +190,7 @@ struct summary tally_summarise(void)
 {
     struct summary summary;
     gpu_presence_note();
-    counts_file_conclude();
+    counts_file_refresh();
     counts_summarise(counts_file_get(), &summary);
     return summary;
 }

@@ -1,7 +1,7 @@
 /* Times calls so that no moment of a process counts twice, though LAPACK calls BLAS and threads
- * call at once. A moment belongs to the first call to end among those that hold it, so to the
- * innermost. The accounts keep nothing about calls under way, so one that is left by longjmp does
- * no harm. */
+ * call at once. Of the calls that are running at a moment, the first to end is charged for it,
+ * which among nested calls is the innermost. The totals keep nothing about running calls, so a call
+ * that is left by longjmp does no harm. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,17 +11,17 @@
 
 struct timer {
     int64_t start_ns;
-    int64_t reading_ns;               /* what a reading of the clock takes; only for a sample */
-    int64_t given_ns;                 /* to the process's calls until then */
-    int64_t reasons_ns[REASON_COUNT]; /* the same for each reason, if the call is large */
+    int64_t reading_ns; /* what a reading of the clock takes; only for a sample */
+    int64_t charged_ns; /* the total charged to all calls at the start */
+    int64_t reasons_charged_ns[REASON_COUNT]; /* the same for each reason, if the call is large */
 };
 
-/* When a row's last sample ended, and how much time had been given to calls by then. */
+/* When a row's last sample ended, and the total charged to all calls by then. */
 struct timer_mark {
-    int64_t end_ns, given_ns;
+    int64_t end_ns, charged_ns;
 };
 
-/* As in struct summary_row. */
+/* One call's times, as in struct summary_row, and its end by clock_now_ns. */
 struct times {
     int64_t ns, own_ns, reason_ns;
     int64_t end_ns;
@@ -31,13 +31,13 @@ struct times {
 void timer_start(struct timer *timer, bool is_large);
 struct times timer_stop(const struct timer *timer, bool is_large, enum reason reason);
 
-/* The same for a small call that stands for so many since the mark, which is then moved. They get
- * no more time than has passed since it. */
+/* The same for a sample: a small call that stands for `calls` calls since the mark. Their time is
+ * at most what has passed since the mark, which then moves to the sample's end. */
 void timer_start_sample(struct timer *timer);
 struct times timer_stop_sample(const struct timer *timer, int64_t calls, struct timer_mark *mark);
 
 /* Whether this address on the thread's stack belongs to a call inside one that is being timed. */
 bool timer_encloses(const void *address);
 
-/* A reading of the monotonic clock as the time since 1970, which processes on all nodes share. */
+/* Converts a reading of clock_now_ns to the time since 1970, which processes on all nodes share. */
 int64_t timer_calendar_ns(int64_t monotonic_ns);

@@ -20,7 +20,7 @@
 #define OPENING "[\n{\"name\":\"blasmux\",\"ph\":\"M\",\"pid\":0,\"args\":{}}"
 #define CLOSING "\n]\n"
 #define FLUSH_BYTES (4 * MIB)
-/* A stopped process may hold the lock. */
+/* The wait for the file's lock is bounded, since a stopped process may hold it. */
 #define LOCK_TIMEOUT_NS SECOND
 
 enum { LONGEST_EVENT_BYTES = 2048 };
@@ -29,7 +29,8 @@ static const char *const stage_names[STAGE_COUNT] = {"call",   "pack",     "uplo
                                                      "kernel", "download", "unpack"};
 static atomic_bool given_up;
 
-/* Where the last whole event ends. That is just before CLOSING, unless a writer was killed. */
+/* Returns the offset at which the last whole event ends, or -1 if none is found. That is just
+ * before CLOSING, unless a writer was killed. */
 static off_t events_end(int fd, off_t size)
 {
     char tail[LONGEST_EVENT_BYTES + 1] = "";
@@ -42,8 +43,8 @@ static off_t events_end(int fd, off_t size)
     return start == 0 && length > 0 ? (off_t)strlen(OPENING) : -1;
 }
 
-/* Makes the text the rest of the file. NFS tells of a full disk only when a descriptor is closed.
- */
+/* Replaces the file from `offset` on by the text. Returns 0 or -errno. A duplicate of the
+ * descriptor is closed, since NFS reports a full disk only at close. */
 static int tail_replace(int fd, off_t offset, const char *text, size_t bytes)
 {
     lseek(fd, offset, SEEK_SET);
@@ -54,7 +55,8 @@ static int tail_replace(int fd, off_t offset, const char *text, size_t bytes)
     return copy >= 0 && close(copy) != 0 ? -errno : 0;
 }
 
-/* After a failure the file is as it was, which takes no more room than it had. */
+/* Adds the text's events to the file, under its lock. Returns NULL, or why that failed. A failure
+ * restores the file's old ending, which needs no new space on the disk. */
 static const char *file_extend(int fd, const char *path, const char *text, size_t bytes)
 {
     for (struct stopwatch stopwatch = stopwatch_start(); flock(fd, LOCK_EX | LOCK_NB) != 0;
@@ -112,7 +114,8 @@ void trace_begin(struct trace *trace, const struct call *call)
     fputs("}}", trace->out);
 }
 
-/* Spans on one row may not overlap, and copy threads work on several pieces at once. */
+/* Returns the first row of the timeline that is free at the span's start. Spans on one row may not
+ * overlap, and copy threads work on several pieces at once. */
 static int64_t host_row(struct trace *trace, struct span span)
 {
     int64_t row = 0;

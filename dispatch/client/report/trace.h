@@ -25,8 +25,8 @@ struct trace {
     size_t bytes;
     char routine[ROUTINE_NAME_BYTES];
     int64_t start_ns;
-    int64_t row_free_ns[TRACE_HOST_ROWS];
-    bool named[STAGE_COUNT][128];
+    int64_t row_free_ns[TRACE_HOST_ROWS]; /* when each row's last span on the host ended */
+    bool named[STAGE_COUNT][128];         /* whether the event that names a row has been written */
 };
 
 void trace_begin(struct trace *trace, const struct call *call);
