@@ -27,15 +27,16 @@ static inline struct timespec clock_span(int64_t ns)
     return (struct timespec){.tv_sec = ns / SECOND, .tv_nsec = ns % SECOND};
 }
 
-/* A signal may cut a nap short: callers look at the clock again. */
+/* Sleeps. A signal may cut the sleep short, so callers look at the clock again. */
 static inline void clock_nap(int64_t ns)
 {
     struct timespec span = clock_span(ns);
     nanosleep(&span, NULL);
 }
 
-/* A stopwatch that leaves out the time for which this process was itself stopped. A job that is
- * suspended and resumed as a whole must not conclude that its other half has hung. */
+/* A stopwatch that leaves out the time for which this process was itself stopped, by counting at
+ * most 100 ms between two ticks. When client and server are suspended and resumed together, neither
+ * must conclude that the other has hung. */
 struct stopwatch {
     int64_t last_ns, waited_ns;
 };
@@ -54,6 +55,8 @@ static inline int64_t stopwatch_tick(struct stopwatch *stopwatch, int64_t now_ns
     return stopwatch->waited_ns;
 }
 
+/* Sleeps while *word equals `seen`, until a wake, a signal or the timeout. It works between
+ * processes. */
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t seen, int64_t timeout_ns)
 {
     struct timespec span = clock_span(timeout_ns);
@@ -74,7 +77,8 @@ static inline void spin_relax(void)
 #endif
 }
 
-/* A wait that has outlasted the smallest call offers the core to a thread that shares it. */
+/* One turn of a spin loop. Once the wait is longer than the shortest offloaded call, it yields the
+ * core to any thread that shares it. */
 static inline void spin_politely(int64_t waited_ns)
 {
     if (waited_ns > 20 * MICROSECOND)

@@ -1,4 +1,4 @@
-/* A file of /proc may come in several pieces. */
+/* Reads in a loop, since a file of /proc may come in several pieces. */
 #include "base/file.h"
 
 #include <errno.h>

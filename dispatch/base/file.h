@@ -1,5 +1,6 @@
 /* Reads the kernel's small files without malloc. A thread's first malloc maps an arena of 64 MiB
- * for good, which a program under `ulimit -v` may miss, so our own threads never call it. */
+ * that is never unmapped. A program under `ulimit -v` may need that address space, so our own
+ * threads never call malloc. */
 #pragma once
 
 #include <stddef.h>

@@ -20,12 +20,12 @@ void log_configure(enum log_level level, const char *path)
 
 int log_put(int fd, const char *text, size_t bytes)
 {
-    sigset_t provoked;
+    sigset_t write_signals;
     sigset_t before;
-    sigemptyset(&provoked);
-    sigaddset(&provoked, SIGPIPE);
-    sigaddset(&provoked, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &provoked, &before);
+    sigemptyset(&write_signals);
+    sigaddset(&write_signals, SIGPIPE);
+    sigaddset(&write_signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &write_signals, &before);
     int error = 0;
     while (bytes && !error) {
         ssize_t written = TEMP_FAILURE_RETRY(write(fd, text, bytes));
@@ -36,8 +36,9 @@ int log_put(int fd, const char *text, size_t bytes)
             bytes -= (size_t)written;
         }
     }
+    /* Consumes the signal that the failed write has left pending. */
     if (error == EPIPE || error == EFBIG)
-        sigtimedwait(&provoked, NULL, &(struct timespec){0});
+        sigtimedwait(&write_signals, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return -error;
 }

@@ -14,6 +14,7 @@ enum { ADVICE_COLLAPSE = 25 };
 void *pages_map(int fd, int64_t bytes, int protection, int flags)
 {
     size_t length = (size_t)round_up(bytes, sysconf(_SC_PAGESIZE));
+    /* Reserves a huge page too much, and trims the reservation to an aligned start. */
     char *room =
         mmap(NULL, length + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
@@ -31,7 +32,7 @@ void *pages_map(int fd, int64_t bytes, int protection, int flags)
 void pages_enlarge(int fd, void *memory, int64_t bytes)
 {
     int64_t whole = bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    /* A stretch with no page at all is not collapsed. */
+    /* MADV_COLLAPSE skips a range that has no page at all, so each huge page's range gets one. */
     for (int64_t at = 0; at < whole; at += HUGE_PAGE_BYTES)
         posix_fallocate(fd, at, 1);
     madvise(memory, (size_t)whole, ADVICE_COLLAPSE);

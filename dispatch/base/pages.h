@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-/* mmap with MAP_SHARED and these further flags, at an address that huge pages can be mapped to. */
+/* mmap with MAP_SHARED and these further flags, at an address that is aligned to a huge page.
+ * Returns MAP_FAILED on failure. */
 void *pages_map(int fd, int64_t bytes, int protection, int flags);
 
 /* Asks for huge pages behind a mapping of a file that is still empty. The kernel may decline. */

@@ -10,24 +10,24 @@
 
 #define BLANKS " \t\r\n\f\v"
 
-struct unit {
-    const char *spellings;
+struct quantity_unit {
+    const char *spellings; /* for parse_choice; an empty one stands for a bare number */
     const char *shown;
-    int64_t size;
+    int64_t factor; /* in bytes or nanoseconds */
 };
 
-static const struct unit plain_units[] = {{"", "", 1}};
-static const struct unit byte_units[] = {{"|b", "B", 1},
-                                         {"k|kb|ki|kib", "KiB", KIB},
-                                         {"m|mb|mi|mib", "MiB", MIB},
-                                         {"g|gb|gi|gib", "GiB", GIB},
-                                         {"t|tb|ti|tib", "TiB", 1024 * GIB}};
-static const struct unit time_units[] = {{"ns", "ns", 1},
-                                         {"us|\xc2\xb5s|\xce\xbcs", "us", MICROSECOND},
-                                         {"ms", "ms", MILLISECOND},
-                                         {"|s|sec", "s", SECOND},
-                                         {"m|min", "min", 60 * SECOND},
-                                         {"h", "h", 3600 * SECOND}};
+static const struct quantity_unit plain_units[] = {{"", "", 1}};
+static const struct quantity_unit byte_units[] = {{"|b", "B", 1},
+                                                  {"k|kb|ki|kib", "KiB", KIB},
+                                                  {"m|mb|mi|mib", "MiB", MIB},
+                                                  {"g|gb|gi|gib", "GiB", GIB},
+                                                  {"t|tb|ti|tib", "TiB", 1024 * GIB}};
+static const struct quantity_unit time_units[] = {{"ns", "ns", 1},
+                                                  {"us|\xc2\xb5s|\xce\xbcs", "us", MICROSECOND},
+                                                  {"ms", "ms", MILLISECOND},
+                                                  {"|s|sec", "s", SECOND},
+                                                  {"m|min", "min", 60 * SECOND},
+                                                  {"h", "h", 3600 * SECOND}};
 
 char *text_trim(char *text)
 {
@@ -72,7 +72,8 @@ int parse_switch(const char *text)
     return parse_choice(text, "off|0|n|no|false|disable|disabled|none") >= 0 ? 0 : -1;
 }
 
-static bool parse_quantity(const char *text, const struct unit *units, int count, int64_t *value)
+static bool parse_quantity(const char *text, const struct quantity_unit *units, int count,
+                           int64_t *value)
 {
     int64_t whole = 0;
     int64_t millionths = 0;
@@ -90,10 +91,11 @@ static bool parse_quantity(const char *text, const struct unit *units, int count
     }
     text += strspn(text, BLANKS);
     for (int i = 0; i < count && digits; i++) {
-        /* The smallest unit has no fractions, so the point in 2.000 would stand for thousands. */
-        if (parse_choice(text, units[i].spellings) >= 0 && whole < FOREVER / units[i].size &&
-            !(has_point && units[i].size == 1)) {
-            *value = whole * units[i].size + millionths * units[i].size / 1000000;
+        /* A point is refused with the smallest unit, which has no fractions: whoever writes 2.000
+         * means two thousand. */
+        if (parse_choice(text, units[i].spellings) >= 0 && whole < FOREVER / units[i].factor &&
+            !(has_point && units[i].factor == 1)) {
+            *value = whole * units[i].factor + millionths * units[i].factor / 1000000;
             return true;
         }
     }
@@ -140,17 +142,18 @@ int text_distance(const char *one, const char *other)
     return (int)row[length];
 }
 
-static const char *format_quantity(int64_t value, const struct unit *units, int count, char *text)
+static const char *format_quantity(int64_t value, const struct quantity_unit *units, int count,
+                                   char *text)
 {
-    while (count > 1 && value < units[count - 1].size)
+    while (count > 1 && value < units[count - 1].factor)
         count--;
-    const struct unit *unit = &units[count - 1];
-    int64_t tenths = value % unit->size * 10 / unit->size;
+    const struct quantity_unit *unit = &units[count - 1];
+    int64_t tenths = value % unit->factor * 10 / unit->factor;
     if (tenths)
-        snprintf(text, QUANTITY_TEXT_BYTES, "%" PRId64 ".%c %.3s", value / unit->size,
+        snprintf(text, QUANTITY_TEXT_BYTES, "%" PRId64 ".%c %.3s", value / unit->factor,
                  (char)('0' + tenths), unit->shown);
     else
-        snprintf(text, QUANTITY_TEXT_BYTES, "%" PRId64 " %.3s", value / unit->size, unit->shown);
+        snprintf(text, QUANTITY_TEXT_BYTES, "%" PRId64 " %.3s", value / unit->factor, unit->shown);
     return text;
 }
 
@@ -166,10 +169,10 @@ const char *format_duration(int64_t ns, char text[QUANTITY_TEXT_BYTES])
 
 const char *format_elapsed(double ns, char text[QUANTITY_TEXT_BYTES])
 {
-    const struct unit *unit = time_units;
-    while (unit->size < SECOND && ns >= 999.5 * (double)unit->size)
+    const struct quantity_unit *unit = time_units;
+    while (unit->factor < SECOND && ns >= 999.5 * (double)unit->factor)
         unit++;
-    double amount = lesser(ns, 0x1p62) / (double)unit->size;
+    double amount = lesser(ns, 0x1p62) / (double)unit->factor;
     int scale = unit == time_units || amount >= 99.95 ? 1 : amount >= 9.995 ? 10 : 100;
     int64_t digits = (int64_t)(amount * scale + 0.5);
     if (digits % scale)

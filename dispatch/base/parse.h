@@ -25,10 +25,10 @@ int parse_switch(const char *text);
 /* These take trimmed, lower-case text, and leave *value alone when they fail. */
 bool parse_count(const char *text, int64_t *value);
 bool parse_bytes(const char *text, int64_t *value);    /* 4096, 512m, 1.5gib */
-bool parse_size(const char *text, int64_t *value);     /* of a matrix, with the same suffixes: 2k */
+bool parse_size(const char *text, int64_t *value);     /* a call's size or dimension: 2000, 2k */
 bool parse_duration(const char *text, int64_t *value); /* 50ms, 2min, never; bare: seconds */
 
-/* The fewest single-letter edits that turn one word into the other. Only 63 letters count. */
+/* The Levenshtein distance between two words. Only the first 63 letters of each count. */
 int text_distance(const char *one, const char *other);
 
 /* For people: "1.5 GiB", "12.3 ms". Both return `text`. */

@@ -1,4 +1,4 @@
-/* Arithmetic on sizes. */
+/* Units of memory, and small arithmetic: minimum, maximum and rounding. */
 #pragma once
 
 #include <stdint.h>

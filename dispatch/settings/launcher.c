@@ -1,5 +1,5 @@
-/* Reads the variables of Open MPI, Hydra and Slurm. An MPI launcher's come first, since it may
- * itself run in a step of Slurm's. */
+/* Reads the variables of Open MPI, Hydra and Slurm. An MPI launcher's variables take precedence
+ * over Slurm's, since the launcher may itself run in a Slurm step. */
 #include "settings/launcher.h"
 
 #include <ctype.h>
@@ -26,7 +26,8 @@ static int64_t count_find(char *const *environment, const char *const *names)
 
 #define COUNT(...) count_find(environment, (const char *[]){__VA_ARGS__, NULL})
 
-/* Slurm gives a count for each node, and writes 4,4,4,2 as "4(x3),2". Returns AUTO past the end. */
+/* Returns one node's count from a list of Slurm's, which writes 4,4,4,2 as "4(x3),2". Returns AUTO
+ * past the list's end. */
 static int64_t count_on_node(const char *list, int64_t node)
 {
     while (list && node >= 0) {
@@ -52,7 +53,7 @@ static int64_t count_least(const char *list)
     return least;
 }
 
-/* Takes the hexadecimal digits before `end`. */
+/* Adds the cores of the hexadecimal mask that ends just before `end`. */
 static void mask_add(cpu_set_t *cores, const char *start, const char *end)
 {
     for (size_t first = 0; end > start && isxdigit((unsigned char)*--end); first += 4) {
@@ -63,7 +64,8 @@ static void mask_add(cpu_set_t *cores, const char *start, const char *end)
     }
 }
 
-/* The list has a mask or a number for each task. Other kinds name NUMA nodes. */
+/* The union of the cores that Slurm binds the step's tasks to. SLURM_CPU_BIND_LIST has a mask or a
+ * core's number for each task. Other kinds of binding name NUMA nodes, and give an empty set. */
 static cpu_set_t task_cores_read(char *const *environment)
 {
     cpu_set_t cores = {{0}};
@@ -95,13 +97,15 @@ struct launcher launcher_read(char *const *environment)
         .job_cpus = count_least(environment_value(environment, "SLURM_JOB_CPUS_PER_NODE")),
         .step_cpus = COUNT("SLURM_CPUS_ON_NODE"),
         .task_cores = task_cores_read(environment)};
-    /* A step of another size has started a launcher's daemons, not our ranks. */
+    /* Slurm's counts are used only if the step has one task for each rank. Otherwise its tasks are
+     * a launcher's daemons. */
     if (job.local_ranks == AUTO && job.ranks == COUNT("SLURM_STEP_NUM_TASKS")) {
         job.local_ranks = count_on_node(environment_value(environment, "SLURM_STEP_TASKS_PER_NODE"),
                                         COUNT("SLURM_NODEID"));
         job.nodes = COUNT("SLURM_STEP_NUM_NODES");
     }
-    /* Open MPI gives a program that runs without a launcher a rank too, and says so. */
+    /* Open MPI sets OMPI_MCA_ess=singleton in a program that runs without a launcher, and gives it
+     * a rank too. */
     const char *start = environment_value(environment, "OMPI_MCA_ess");
     if (job.ranks == AUTO && start && strcmp(start, "singleton") == 0)
         job.ranks = 1;
@@ -113,7 +117,8 @@ struct launcher launcher_read(char *const *environment)
     return job;
 }
 
-/* The proxy on each node has the address of the job's mpiexec on its command line. */
+/* PMI_FD is a socket to Hydra's proxy on this node. The proxy's --control-port is the address of
+ * the job's mpiexec, which is the same on all nodes. */
 void launcher_identify(struct launcher *job)
 {
     struct ucred proxy;

@@ -1,5 +1,6 @@
-/* The narrower of two entries wins, in whichever order they come: pdgemm, pgemm, dgemm, gemm, and
- * then the one for all. The first two count only for pooled calls. */
+/* Parses BLASMUX_MIN_SIZE. The more specific of two entries wins, in whichever order they come:
+ * pdgemm, pgemm, dgemm, gemm, and then the entry without a name. The first two apply only to pooled
+ * calls. */
 #include "settings/min_size.h"
 
 #include <string.h>
@@ -12,8 +13,9 @@
 
 enum { LARGEST_MIN_SIZE = 1000000 };
 
-/* As lists, gemm=2,500 would name a size of one digit, which nobody means, and trsm=10,000 a size
- * with a leading zero. But zgemm=64,256 could be meant either way. */
+/* A comma before three digits surely marks thousands in gemm=2,500, since nobody means a size of
+ * one digit, and in trsm=10,000, since no size has a leading zero. But zgemm=64,256 could be meant
+ * either way. */
 enum thousands list_find_thousands(const char *list)
 {
     enum thousands found = THOUSANDS_NONE;
@@ -37,8 +39,8 @@ struct size_entry {
     int64_t size;
 };
 
-/* ScaLAPACK's name is the plain one after a p. Its syngst and hengst are pooled as sygst and hegst,
- * and COSMA's products as its own. */
+/* routine_find for a name of ScaLAPACK's or COSMA's, which it may change. ScaLAPACK's name is the
+ * plain one after a p. syngst and hengst count as sygst and hegst, and cosma_pdgemm as pdgemm. */
 static unsigned scalapack_name_find(char *name, enum routine *routine)
 {
     if (strncmp(name, "cosma_p", strlen("cosma_p")) == 0 && strstr(name, "gemm"))
@@ -63,20 +65,20 @@ static void name_read(char *name, struct size_entry *entry)
 
 struct size_table {
     int64_t sizes[ROUTINE_COUNT][TYPE_COUNT];
-    int8_t narrowness[ROUTINE_COUNT][TYPE_COUNT];
+    int8_t specificity[ROUTINE_COUNT][TYPE_COUNT];
 };
 
 static void entry_apply(struct size_entry entry, struct size_table *table)
 {
     bool is_for_all = entry.routine == ROUTINE_COUNT;
-    int narrowness =
+    int specificity =
         is_for_all ? 0 : 1 + (__builtin_popcount(entry.types) == 1) + 2 * entry.is_pooled;
     for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++) {
         for (enum type type = 0; type < TYPE_COUNT; type++) {
             if ((is_for_all || entry.routine == routine) && (entry.types >> type & 1) &&
-                narrowness >= table->narrowness[routine][type]) {
+                specificity >= table->specificity[routine][type]) {
                 table->sizes[routine][type] = entry.size;
-                table->narrowness[routine][type] = (int8_t)narrowness;
+                table->specificity[routine][type] = (int8_t)specificity;
             }
         }
     }

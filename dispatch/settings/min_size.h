@@ -7,7 +7,8 @@
 enum thousands { THOUSANDS_NONE, THOUSANDS_PERHAPS, THOUSANDS_SURELY };
 enum thousands list_find_thousands(const char *list);
 
-/* Takes lower-case text, which it changes. Gives the sizes for plain and for pooled calls, and
- * leaves both alone when it fails. */
+/* Takes lower-case text, which it changes. Fills in the thresholds for plain and for pooled calls,
+ * with AUTO where none is given. Returns false, and leaves both alone, if the text is not
+ * understood. */
 bool min_sizes_parse(char *text, int64_t sizes[ROUTINE_COUNT][TYPE_COUNT],
                      int64_t pooled_sizes[ROUTINE_COUNT][TYPE_COUNT]);

@@ -15,7 +15,8 @@
 
 #define PREFIX "BLASMUX_"
 
-/* Slurm, PBS, LSF, Flux and Grid Engine. In two of them an array's tasks share the job's id. */
+/* The variables with a batch job's id in Slurm, PBS, LSF, Flux and Grid Engine. In LSF and Grid
+ * Engine an array's tasks share that id, so the task's index is added. */
 static const struct {
     const char *job, *task;
 } job_variables[] = {{"SLURM_JOB_ID"},
@@ -50,7 +51,8 @@ static void scope_from_job(struct settings *settings, char *const *environment)
         char suffix[24] = "";
         if (task && parse_count(task, &index) && index > 0)
             snprintf(suffix, sizeof suffix, ".%" PRId64, index);
-        /* A long id starts with its number, and ends in the name of the batch server. */
+        /* A long id is cut at its end, which is only the name of the batch server. Its number comes
+         * first. */
         char id[SCOPE_BYTES];
         snprintf(id, sizeof id - strlen(suffix), "%s", strchr(entry, '=') + 1);
         memcpy(id + strlen(id), suffix, strlen(suffix) + 1);

@@ -65,7 +65,7 @@ struct sim_settings {
     int64_t memory_bytes, free_bytes, pinnable_bytes;
     int64_t f32_mflops, f64_mflops, link_bytes_per_s; /* 0: as fast as the CPU goes */
     int64_t core;                                     /* the caller's binding, or AUTO */
-    int64_t nodes;                                    /* NUMA nodes that the GPUs are dealt to */
+    int64_t nodes; /* NUMA nodes over which the GPUs are spread */
     int64_t fault_step;
     enum sim_fault fault;
     bool exclusive, prohibited, no_solver;
@@ -80,7 +80,7 @@ struct settings {
     int64_t min_size[ROUTINE_COUNT][TYPE_COUNT], pooled_min_size[ROUTINE_COUNT][TYPE_COUNT];
     int64_t max_wait_ns, timeout_ns, idle_exit_ns;
     int64_t streams, gpu_memory_bytes, pinned_memory_bytes, threads;
-    int64_t gpu_memory_percent; /* counts where gpu_memory_bytes is AUTO */
+    int64_t gpu_memory_percent; /* applies if gpu_memory_bytes is AUTO */
     enum log_level log_level;
     char devices[SETTING_TEXT_BYTES]; /* a lower-case list; empty for all */
     bool wants_no_gpu;
@@ -100,15 +100,15 @@ struct settings {
 };
 
 struct setting {
-    const char *name; /* without BLASMUX_ */
-    const char *fallback;
-    const char *accepted;
+    const char *name;     /* without BLASMUX_ */
+    const char *fallback; /* the default, as a user would write it */
+    const char *accepted; /* the values that it takes, for the help and for warnings */
     const char *meaning;
     /* Takes trimmed text, which it may change. Leaves the settings alone when it fails. */
     bool (*parse)(const struct setting *row, char *text, struct settings *settings);
-    size_t offset;
-    int64_t low, high;
-    const char *choices;
+    size_t offset;       /* of its field in struct settings */
+    int64_t low, high;   /* a number's range; `high` also bounds a name's length */
+    const char *choices; /* for parse_choice, in the order of the field's enum */
 };
 
 extern const struct setting settings_table[SETTING_COUNT];
@@ -126,14 +126,15 @@ const char *setting_text(const struct settings *settings, enum setting_id id);
 /* Logs one warning for each refused value and each unknown BLASMUX_ variable. Returns how many. */
 int settings_warn(const struct settings *settings, char *const *environment);
 
-/* Of the settings that a server takes from the process that starts it. */
+/* A hash of the settings that a server takes from the process that starts it. */
 uint32_t settings_hash_for_server(const struct settings *settings);
 
 /* This process's settings, read on first use. The first use also sets up the log and warns. */
 const struct settings *settings_get(void);
 
-/* For a server whose client has warned already. Call before settings_get. */
+/* Turns those warnings off, where another process gives them: a server's client, or the program
+ * under the command. Call before settings_get. */
 void settings_hush(void);
 
-/* For the command. Completes `job.identity`, which can take more than the environment. */
+/* For the blasmux command. Completes `job.identity`: see launcher_identify. */
 void settings_identify_launch(void);

@@ -93,7 +93,8 @@ static bool read_gpu_memory(const struct setting *row, char *text, struct settin
 
 static bool read_duration(const struct setting *row, char *text, struct settings *settings)
 {
-    /* Off is never, except where it could also mean no time at all. */
+    /* The words for off mean never, except in a setting that allows a time of 0, where they would
+     * be ambiguous. */
     char never[] = "never";
     bool is_off = row->low > 0 && parse_switch(text_lower(text)) == 0 && strcmp(text, "0") != 0;
     return read_number(row, is_off ? never : text, settings, parse_duration);
@@ -159,7 +160,8 @@ static bool text_store(const struct setting *row, const char *text, struct setti
     return true;
 }
 
-/* Text that may be a path keeps its case, so a copy is compared. */
+/* Whether the text is one of the words, in any case. A copy is lowered, since the text may be a
+ * path, which keeps its case. */
 static bool is_word(const char *text, const char *words)
 {
     char lowered[16];
@@ -180,15 +182,16 @@ static bool read_library(const struct setting *row, char *text, struct settings 
     return switch_of(text) != 1 && text_store(row, is_default ? "" : text, settings);
 }
 
-/* A word for something else, or what a shell was expected to expand or remove. */
+/* Whether the text was probably not meant as a path: it is a word such as on or stdout, or starts
+ * with a character that a shell should have expanded or removed. */
 static bool path_is_doubtful(const char *text)
 {
     return switch_of(text) == 1 || is_word(text, STDERR_WORDS "|stdout|/dev/stdout|-|auto") ||
            strchr("~$'\"", *text);
 }
 
-/* Made absolute now, because the program may change its directory before we write. A shell leaves
- * the tilde in LOG=info,~/log alone. */
+/* Stores the path as an absolute one, because the program may change its directory before we write.
+ * "~/" is expanded here, since a shell leaves the tilde in LOG=info,~/log alone. */
 static bool read_path(const struct setting *row, const char *text, struct settings *settings)
 {
     if (!*text || switch_of(text) == 0)
