@@ -1,5 +1,6 @@
-/* blasmux python-attach: does for a host that is running already what `blasmux run` does for its
- * program. It names the job, starts and keeps the servers, and keeps a directory for the reports.
+/* blasmux python-attach: does for the host, a Python process that is running already, what `blasmux
+ * run` does for its program. It names the job, starts and keeps the servers, and keeps a directory
+ * for the reports.
  *
  * It prints texts that each end in a null byte: first a notice for the user, which may be empty,
  * and then the variables that the host is to set for itself and its workers, as NAME=value. */
@@ -24,8 +25,9 @@ static void notice_print(const char *trouble)
     fprintf(stderr, NOTICE, trouble);
 }
 
-/* A driver can take seconds to list its GPUs. The host does not wait for that, and the notice then
- * goes to standard error when it is due. */
+/* With a driver, listing the GPUs can take seconds. The host does not wait for that, and any notice
+ * goes to standard error later. Without a driver the answer comes at once, and is the first text on
+ * standard output. */
 static void servers_start(void)
 {
     bool has_driver = access("/dev/nvidiactl", F_OK) == 0;
@@ -50,7 +52,8 @@ int command_attach(const struct options *options)
 {
     (void)options;
     settings_hush(); /* the host's own copy of the library warns */
-    /* There is no summary at the end, so a host that is to print its own keeps doing that. */
+    /* This command prints no summary at the end. So if the host has BLASMUX_REPORT=stderr, that is
+     * left as it is. */
     bool has_dir = strcmp(settings_get()->report, "stderr") != 0;
     struct report_dir dir;
     if (!preload_set() || (has_dir && !report_dir_open(&dir, REPORTS_OF_HOST)))

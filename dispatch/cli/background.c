@@ -1,5 +1,5 @@
-/* The process ignores SIGTERM and ends only when its standard input does, so it always clears up.
- */
+/* Turns the command into a daemon. It ignores SIGTERM and ends only when its standard input closes,
+ * so it always cleans up. */
 #include "cli/background.h"
 
 #include <errno.h>

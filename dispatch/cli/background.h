@@ -1,4 +1,5 @@
-/* For a command that serves its host for as long as that keeps its standard input open. */
+/* For a command that serves a host process for as long as the host keeps the command's standard
+ * input open. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-/* A process is known by report_identity, which is the same in its counts and in its report. */
+/* Subtracts each process's counts at the start of a block from those at its end. Processes are
+ * matched by report_identity, which is the same in a process's counts file and in its JSON report.
+ */
 #include "cli/baseline.h"
 
 #include <search.h>
@@ -9,20 +11,20 @@
 #include "cli/commands.h"
 #include "client/report/timer.h"
 
-struct earlier {
+struct process_baseline {
     char *identity;
     struct summary summary;
 };
 
 static int earlier_compare(const void *one, const void *other)
 {
-    return strcmp(((const struct earlier *)one)->identity,
-                  ((const struct earlier *)other)->identity);
+    return strcmp(((const struct process_baseline *)one)->identity,
+                  ((const struct process_baseline *)other)->identity);
 }
 
 void baseline_add(struct baseline *baseline, const struct report *report)
 {
-    struct earlier *earlier = allocated(calloc(1, sizeof *earlier));
+    struct process_baseline *earlier = allocated(calloc(1, sizeof *earlier));
     earlier->identity = report_identity(report);
     allocated(summary_merge(&earlier->summary, &report->summary) ? earlier : NULL);
     allocated(tsearch(earlier, &baseline->processes, earlier_compare));
@@ -54,7 +56,8 @@ static void rows_subtract(struct summary *summary, const struct summary *earlier
     for (int i = 0; i < earlier->row_count; i++) {
         struct summary_row old = earlier->rows[i];
         struct summary_row *row = summary_find(summary, &old);
-        /* Such calls are given another reason once it is known that there is no GPU. */
+        /* counts.c turns REASON_STARTING into REASON_NO_DEVICE once it is known that there is no
+         * GPU. */
         if (!row && old.reason == REASON_STARTING) {
             old.reason = REASON_NO_DEVICE;
             row = summary_find(summary, &old);
@@ -72,8 +75,8 @@ static void rows_subtract(struct summary *summary, const struct summary *earlier
 bool baseline_subtract(const struct baseline *baseline, struct report *report)
 {
     struct summary *summary = &report->summary;
-    struct earlier sought = {report_identity(report)};
-    struct earlier *const *found = tfind(&sought, &baseline->processes, earlier_compare);
+    struct process_baseline sought = {report_identity(report)};
+    struct process_baseline *const *found = tfind(&sought, &baseline->processes, earlier_compare);
     free(sought.identity);
     if (found)
         rows_subtract(summary, &(*found)->summary);
@@ -89,7 +92,7 @@ bool baseline_subtract(const struct baseline *baseline, struct report *report)
 
 static void earlier_free(void *node)
 {
-    struct earlier *earlier = node;
+    struct process_baseline *earlier = node;
     free(earlier->identity);
     free(earlier->summary.rows);
     free(earlier);

@@ -1,4 +1,4 @@
-/* Each process's counts at the start of a block of code, to be taken from its later ones. */
+/* Each process's counts at the start of a block of code, to be subtracted from its later ones. */
 #pragma once
 
 #include "cli/report_file.h"
@@ -10,9 +10,8 @@ struct baseline {
 
 void baseline_add(struct baseline *baseline, const struct report *report);
 
-/* Leaves in the report only the calls and the time since the start. Returns whether there is a
- * call.
- */
+/* Leaves in the report only the calls and the time since the block's start. Returns whether any
+ * call is left. */
 bool baseline_subtract(const struct baseline *baseline, struct report *report);
 
 void baseline_free(struct baseline *baseline);

@@ -1,4 +1,5 @@
-/* One reason can have several causes. They are told apart in the router's own order. */
+/* Words the cause of a route for `blasmux explain`. One reason can have several causes, which are
+ * tested in the same order as in the router. */
 #include "cli/cause.h"
 
 #include <stdio.h>
@@ -15,8 +16,8 @@ static struct cause cause_make(char *text, const char *remedy)
     return (struct cause){text, text_make("%s", remedy)};
 }
 
-/* The edge of the largest cube with no more multiply-adds. */
-static int edge_of(double multiply_adds)
+/* The size for so many multiply-adds: their cube root, rounded down, by binary search. */
+static int size_of(double multiply_adds)
 {
     int edge = 0;
     for (int bit = 1 << 30; bit; bit /= 2) {
@@ -38,7 +39,7 @@ static struct cause small_cause(const struct call *call, enum mode mode)
     char name[ROUTINE_NAME_BYTES];
     routine_name(call->routine, call->type, name);
     double threshold = caller_threshold(mode, call->routine, call->type);
-    int size = edge_of(call_multiply_adds(call));
+    int size = size_of(call_multiply_adds(call));
     char *remedy = text_make("set BLASMUX_MIN_SIZE=%s=%d", name, size);
     if (call_multiply_adds(call) >= threshold)
         return (struct cause){
@@ -46,12 +47,13 @@ static struct cause small_cause(const struct call *call, enum mode mode)
                       REPEATABLE_INTENSITY, call_flops(call) / call_total_bytes(call)),
             remedy};
     return (struct cause){text_make("its size, %d, is below the threshold of %d %s", size,
-                                    edge_of(threshold), threshold_source(call, mode)),
+                                    size_of(threshold), threshold_source(call, mode)),
                           remedy};
 }
 
-/* With the text of a comparison, says who made it. */
-static char *weighing_text(const struct decision *decision, const char *text)
+/* Returns a copy of the text, which compares CPU and GPU. It gets a preface if the rule made that
+ * comparison, and not the estimates. */
+static char *comparison_text(const struct decision *decision, const char *text)
 {
     if (decision->method != METHOD_RULE)
         return text_make("%s", text);
@@ -66,7 +68,7 @@ static struct cause slower_cause(const struct decision *decision)
         snprintf(text, sizeof text,
                  "the GPU is not expected to take under %.0f%% of the CPU's time",
                  100 * ROUTER_MARGIN);
-    return cause_make(weighing_text(decision, text), reason_texts[REASON_SLOWER].remedy);
+    return cause_make(comparison_text(decision, text), reason_texts[REASON_SLOWER].remedy);
 }
 
 static struct cause gpu_cause(const struct decision *decision)
@@ -76,11 +78,11 @@ static struct cause gpu_cause(const struct decision *decision)
     if (mode == MODE_GPU)
         return cause_make(text_make("BLASMUX_MODE is gpu, so the estimates play no part"), "");
     if (decision->method != METHOD_FORCED)
-        return cause_make(weighing_text(decision, "the GPU is expected to finish first"), "");
+        return cause_make(comparison_text(decision, "the GPU is expected to finish first"), "");
     return cause_make(
         text_make("its size, %d, reaches the threshold of %d %s. The estimates play no part",
-                  edge_of(call_multiply_adds(call)),
-                  edge_of(caller_threshold(mode, call->routine, call->type)),
+                  size_of(call_multiply_adds(call)),
+                  size_of(caller_threshold(mode, call->routine, call->type)),
                   threshold_source(call, mode)),
         "");
 }

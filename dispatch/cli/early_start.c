@@ -1,4 +1,5 @@
-/* Nothing depends on this succeeding. A program that finds no server starts one itself. */
+/* Starts the servers ahead of the program, and holds each with an open connection so that it does
+ * not exit when idle. This only saves time: a program that finds no server starts one itself. */
 #include "cli/early_start.h"
 
 #include <poll.h>
@@ -15,16 +16,19 @@
 #include "client/host/free_memory.h"
 #include "client/host/thread.h"
 
-/* A server may be replaced, and then its successor is held. */
-#define LOOK_NS (500 * MILLISECOND)
+/* How often the connections are checked. If a server has ended, its successor is held instead. */
+#define POLL_INTERVAL_NS (500 * MILLISECOND)
 
-/* The program may never make a large call, so its servers take at most this part of free memory. */
-enum { MEMORY_PART = 4 };
+/* The program may never make a large call, so the servers started here take at most a quarter of
+ * the free memory. */
+enum { FREE_MEMORY_DIVISOR = 4 };
 
 static char **environment;
-static void (*trouble_tell)(const char *trouble);
-static int64_t ranks; /* on this node, as far as can be told */
+static void (*trouble_callback)(const char *trouble);
+static int64_t ranks; /* the program's ranks on this node, as far as can be told */
 
+/* From a launcher's -n option, or from the environment if the command line is no launcher's. A
+ * launcher without that option is taken to use every GPU. */
 static int64_t ranks_count(char *const *line)
 {
     if (!is_launcher(line[0]))
@@ -37,14 +41,14 @@ static int64_t ranks_count(char *const *line)
     return count;
 }
 
-/* The GPUs that so many processes would claim now. An exclusive one is left to whoever needs it
- * first, which may be the program's own CUDA code. */
+/* Returns a mask of the GPUs that `ranks` processes would claim now. A GPU in exclusive mode is
+ * left out: it goes to whoever needs it first, which may be the program's own CUDA code. */
 static uint64_t gpus_predict(void)
 {
     cpu_set_t binding = gpus_binding();
     uint64_t candidates = gpus_candidates(&binding, 0, &(enum reason){0});
     int count = (int)min64(min64(ranks, __builtin_popcountll(candidates)),
-                           free_memory_bytes("") / MEMORY_PART / SERVER_HOST_BYTES);
+                           free_memory_bytes("") / FREE_MEMORY_DIVISOR / SERVER_HOST_BYTES);
     int claims[MAX_GPUS];
     uint64_t chosen = 0;
     for (int i = 0; i < count; i++) {
@@ -71,7 +75,8 @@ static int server_hold(int gpu, bool may_start)
     return fd;
 }
 
-/* Tells of a server that has failed to open its GPU. Returns false while it is still trying. */
+/* Returns false while the server is still starting. Calls trouble_callback if it has failed to open
+ * its GPU. */
 static bool start_is_settled(int gpu)
 {
     struct found server = {0};
@@ -79,7 +84,7 @@ static bool start_is_settled(int gpu)
     snprintf(server.scope, sizeof server.scope, "%s", settings_get()->scope);
     bool is_there = server_ask(&server);
     if (is_there && server.status.state == REASON_NO_DEVICE)
-        trouble_tell("the server cannot load cuBLAS, or has lost the GPU");
+        trouble_callback("the server cannot load cuBLAS, or has lost the GPU");
     return !is_there || server.status.state != REASON_STARTING;
 }
 
@@ -98,11 +103,12 @@ const char *early_survey(char *const *variables)
     return gpus_known()->count ? NULL : gpus_known()->trouble;
 }
 
+/* The thread: lists the GPUs, starts their servers, and holds them until the process ends. */
 static void *servers_keep(void *unused)
 {
     const char *trouble = early_survey(environment);
-    if (trouble && trouble_tell)
-        trouble_tell(trouble);
+    if (trouble && trouble_callback)
+        trouble_callback(trouble);
     if (trouble)
         return unused;
     uint64_t chosen = gpus_predict();
@@ -110,8 +116,8 @@ static void *servers_keep(void *unused)
     int holds[MAX_GPUS];
     for (int gpu = 0; gpu < count; gpu++)
         holds[gpu] = chosen >> gpu & 1 ? server_hold(gpu, true) : -1;
-    for (bool is_settled = !trouble_tell || !chosen;;) {
-        clock_nap(LOOK_NS);
+    for (bool is_settled = !trouble_callback || !chosen;;) {
+        clock_nap(POLL_INTERVAL_NS);
         is_settled = is_settled || start_is_settled(__builtin_ctzll(chosen));
         for (int gpu = 0; gpu < count; gpu++) {
             if (holds[gpu] >= 0 && poll(&(struct pollfd){holds[gpu], POLLRDHUP}, 1, 0) == 0)
@@ -123,13 +129,13 @@ static void *servers_keep(void *unused)
     }
 }
 
-void early_start(char *const *line, void (*tell)(const char *trouble))
+void early_start(char *const *line, void (*on_trouble)(const char *trouble))
 {
     if (!gpu_is_wanted())
         return;
-    trouble_tell = tell;
+    trouble_callback = on_trouble;
     ranks = ranks_count(line);
-    /* This process goes on to change its variables. */
+    /* The thread gets a copy of the environment, since the main thread goes on to change it. */
     size_t count = 0;
     while (environ[count])
         count++;

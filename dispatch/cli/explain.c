@@ -1,5 +1,6 @@
-/* blasmux explain: the router's own functions, asked about a call that is never made. It times the
- * CPU library once, and takes the GPU's rates from the server, which it starts if need be. */
+/* blasmux explain: asks the router's own functions about a call, without making it. It times the
+ * CPU library on a sample product, and takes the GPU's rates from the server, which it starts if
+ * need be. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,8 @@ static int dimensions_read(const struct options *options, struct call *call)
     return 0;
 }
 
+/* Builds the call from the command line, with default flags. Its matrices have distinct addresses,
+ * but no elements. Returns 0 or the exit status. */
 static int call_read(const struct options *options, struct call *call)
 {
     static char distinct[OPERAND_COUNT];
@@ -71,6 +74,7 @@ static int call_read(const struct options *options, struct call *call)
     return status;
 }
 
+/* Teaches the router the CPU library's rate. The first run only warms the library up. */
 static void cpu_measure(void)
 {
     struct call sample = sample_make();

@@ -1,4 +1,4 @@
-/* The name is made from this process's own identity. */
+/* Sets BLASMUX_JOB to a name made from this process's own identity. */
 #include "cli/job_name.h"
 
 #include <inttypes.h>

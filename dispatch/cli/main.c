@@ -19,7 +19,7 @@ static const struct command {
     const char *name, *synopsis;
     const char *purpose; /* NULL keeps it out of the help */
     const char *letters; /* of the options that it takes */
-    int least, most;     /* arguments */
+    int least, most;     /* how many arguments it takes */
     int (*run)(const struct options *options);
 } commands[] = {
     {"run", "[--json] [--full] [--scalapack] [--] PROGRAM [ARGUMENT...]",
@@ -55,7 +55,7 @@ static const struct option own_options[] = {
     {"reference", no_argument, NULL, 'r'},    {"full", no_argument, NULL, 'u'},
     {"help", no_argument, NULL, 'h'}};
 
-enum { FIRST_SETTING = 256 };
+enum { FIRST_SETTING = 256 }; /* getopt_long returns this + a setting's id */
 
 int complain(int status, const char *format, ...)
 {

@@ -30,7 +30,8 @@ double periods_span_ns(struct periods *periods)
         return 0;
     qsort(periods->list, periods->count, sizeof *periods->list, period_compare);
     double span_ns = 0;
-    double reached_ns = 0; /* from the first start, where a double still holds nanoseconds */
+    /* Times count from the first start, since a double cannot hold nanoseconds since 1970. */
+    double reached_ns = 0;
     for (size_t i = 0; i < periods->count; i++) {
         double start_ns = periods->list[i].start_ns - periods->list[0].start_ns;
         double end_ns = greater(start_ns + periods->list[i].length_ns, reached_ns);

@@ -10,5 +10,5 @@ struct periods {
 
 void periods_add(struct periods *periods, double start_ns, double length_ns);
 
-/* Overlaps count once, and gaps not at all. */
+/* The length of the periods' union. It sorts the list. */
 double periods_span_ns(struct periods *periods);

@@ -1,4 +1,4 @@
-/* Finds our libraries beside the server, and extends LD_PRELOAD. */
+/* Finds our libraries in ../lib from blasmuxd's directory, and adds them to LD_PRELOAD. */
 #include "cli/preload.h"
 
 #include <stdlib.h>
@@ -54,8 +54,8 @@ bool preload_add(const char *library)
 
 bool preload_set(void)
 {
-    /* AddressSanitizer refuses to follow a preload, in case that hides its malloc. Ours does not.
-     */
+    /* AddressSanitizer aborts if a preloaded library comes before it, in case that library hides
+     * its malloc. Ours has no malloc, so the check is turned off. */
     variable_extend("ASAN_OPTIONS", "verify_asan_link_order=0", true);
     return preload_add("libblasmux_preload.so.0");
 }

@@ -12,8 +12,8 @@
  * finding no report is no problem. */
 int reports_print(char *const *places, enum summary_form form, bool ran_job, FILE *out);
 
-/* For a block of a running program. The first fills the baseline, but for its time. The second
- * prints what has been added to the reports since. */
+/* For a block of a running program. reports_note stores the reports in the baseline, whose start_ns
+ * the caller then sets. reports_print_block prints what has been added to the reports since. */
 void reports_note(char *const *places, struct baseline *baseline);
 void reports_print_block(char *const *places, const struct baseline *baseline,
                          enum summary_form form, FILE *out);

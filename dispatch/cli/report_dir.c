@@ -19,10 +19,10 @@
 #include "settings/settings.h"
 
 /* How long a rank that has not shown up yet is waited for. */
-#define LATECOMER_NS (3 * SECOND)
+#define LATE_RANK_WAIT_NS (3 * SECOND)
 #define POLL_NS (20 * MILLISECOND)
 
-enum { MOST_SWEEPS = 10 };
+enum { MOST_REMOVAL_TRIES = 10 };
 
 static bool inside_job(void)
 {
@@ -35,6 +35,7 @@ static char *mark_path(const struct report_dir *dir, int64_t rank, const char *s
     return text_make("%s/%" PRId64 ".%s", dir->marks, rank, state);
 }
 
+/* Makes this rank's empty marker file, RANK.started or RANK.finished. */
 static void mark_set(const struct report_dir *dir, const char *state)
 {
     char *path = mark_path(dir, settings_get()->job.rank, state);
@@ -61,6 +62,8 @@ static int64_t files_visit(const char *directory, const char *pattern, bool remo
     return count;
 }
 
+/* Returns the new directory's path, or NULL having said why. A shared directory is named by the
+ * user and the launch, so that all ranks find the same one. */
 static char *directory_make(enum report_dir_use use, bool is_shared)
 {
     char *here = use == REPORTS_OF_JOB ? getcwd(NULL, 0) : NULL;
@@ -83,7 +86,8 @@ bool report_dir_open(struct report_dir *dir, enum report_dir_use use)
 {
     bool is_shared = use == REPORTS_OF_JOB && inside_job();
     const char *chosen = settings_get()->report;
-    /* The program gets our directory instead, and so cannot warn of this one. */
+    /* The program's BLASMUX_REPORT will name our directory, so only this command can warn of the
+     * refused value. */
     if (settings_get()->refused[SETTING_REPORT])
         log_write(LOG_WARN,
                   "BLASMUX_REPORT=\"%.80s\" is not understood, so no report is kept: it takes %s",
@@ -114,7 +118,7 @@ bool report_dir_conclude(const struct report_dir *dir, bool failed)
     if (!dir->marks)
         return true;
     const struct launcher *job = &settings_get()->job;
-    int64_t deadline_ns = clock_now_ns() + (failed ? 0 : LATECOMER_NS);
+    int64_t deadline_ns = clock_now_ns() + (failed ? 0 : LATE_RANK_WAIT_NS);
     if (job->rank > 0) {
         while (!files_visit(dir->marks, "0.started", false) && clock_now_ns() < deadline_ns)
             clock_nap(POLL_NS);
@@ -128,13 +132,16 @@ bool report_dir_conclude(const struct report_dir *dir, bool failed)
     return true;
 }
 
-void report_dir_close(struct report_dir *dir, bool spoke)
+void report_dir_close(struct report_dir *dir, bool printed_summary)
 {
-    /* Where rank 0 cannot be seen, the last rank to finish clears up. */
-    bool last = spoke || (!files_visit(dir->marks, "0.started", false) && !ranks_are_running(dir));
+    /* Rank 0 removes the directory. On a node that does not share rank 0's, the last rank to finish
+     * does. */
+    bool last = printed_summary ||
+                (!files_visit(dir->marks, "0.started", false) && !ranks_are_running(dir));
     const char *own = dir->marks ? dir->marks : dir->temporary ? dir->directory : NULL;
-    /* Ranks whose launcher was killed may still be writing their reports. */
-    for (int tries = last && own ? MOST_SWEEPS : 0; tries > 0; tries--) {
+    /* Removal is tried again, since ranks whose launcher was killed may still be writing their
+     * reports. */
+    for (int tries = last && own ? MOST_REMOVAL_TRIES : 0; tries > 0; tries--) {
         files_visit(own, "*", true);
         files_visit(own, ".*" COUNTS_SUFFIX, true);
         if (rmdir(own) == 0 || errno != ENOTEMPTY)

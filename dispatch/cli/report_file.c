@@ -1,4 +1,5 @@
-/* A file counts whole or not at all, and nothing in it is trusted. */
+/* Parses JSON reports and counts files. A file counts whole or not at all, and nothing in it is
+ * trusted. */
 #include "cli/report_file.h"
 
 #include <errno.h>
@@ -86,7 +87,7 @@ static void row_read(struct json_reader *reader, struct summary *summary)
         row.on_gpu = text == 1 ? strcmp(word, "cpu") != 0 : row.on_gpu;
         reader->failed |= text == 2 && !summary_row_set_reason(&row, word);
     }
-    /* The first release did not tell nested calls. */
+    /* Some reports of version 0.1.0 have neither own_ns nor reason_ns. */
     row.own_ns = row.own_ns < 0 ? row.ns : row.own_ns;
     row.reason_ns = row.reason_ns < 0 ? row.ns : row.reason_ns;
     reader->failed |= !row_is_known(&row) || size > INT32_MAX;
@@ -151,8 +152,8 @@ static const struct counts_layout {
 } layouts[] = {{COUNTS_MAGIC, ROUTINE_NAME_BYTES, sizeof(struct counts_row), COUNTS_ROWS},
                {"blasmux counts1", 16, offsetof(struct counts_row, largest), 680}};
 
-/* Reads the rest of the file into rows of today's layout. Returns how many it holds, or -1 if it is
- * cut short. */
+/* Reads the rest of the file into rows of the present layout. Returns how many rows it holds, or -1
+ * if its length shows that it is cut short. */
 static int64_t rows_load(FILE *in, const struct counts_layout *layout, struct counts_row *rows)
 {
     size_t rest_bytes = layout->fields_end - sizeof rows->routine;
@@ -201,7 +202,8 @@ static bool json_read(FILE *in, struct report *report)
     return whole;
 }
 
-/* The first release counted a nested call twice, so its rows can hold more than the run. */
+/* Scales the rows' own times down to fit in wall_ns. Some reports of version 0.1.0 count a nested
+ * call twice, so their rows can add up to more. */
 static void times_bound(struct summary *summary)
 {
     double own_ns = 0;
@@ -213,7 +215,8 @@ static void times_bound(struct summary *summary)
     }
 }
 
-/* The first release gave no start, but no two of its runs are as long to the nanosecond. */
+/* Some reports of version 0.1.0 have no start_ns. wall_ns then tells processes apart, since no two
+ * are equally long to the nanosecond. */
 char *report_identity(const struct report *report)
 {
     const struct summary *summary = &report->summary;

@@ -1,5 +1,5 @@
-/* blasmux run: preloads the library, starts the servers, stands in for the program towards signals
- * and the exit status, and prints the summary to stderr. */
+/* blasmux run: runs the program with the library preloaded, starts the servers, and prints the
+ * summary to stderr. It forwards signals to the program, and ends with the program's status. */
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -22,9 +22,10 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
-/* ScaLAPACK's calls start with a vote, which hangs unless every rank has the library. That can be
- * checked only of the ranks that a launcher of ours starts on this node: see job/rank_registry.h.
- */
+/* Preloads libblasmux_scalapack.so if the program is a launcher, or if --scalapack is given. A
+ * pooled call starts with a vote, which hangs unless every rank has that library. Without
+ * --scalapack, pooling is therefore limited to jobs on this node, whose ranks can be checked in the
+ * rank registry (client/job/rank_registry.h). Returns false if the library cannot be preloaded. */
 static bool scalapack_preload(const struct options *options)
 {
     static const char library[] = "libblasmux_scalapack.so";
@@ -39,7 +40,8 @@ static bool scalapack_preload(const struct options *options)
     return preload_add("libblasmux_scalapack.so.0");
 }
 
-/* Returns the status as waitpid gives it, or -errno. */
+/* Runs the program, and forwards signals to it. Returns its status as waitpid gives it, or -errno.
+ */
 static int program_run(char **line)
 {
     static const int passed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
@@ -61,7 +63,8 @@ static int program_run(char **line)
     for (bool running = status == 0; running;) {
         siginfo_t signal_info;
         int number = sigwaitinfo(&watched, &signal_info);
-        /* What the terminal sends reaches the program by itself. */
+        /* A signal from the terminal (SI_KERNEL) goes to the whole process group, so the program
+         * has it already. */
         if (number > 0 && number != SIGCHLD && signal_info.si_code != SI_KERNEL)
             kill(child, number);
         running = waitpid(child, &status, WNOHANG) == 0;
@@ -83,19 +86,19 @@ int command_run(const struct options *options)
     char **line = exports_arrange(options->arguments, options->count);
     int status = program_run(line);
     exports_free(line);
-    /* Under `| head` nobody may be reading, and the directory has still to go. */
+    /* Under `| head`, printing the summary could raise SIGPIPE before the directory is removed. */
     signal(SIGPIPE, SIG_IGN);
-    bool speaks = report_dir_conclude(&dir, status != 0);
-    if (speaks && status >= 0)
+    bool prints_summary = report_dir_conclude(&dir, status != 0);
+    if (prints_summary && status >= 0)
         reports_print((char *[]){dir.directory, NULL}, options->form, true, stderr);
-    report_dir_close(&dir, speaks);
+    report_dir_close(&dir, prints_summary);
 
     if (status < 0)
         return complain(status == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
                         options->arguments[0], strerror(-status));
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
-    /* We end as the program did, but leave its core file alone. */
+    /* Dies by the program's signal, but without a core dump that would overwrite the program's. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));

@@ -33,7 +33,7 @@ static int found_compare(const void *a, const void *b)
     return by_scope ? by_scope : by_gpu ? by_gpu : other->place - one->place;
 }
 
-/* `name` is a digit for the place, and then "UUID/SCOPE". */
+/* `name` is the address after its prefix: a digit for the place, and then "UUID/SCOPE". */
 static void server_note(struct servers *servers, char *name, bool all)
 {
     int place = *name++ - '0';
@@ -55,7 +55,7 @@ static void server_note(struct servers *servers, char *name, bool all)
 
 struct servers servers_find(bool all)
 {
-    static const char listening[] = " 00010000 ";
+    static const char listening[] = " 00010000 "; /* the flags of a listening socket */
     struct servers servers = {0};
     char prefix[64];
     snprintf(prefix, sizeof prefix, " @" ADDRESS_PREFIX, WIRE_VERSION, address_user());
@@ -81,6 +81,7 @@ void servers_free(struct servers *servers)
     *servers = (struct servers){0};
 }
 
+/* Sends one message on a new connection, and waits for a status in answer. Returns 0 or -errno. */
 static int server_tell(const struct found *server, enum message_kind kind, struct status *answer,
                        int64_t timeout_ns)
 {
@@ -93,7 +94,7 @@ static int server_tell(const struct found *server, enum message_kind kind, struc
         message_send(fd, &message, sizeof message, NULL, 0);
         error = message_receive(fd, answer, sizeof *answer, NULL, timeout_ns);
     }
-    /* The one other answer is a full server's refusal. */
+    /* An answer that is no status can only be a full server's refusal. */
     error = error == -EPROTO ? -EUSERS : error;
     close(fd);
     return error;

@@ -5,7 +5,7 @@
 
 struct found {
     char uuid[UUID_BYTES];
-    int place;
+    int place; /* which of the GPU's addresses it has; a silent server's successor takes the next */
     char scope[SCOPE_BYTES];
     struct status status; /* after server_ask */
 };
@@ -17,7 +17,7 @@ struct servers {
     int other_count;
 };
 
-/* Those of the current scope, or of all. */
+/* Lists the servers of the current scope, or with `all` those of every scope. */
 struct servers servers_find(bool all);
 void servers_free(struct servers *servers);
 
@@ -29,8 +29,8 @@ const char *server_state(const struct found *server);
 /* Returns 0 once the server has ended. */
 int server_stop(const struct found *server);
 
-/* For people, when there is none: names the scope, and the other scopes that have servers. */
+/* Says that no server runs in this scope, and names the other scopes that have servers. */
 void servers_print_absence(const struct servers *servers, bool all);
 
-/* Prints the last member of a JSON object, and closes it. */
+/* Prints "other_scopes" as the last member of a JSON object, and closes the object. */
 void servers_end_json(const struct servers *servers);

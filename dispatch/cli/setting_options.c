@@ -41,8 +41,9 @@ static void switch_apply(enum setting_id id, const char *next)
         setting_apply(&settings_table[id], "on");
 }
 
-/* Only the settings that take any word can mistake a program for their value. `true` is a value
- * too, and a library is often marked executable. */
+/* Whether the value is more likely the program to run. That can happen only to settings that take
+ * any word. A switch's word such as `true` is a value although it is a program too, and so is a
+ * library, which is often marked executable. */
 static bool value_is_program(enum setting_id id, const char *value)
 {
     bool takes_any = id == SETTING_SCOPE || id == SETTING_JOB || id == SETTING_REPORT ||
@@ -53,7 +54,8 @@ static bool value_is_program(enum setting_id id, const char *value)
     return takes_any && parse_switch(value) < 0 && is_found && tool_exists(value);
 }
 
-/* In `run --trace mpirun ./program`, the next word was never meant as the option's value. */
+/* Ends the command if optarg is an option or a program. In `run --trace mpirun ./program`, the user
+ * has left the value out. */
 static void value_require(enum setting_id id, const char *name)
 {
     bool is_option = strncmp(optarg, "--", 2) == 0;

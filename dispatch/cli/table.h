@@ -7,7 +7,7 @@
 enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_NS, UNIT_BYTES_PER_S, UNIT_FLOPS_PER_S };
 
 struct cell {
-    const char *key, *heading; /* without a heading, only JSON has it */
+    const char *key, *heading; /* the JSON's key, and the column's heading or NULL for JSON only */
     char *text;
     bool is_number;
     double number;

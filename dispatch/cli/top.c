@@ -21,6 +21,7 @@ static void interrupt_note(int signal_number)
     interrupted = signal_number;
 }
 
+/* Finds the servers and asks each for its status. Those that have gone are dropped. */
 static struct servers round_take(bool all)
 {
     struct servers servers = servers_find(all);
@@ -45,7 +46,7 @@ static void rates_add(struct table *table, struct totals now, struct totals befo
                  (double)(now.download_bytes - before.download_bytes) / seconds);
 }
 
-/* All of one process's channels. */
+/* The sum over one process's channels. Its pid is 0 if the process has none. */
 static struct client_status process_sum(const struct status *status, int32_t pid)
 {
     struct client_status sum = {0};
@@ -64,6 +65,7 @@ static struct client_status process_sum(const struct status *status, int32_t pid
     return sum;
 }
 
+/* Adds a row for each client process, up to `room` rows. */
 static void clients_add(struct table *table, const struct status *now, const struct status *before,
                         double seconds, int room)
 {
@@ -139,7 +141,7 @@ static void frame_print(const struct servers *now, const struct servers *before,
     fflush(stdout);
 }
 
-/* Returns false if the user has had enough. */
+/* Waits for the interval or a key. Returns false on q, a signal, or the end of input. */
 static bool interval_pass(int64_t interval_ns, bool keys)
 {
     char key = 0;

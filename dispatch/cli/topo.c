@@ -1,4 +1,5 @@
-/* blasmux topo: the survey that the library itself would get. */
+/* blasmux topo: prints the list of GPUs that the library would get, and which of them each core
+ * would use. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "cli/table.h"
 #include "client/connect/gpus.h"
 
-/* "0-3,8". The caller frees it. */
+/* The set as a new string, such as "0-3,8". */
 static char *set_text(const cpu_set_t *set)
 {
     char *text = NULL;
@@ -59,7 +60,7 @@ static uint64_t core_candidates(size_t core)
     return gpus_candidates(&alone, 0, &why);
 }
 
-/* One row for each group of cores that have the same choice. */
+/* Adds one row for each group of cores that have the same candidate GPUs. */
 static void cores_add(struct table *table, const struct survey *survey)
 {
     cpu_set_t left = survey->machine;
