@@ -18,14 +18,14 @@ Usage: python -m blasmux [OPTION...] SCRIPT | -m MODULE | -c CODE [ARGUMENT...]
 
 
 def is_value(option: str, word: str) -> bool:
-    """Whether the word after an option is its value, and not Python's. Of a file, only the command can say."""
+    """Whether the word after an option is its value. An existing file could be the script, so the command is asked."""
     if "=" in option or word.endswith(".py") or re.match("-[^0-9]", word):
         return False
     return not os.path.exists(word) or _tree.config(f"{option}={word}").returncode != _tree.USAGE_ERROR
 
 
 def words_split(words: list[str]) -> tuple[list[str], list[str]]:
-    """Into the command's options, which are all long, and what is for Python."""
+    """Splits the words into the options of `blasmux run`, which are all long, and Python's arguments."""
     count = 0
     while count < len(words) and words[count].startswith("--"):
         if words[count] == "--":
@@ -35,7 +35,7 @@ def words_split(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def interpreter() -> list[str]:
-    """With the options that came before -m blasmux. The C API has them, also where sys.orig_argv is lacking."""
+    """This Python, with its options from before -m blasmux. They come from the C API, as 3.9 lacks sys.orig_argv."""
     count, words = ctypes.c_int(), ctypes.POINTER(ctypes.c_wchar_p)()
     ctypes.pythonapi.Py_GetArgcArgv(ctypes.byref(count), ctypes.byref(words))
     given = "\0".join(words[1 : count.value])

@@ -32,7 +32,7 @@ def attach() -> dict[str, str]:
 
 
 def turn_on(variables: dict[str, str]) -> None:
-    """For this process alone. A worker calls it with its parent's variables."""
+    """Turns blasmux on in this process alone. A worker calls it with its parent's variables."""
     global is_installed
     os.environ.update(variables)
     library = _tree.library()
@@ -41,14 +41,14 @@ def turn_on(variables: dict[str, str]) -> None:
     is_installed = True
 
 
-def plain(text: str) -> str:
-    """For comparing values. A worker has the absolute form of a path that its script gives as relative."""
+def normalised(text: str) -> str:
+    """A setting's value, for comparing. A worker inherits the absolute form of a path that is given as relative."""
     return os.path.abspath(os.path.expanduser(text.strip())).lower()
 
 
 def require_in_force(variables: dict[str, str], before: dict[str, str]) -> None:
-    """A setting that has come too late is taken back, so that the workers do not get it either."""
-    late = [name for name in variables if plain(_tree.setting(name)) != plain(os.environ[name])]
+    """Raises if a setting came too late for this process, and restores its variable so that no worker gets it."""
+    late = [name for name in variables if normalised(_tree.setting(name)) != normalised(os.environ[name])]
     for name in late:
         del os.environ[name]
         os.environ.update({name: before[name]} if name in before else {})
@@ -73,9 +73,9 @@ def install(**settings: object) -> None:
         before = dict(os.environ)
         os.environ.update(variables)
         if not is_installed:
-            # Under `blasmux run`, and in a worker, all has been arranged.
+            # Under `blasmux run`, and in a worker, the servers and the report directory exist already.
             is_arranged = _tree.is_preloaded() and "BLASMUX_REPORT" in before
             turn_on({} if is_arranged else attach())
-        _workers.reach_later_ones(turn_on)
+        _workers.turn_on_in_later_workers(turn_on)
         require_in_force(variables, before)
         given.update(variables)

@@ -15,7 +15,7 @@ USAGE_ERROR = 2
 
 @functools.cache
 def prefix() -> Path:
-    """The nearest folder above this package that has both."""
+    """The nearest folder above this package that has both COMMAND and LIBRARY."""
     here = Path(os.path.abspath(__file__)).parent
     for folder in here.parents:
         if (folder / COMMAND).exists() and (folder / LIBRARY).exists():
@@ -40,7 +40,7 @@ def is_preloaded() -> bool:
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    """The copy that the process started with, if there is one, since that is the one that counts its calls."""
+    """The library. A preloaded copy is preferred to the package's, since that copy counts the process's calls."""
     loaded = ctypes.CDLL(None if is_preloaded() else str(prefix() / LIBRARY), use_errno=True)
     if not hasattr(loaded, "blasmux_setting"):
         raise RuntimeError("an older release of blasmux is preloaded: take it out of LD_PRELOAD")

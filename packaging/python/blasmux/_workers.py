@@ -1,6 +1,6 @@
-"""Reaches the workers of pools whose processes are older than the install.
+"""Turns blasmux on in workers that come from processes older than install(): joblib's, and a fork server's.
 
-Others need nothing: one that is forked has blasmux already, and one that is spawned gets it from LD_PRELOAD.
+Other workers need nothing: one that is forked has blasmux already, and one that is spawned gets it from LD_PRELOAD.
 """
 
 from __future__ import annotations
@@ -21,8 +21,8 @@ class CallWhenUnpickled:
         return self.function, ({name: text for name, text in os.environ.items() if name.startswith("BLASMUX_")},)
 
 
-def reach_later_ones(turn_on: Callable[[dict[str, str]], None]) -> None:
-    # joblib keeps its workers between calls, and replaces them when the arguments that it has noted differ.
+def turn_on_in_later_workers(turn_on: Callable[[dict[str, str]], None]) -> None:
+    # joblib reuses its workers unless its arguments differ from _executor_args. Clearing that makes it start new ones.
     if "joblib.executor" in sys.modules:
         vars(sys.modules["joblib.executor"])["_executor_args"] = {}
     # A running fork server has the old environment. But each Process is sent to it with a copy of _config.
