@@ -13,8 +13,9 @@
 
 enum { MOST_ARGUMENTS = 24, ARRAY_BYTES = 16 * 512 * 128, LWORK = 20000 };
 
-/* A letter for each argument. Capitals are flags. m and n are sizes, l is lwork, 1 is the integer,
- * a is a full array, 0 one of zeros, p pivots that swap nothing, and f the function that selects.
+/* A letter for each argument. Capitals are flags. m and n are dimensions, l is lwork, 1 is the
+ * integer 1, a is a full array, 0 one of zeros, p pivots that swap nothing, and f the function that
+ * selects.
  */
 static const struct {
     const char *name;

@@ -76,7 +76,8 @@ Test(attach, a_profile_does_not_show_an_earlier_calls_dimensions)
     }
 }
 
-/* There, short calls reach the file only now and then. */
+/* On such a file system the counts are not mapped, and short calls reach the file only now and
+ * then. */
 Test(attach, a_flush_brings_the_counts_up_to_date_on_a_network_file_system)
 {
     use_settings("MODE=cpu");

@@ -83,7 +83,7 @@ Test(command, a_switch_may_stand_alone)
     EXPECT_TEXT(shell("blasmux explain --lapack off --tf32 dgesv 900"), "LAPACK is off");
 }
 
-/* The reader goes first. Then a process outlives the run. */
+/* First the reader of the summary closes its pipe early. Then a process outlives the run. */
 Test(command, run_leaves_no_directory_behind)
 {
     cr_assert_str_eq(

@@ -34,7 +34,7 @@ Test(early_start, a_server_and_its_solver_are_ready_until_the_program_ends)
     usleep(800000);
     cr_assert_eq(server_number("pid"), first);
 
-    /* So is its successor. */
+    /* The server's successor is kept too. */
     shell("blasmux stop");
     shell("BLASMUX_IDLE_EXIT=1s calls dgemm 9; sleep 1.3");
     cr_assert(server_is_running());
@@ -89,7 +89,8 @@ Test(early_start, a_program_that_sets_its_own_variables_gets_them)
     cr_assert_eq(server_number("streams"), 3);
 }
 
-/* As if it had loaded a module with CUDA's libraries. Here the simulated GPU lacks its own. */
+/* As when the program's script loads an environment module with CUDA's libraries, which `blasmux
+ * run` lacks. Here `blasmux run` lacks the simulated GPU's OpenBLAS. */
 Test(early_start, a_program_that_can_reach_the_gpu_does_although_we_could_not)
 {
     use_simulator("", "LOG=info,log");

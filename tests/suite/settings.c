@@ -113,7 +113,7 @@ Test(settings, words_for_no_gpu_and_for_all)
         cr_expect_str_eq(shell("BLASMUX_DEVICE=%s calls dgemm 9", none[i]), "no_device\n");
     EXPECT_TEXT(shell_expecting(1, "blasmux doctor --device cpu"),
                 "BLASMUX_DEVICE asks for no GPU");
-    /* Not even to follow another process of its job. */
+    /* With no device, a process stays off the GPU even for a call that its job has made there. */
     EXPECT_TEXT(shell("blasmux run --mode auto --min-size 0 sh -c 'calls dgemm 200; "
                       "BLASMUX_DEVICE=none calls dgemm 200' 2>/dev/null"),
                 "gpu\nno_device\n");

@@ -6,7 +6,7 @@ SUITE(small_calls);
 
 enum { CALLS = 40000, KINDS = 6 };
 
-/* For each turn of the loop in tiny.c. */
+/* The rows that tiny.c makes, with their calls in each turn of its loop. */
 static const struct {
     const char *routine;
     int size;
@@ -40,7 +40,7 @@ Test(small_calls, the_counts_are_exact_and_few_calls_read_the_clock)
     use_settings("MODE=auto");
     const char *output = shell("tiny %d 3 1 exit", CALLS);
     cr_assert_eq(json_number(output, "counter"), 3 * KINDS * CALLS);
-    /* The rarest kind alone would make more, if it were always timed. */
+    /* Timing every call of even the rarest kind would read the clock more often than this. */
     cr_assert_lt(json_number(output, "readings"), 2 * CALLS, "%s", output);
     rows_expect(3 * CALLS);
 }

@@ -16,7 +16,7 @@ struct row {
 
 #define ROWS(...) ((const struct row[]){__VA_ARGS__, {0}})
 
-/* `members` are further ones, each with its comma. */
+/* Writes one process's report. `members` are further JSON members, each followed by a comma. */
 static void report_write(int start_ms, int wall_ms, const char *members, const struct row *rows)
 {
     static int pid;

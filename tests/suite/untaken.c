@@ -16,7 +16,8 @@ static const char *rows_list(void)
 Test(untaken, one_large_call_of_each_is_counted_and_no_query_or_small_call)
 {
     use_settings("MODE=cpu");
-    /* Without a report, each name is a bare jump. The last line shows that gges has selected. */
+    /* The results must be the same without a report, when each name is a bare jump. The last line
+     * shows that gges has called its selection function. */
     shell("set -- " UNTAKEN_NAMES "; untaken $* >timed && BLASMUX_REPORT= untaken $* | diff - "
           "timed && tail -1 timed | grep -v ' 0$'");
     char *expected =
@@ -73,7 +74,8 @@ Test(untaken, a_call_inside_a_timed_one_is_part_of_that)
         "", "-l:liblapack.so.3 -l:libblas.so.3");
     shell("LD_LIBRARY_PATH=$SYSLIB/lapack:$(dirname %s) " PRELOAD "./program", netlib_blas());
     cr_assert_str_eq(rows_list(), "dgemv 256 2\ndgeqp3 256 1\n");
-    /* The stand-in does not see LAPACK's calls, so there those inside them count. */
+    /* Our libblas.so.3 does not see LAPACK's calls, so with it the dgemv calls inside them are
+     * counted. */
     shell(
         "rm -r reports; LD_LIBRARY_PATH=$LIB/blasmux:$SYSLIB/lapack BLASMUX_CPU_BLAS=%s ./program",
         netlib_blas());
