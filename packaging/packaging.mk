@@ -37,9 +37,20 @@ uninstall:
 	@for own in $(OWN_DIRECTORIES); do \
 		[ ! -d "$(TARGET)/$$own" ] || rmdir --ignore-fail-on-non-empty "$(TARGET)/$$own"; done
 
+# A checkout archives its last commit. An unpacked archive has no .git, and archives these entries as they are.
+# It must not ask git, which would answer for any repository around it. tests/install checks that the list is whole.
+DIST_ENTRIES := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md Makefile README.md bench blas dispatch docs \
+	examples include packaging pyproject.toml ruff.toml scripts tests
+DIST := $(BUILD)/blasmux-$(VERSION).tar.gz
+
 dist:
 	@mkdir -p $(BUILD)
-	git archive --prefix=blasmux-$(VERSION)/ -o $(BUILD)/blasmux-$(VERSION).tar.gz HEAD
+ifneq ($(wildcard .git),)
+	git archive --prefix=blasmux-$(VERSION)/ -o $(DIST) HEAD
+else
+	tar -czf $(DIST) --sort=name --owner=root:0 --group=root:0 --exclude=__pycache__ \
+		--transform='s|^|blasmux-$(VERSION)/|' $(DIST_ENTRIES)
+endif
 
 deb: all
 	rm -rf $(BUILD)/deb
