@@ -15,7 +15,7 @@
 Name: blasmux
 Version: @VERSION@
 Release: 1%{?dist}
-Summary: BLAS that sends large calls to one server per GPU
+Summary: BLAS, LAPACK and ScaLAPACK that send large calls to one server per GPU
 License: NOASSERTION
 Source0: %{name}-%{version}.tar.gz
 Prefix: %{tree}
