@@ -63,7 +63,7 @@ PROGRAMS := $(BUILD)/bin/blasmux $(if $(HAS_HWLOC),$(BUILD)/bin/blasmuxd)
 MODULES := $(if $(HAS_CUDA),$(BUILD)/lib/blasmux/blasmux-cuda.so) \
 	$(if $(HAS_CUSOLVER),$(BUILD)/lib/blasmux/blasmux-cusolver.so)
 
-.PHONY: all clean demo lint lint-python
+.PHONY: all clean demo lint lint-shell lint-python
 all: $(LIBRARIES) $(PROGRAMS) $(MODULES)
 	$(if $(HAS_HWLOC),,@echo "hwloc's headers are missing (libhwloc-dev or hwloc-devel), so blasmuxd was not built and every call will run on the CPU.")
 	$(if $(HAS_CUDA),,@echo "No CUDA toolkit with cuBLAS in $(CUDA_HOME), so this build has no GPU support. Set CUDA_HOME to add it.")
@@ -121,6 +121,13 @@ lint:
 	scripts/check-includes
 	@printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(LANGUAGE) \
 		$(CUDA_FLAGS) $(TEST_FLAGS) $(patsubst %,-isystem %,$(shell $(MPICC) --showme:incdirs))
+
+# A shell script is a file that ends in .sh, or whose first line is a #! for sh or bash.
+SHELL_SCRIPTS = $(shell find .ci bench examples packaging scripts tests -type f -exec \
+	awk 'FILENAME ~ /\.sh$$/ || /^.!.*[\/ ](ba)?sh( |$$)/ { print FILENAME } { nextfile }' {} +)
+
+lint-shell:
+	shellcheck $(sort $(SHELL_SCRIPTS))
 
 # The first release's Python is not annotated, and is left out of these checks.
 UNCHECKED_PYTHON := $(patsubst %,bench/%.py,contenders numpy_times rows run tables) \

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Stand-ins for NVIDIA's libraries and for blasmux's modules, for tests/suite/cuda_places.c. They are
 # of a "CUDA 99", so that no real library is ever found, and they need no toolkit.
 
@@ -17,6 +18,7 @@ stub() {
 versioned() { echo "int $1GetProperty(int i, int *v) { *v = (int[]){99, $2, 7}[i]; return 0; }"; }
 
 # modules [linker's flags]: without a search path they are those of a wheel.
+# shellcheck disable=SC2120 # cuda_places.c passes the flags
 modules() {
     stub "$own/lib/blasmux/blasmux-cuda.so" 'void *device_cuda[64];' all/libcublas.so.99 "$@"
     stub "$own/lib/blasmux/blasmux-cusolver.so" '#include "server/device/modules.h"

@@ -1,4 +1,7 @@
+# shellcheck shell=bash
 # LAPACK's testers, and numpy's and scipy's own suites, with every LAPACK routine forced onto the device.
+# Sourced by tests/acceptance/run, which sets these:
+: "${here:?}" "${preload:?}"
 checks+=(linear least_squares symmetric svd general suites)
 
 forced=100000$(printf ',%s=0' {get,pot}r{f,s,i} gesv posv trtr{i,s} geqrf {or,un}{gqr,mqr} gels{,d,s} ges{vd,dd} geev \
@@ -12,7 +15,7 @@ drivers_run() { # FUNCTION
     LD_PRELOAD=$preload BLASMUX_MIN_SIZE=$forced BLASMUX_MAX_WAIT=never each_precision "$1"
 }
 paths_run() { # PRECISION PATHS
-    { head -16 "$lapack/$1test.in" | one_block_size; grep -E "^.($2) " "$lapack/$1test.in"; } | lapack_run "xlintst$1" "paths.$1"
+    { head -16 "${lapack:?}/$1test.in" | one_block_size; grep -E "^.($2) " "$lapack/$1test.in"; } | lapack_run "xlintst$1" "paths.$1"
 }
 eigen_run() { one_block_size <"$lapack/$2.in" | lapack_run "xeigtst$1" "$2.$1"; }
 
@@ -71,9 +74,9 @@ check_suites() {
     fi
     for package in numpy scipy; do
         LD_PRELOAD=$preload BLASMUX_MIN_SIZE=$forced BLASMUX_MAX_WAIT=never \
-            suite_outcomes "$python" $package forced.log >forced
-        suite_outcomes "$python" $package plain.log >plain
-        if comm -23 forced plain | grep -vxFf "$here/excused_tests.txt" >new; then
+            suite_outcomes "$python" $package forced.log >forced_failures
+        suite_outcomes "$python" $package plain.log >plain_failures
+        if comm -23 forced_failures plain_failures | grep -vxFf "$here/excused_tests.txt" >new; then
             while read -r name; do grep -m 1 -F "::$name" forced.log; done <new
             return 1
         fi

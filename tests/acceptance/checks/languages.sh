@@ -1,4 +1,7 @@
-# Interpreters from conda-forge, which find their BLAS in ways of their own. Sourced by tests/acceptance/run.
+# shellcheck shell=bash
+# Interpreters from conda-forge, which find their BLAS in ways of their own.
+# Sourced by tests/acceptance/run, which sets these:
+: "${here:?}" "${blasmux:?}"
 
 check_julia() {
     local julia=$BUILD/julia/bin/julia

@@ -1,4 +1,7 @@
-# `blasmux run` inside and outside other launchers than the suite's. Sourced by tests/acceptance/run.
+# shellcheck shell=bash
+# `blasmux run` inside and outside other launchers than the suite's.
+# Sourced by tests/acceptance/run, which sets these:
+: "${root:?}"
 
 calls_make() {
     make -s -C "$root" BUILD="$BUILD" "$BUILD/tests/calls"
@@ -44,6 +47,7 @@ check_hydra() {
 
 # The ranks are on the other host, and must get both the preload and what was asked for.
 exports_arrive() { # VALUE OPTION...
+    # shellcheck disable=SC2016 # the shell of the rank expands these
     local rank=(--host 10.0.0.2:2 -n 1 sh -c '[ "${ASKED:-}" = "$0" ] && [ "$LD_PRELOAD" ] && calls dgemm 50' "$1")
     echo "with: ${*:2}"
     ip netns exec 10.0.0.1 blasmux run -- "$mpirun" --allow-run-as-root --timeout 60 --bind-to none \

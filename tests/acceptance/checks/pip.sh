@@ -1,4 +1,7 @@
-# blasmux as pip and uv install it, outside the checkout. Sourced by tests/acceptance/run.
+# shellcheck shell=bash
+# blasmux as pip and uv install it, outside the checkout.
+# Sourced by tests/acceptance/run, which sets these:
+: "${root:?}"
 
 # Makes a virtual environment with what tests/python needs, and these packages, at a path with a space. Sets venv and python.
 pip_venv() {

@@ -1,4 +1,7 @@
+# shellcheck shell=bash
 # Pooled ScaLAPACK calls: ScaLAPACK's own testers, whole programs, another MPI, and two hosts.
+# Sourced by tests/acceptance/run, which sets these:
+: "${root:?}" "${system:?}" "${blasmux:?}"
 
 pooled_preload=$BUILD/lib/libblasmux_scalapack.so
 pooled_ranks() { OMPI_MCA_mpi_yield_when_idle=1 MPIEXEC_TIMEOUT=${LIMIT_SECONDS:-300} preload=$pooled_preload ranks "$@"; }
@@ -15,7 +18,10 @@ tester_run() {
 
 tester_counted() {
     tester_run "$1" && grep -qE '[1-9][0-9]* tests completed and passed' "$1.out" &&
-        grep -qE ' 0 tests completed and failed' "$1.out" || { echo "$1:"; grep -iE -m 9 'fail' "$1.out"; return 1; }
+        grep -qE ' 0 tests completed and failed' "$1.out" && return
+    echo "$1:"
+    grep -iE -m 9 'fail' "$1.out"
+    return 1
 }
 
 # The testers of p?syevr and p?heevr never set VL and VU for their first subtest, and then require them
@@ -137,21 +143,24 @@ hosts_join() {
     for host in 1 2; do ip netns add "10.0.0.$host"; done
     ip link add cable netns 10.0.0.1 type veth peer name cable netns 10.0.0.2
     for host in 10.0.0.{1,2}; do
-        ip -n $host address add $host/24 dev cable
-        ip -n $host link set cable up
-        ip -n $host link set lo up
+        ip -n "$host" address add "$host/24" dev cable
+        ip -n "$host" link set cable up
+        ip -n "$host" link set lo up
     done
     # As ssh would, it drops the environment.
-    printf '%s\n' '#!/bin/sh' 'host=$1; shift' \
-        'exec ip netns exec $host unshare --uts env -i HOME="$HOME" PATH="$PATH" sh -c "hostname host${host##*.}; $*"' >remote
+    cat >remote <<'SCRIPT'
+#!/bin/sh
+host=$1; shift
+exec ip netns exec $host unshare --uts env -i HOME="$HOME" PATH="$PATH" sh -c "hostname host${host##*.}; $*"
+SCRIPT
     chmod +x remote
 }
 
 hosts_run() {
     hosts_join
     local first=(ip netns exec 10.0.0.1) job=(mpirun --allow-run-as-root --timeout 120 --bind-to none
-        --mca plm_rsh_agent "$PWD/remote" --mca mpi_yield_when_idle 1 --mca btl self,vader,tcp
-        --host 10.0.0.1:2,10.0.0.2:2 -n 4 "$1" grids=whole size=300 cornered=1)
+        --mca plm_rsh_agent "$PWD/remote" --mca mpi_yield_when_idle 1 --mca btl 'self,vader,tcp'
+        --host '10.0.0.1:2,10.0.0.2:2' -n 4 "$1" grids=whole size=300 cornered=1)
     export BLASMUX_MIN_SIZE=256 BLASMUX_IDLE_EXIT=1s
     "${first[@]}" "$2" run -- "${job[@]}" only=pdgemm,pdpotrf route=unconfirmed
     "${first[@]}" "$2" run --scalapack -- "${job[@]}" only=pdgemm,pdpotrf route=nodes

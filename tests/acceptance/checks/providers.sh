@@ -1,4 +1,7 @@
-# Real libraries whose conventions are not OpenBLAS's. Sourced by tests/acceptance/run.
+# shellcheck shell=bash
+# Real libraries whose conventions are not OpenBLAS's.
+# Sourced by tests/acceptance/run, which sets these:
+: "${here:?}" "${root:?}" "${system:?}" "${preload:?}"
 
 # Builds the suite's plugin, with these flags and libraries, as plugin.so. The loader calls it.
 plugin_build() {
@@ -22,8 +25,8 @@ check_torch() {
     /usr/bin/python3 -m venv "$BUILD/torch"
     "$python" -m pip install -q torch==2.2.2 numpy==1.26.4 scipy==1.11.4
     for library in libblasmux.so libblasmux_preload.so.0; do
-        for order in "torch scipy.linalg" "scipy.linalg torch"; do
-            BLASMUX_MIN_SIZE=32 LD_PRELOAD=$BUILD/lib/$library "$python" "$here/two_libraries.py" $order
+        for order in torch,scipy.linalg scipy.linalg,torch; do
+            BLASMUX_MIN_SIZE=32 LD_PRELOAD=$BUILD/lib/$library "$python" "$here/two_libraries.py" "${order%,*}" "${order#*,}"
             offloaded dgemm dgetrf dgetrs
         done
     done

@@ -1,5 +1,6 @@
-# Slurm as one node on loopback, set up in the harder way: it binds by affinity alone, and loses
-# track of a process that leaves its parent. Sourced by tests/acceptance/run.
+# shellcheck shell=bash
+# Slurm as one node on loopback, with the plugins that help blasmux least: task/affinity binds without
+# a cpuset, and proctrack/linuxproc loses track of a process that leaves its parent. Sourced by tests/acceptance/run.
 
 slurm_configure() {
     local node port user
@@ -35,7 +36,7 @@ slurm_is_idle() { [ "$(sinfo -h -o %t)" = idle ]; }
 slurm_start() {
     need slurmctld slurmd slurm-client munge
     calls_make
-    unset BLASMUX_SCOPE $(compgen -e SLURM_)
+    unset BLASMUX_SCOPE "${!SLURM_@}"
     export PATH=$PATH:/usr/sbin SLURM_CONF=$PWD/slurm.conf BLASMUX_IDLE_EXIT=10min
     export BLASMUX_SIM=machine=slurm$$
     mkdir state spool
@@ -54,7 +55,7 @@ slurm_start() {
 
 # Submits the script on standard input, which gets our settings whatever is exported. Prints the job's id.
 job_submit() { # NAME OPTION...
-    { echo '#!/bin/bash -e'; declare -p PATH SLURM_CONF $(compgen -e BLASMUX_) $(compgen -e OMP); cat; } >"$1.sh"
+    { echo '#!/bin/bash -e'; declare -p PATH SLURM_CONF "${!BLASMUX_@}" "${!OMP@}"; cat; } >"$1.sh"
     sbatch --parsable -t 2 -o "$1-%a.out" "${@:2}" "$1.sh"
 }
 
@@ -115,7 +116,10 @@ JOB
 # Two tasks of an array run at once, each with a server of its own on its own core.
 slurm_array() {
     local array id server rank
-    array=$(job_submit array -n 1 --array=1-2 <<<'blasmux run -- srun sh -c "echo \$\$ >rank$SLURM_JOB_ID; exec calls --hold dgemm 100"')
+    job_submit array -n 1 --array=1-2 >array.id <<'JOB'
+blasmux run -- srun sh -c "echo \$\$ >rank$SLURM_JOB_ID; exec calls --hold dgemm 100"
+JOB
+    array=$(<array.id)
     for id in 1 2; do eventually 60 grep -qx gpu array-$id.out; done
     for rank in rank*; do
         id=${rank#rank}
@@ -132,7 +136,7 @@ slurm_array() {
 }
 
 check_slurm() {
-    [ "$(OMP_NUM_THREADS= nproc)" -ge 2 ] || { echo "it takes two cores"; return 1; }
+    [ "$(OMP_NUM_THREADS='' nproc)" -ge 2 ] || { echo "it takes two cores"; return 1; }
     slurm_start
     slurm_steps
     slurm_exports

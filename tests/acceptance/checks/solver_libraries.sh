@@ -1,5 +1,8 @@
+# shellcheck shell=bash
 # Pooled ELPA and COSMA calls: both APIs, conda-forge's newer builds, and programs with their default
 # solvers. It uses pooling.sh's functions.
+# Sourced by tests/acceptance/run, which sets these:
+: "${here:?}" "${root:?}" "${blasmux:?}"
 
 solves_make() { make -s -C "$root" BUILD="$BUILD" "$BUILD/tests/elpa_solves_plain"; }
 
@@ -70,7 +73,8 @@ check_elpa_conda_cp2k() {
     conda_use cp2k 'cp2k>=2026.2=*mpich*' 'sysroot_linux-64>=2.39'
     local glibc=$BUILD/cp2k/x86_64-conda-linux-gnu/sysroot/lib64
     export CP2K_DATA_DIR=$BUILD/cp2k/share/cp2k/data
-    pooled_ranks() { mpiexec -genv LD_PRELOAD "$pooled_preload" -n 2 "${@:2}"; }
+    # shellcheck disable=SC2317 # energies_agree calls it, in place of pooling.sh's function for Open MPI
+    pooled_ranks() { mpiexec -genv LD_PRELOAD "${pooled_preload:?}" -n 2 "${@:2}"; }
     cp2k_run "$glibc/ld-linux-x86-64.so.2" --library-path "$glibc" "$BUILD/cp2k/bin/cp2k.psmp"
     offloaded elpa_deigenvectors cosma_pdgemm
 }
