@@ -12,10 +12,12 @@ TEST_FLAGS = $(shell pkg-config --cflags criterion) -DSOURCE_ROOT='"$(CURDIR)"' 
 	-DSYSTEM_LIBRARIES='"$(SYSTEM_LIBRARIES)"'
 CHECK = BUILD=$(abspath $(BUILD)) CC='$(CC)'
 
-# Many tests mostly wait for a simulated GPU, so a few more run at once than there are cores.
-.PHONY: test test-gpu test-programs suite netlib soak acceptance
-test:
+.PHONY: test test-gpu test-packages test-programs suite netlib soak acceptance
+test-packages:
 	@scripts/need-packages $(TEST_PACKAGES)
+
+# Many tests mostly wait for a simulated GPU, so a few more run at once than there are cores.
+test: test-packages
 	@$(MAKE) -j$(JOBS) test-programs $(BUILD)/tests/suite
 	@$(MAKE) suite JOBS=$$(($(JOBS) + 2)) $(if $(TESTS),,netlib)
 
