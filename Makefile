@@ -17,16 +17,17 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Idispatch -Iinclude
-# Whichever the compiler has: gcc 8 has none for aarch64.
+# Control-flow protection, with whichever of these flags the compiler accepts. gcc 8 accepts neither on aarch64.
 BRANCH_PROTECTION := $(foreach flag,-fcf-protection -mbranch-protection=standard,\
 	$(shell $(CC) -Werror $(flag) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(flag)))
-# Without contraction, beta * C has the same bits on every processor.
+# -ffp-contract=off forbids fused multiply-adds, so that beta * C has the same bits on every processor.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(BRANCH_PROTECTION) \
 	-ffp-contract=off -ffunction-sections -fdata-sections $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread -Wl,--gc-sections -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-# Goes before the command that makes a file. It prints one short line, or with V=1 the command.
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+# $(call making,LABEL) goes before the command that makes a file. It creates the file's directory, and prints
+# LABEL and the file's name in place of the command. V=1 shows the command, and `make -s` shows nothing.
 making = $(if $(filter 1,$(V)),,@$(if $(SILENT),,echo '  $(1)  $@' &&)) mkdir -p $(@D) &&
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
@@ -40,13 +41,13 @@ LAPACK := $(call objects,$(call sources,blas/lapack))
 PRELOADED_BLAS := $(call objects,$(call sources,blas/bind blas/level1 blas/level3 blas/untaken))
 BLAS := $(PRELOADED_BLAS) $(call objects,blas/forward/forward.c blas/forward/supplied.c)
 
-# The first directory that holds a file, among these under each of some roots.
+# $(call holder,FILE,SUBDIRECTORIES,ROOTS) is the first ROOT/SUBDIRECTORY/ that holds FILE, or empty.
 holder = $(dir $(firstword $(wildcard $(foreach root,$(3),$(addsuffix /$(1),$(addprefix $(root)/,$(2)))))))
 include_holder = $(call holder,$(1),include targets/*/include,$(2))
 lib_holder = $(call holder,$(1),lib64 targets/*/lib lib lib/*-linux-gnu,$(2))
 
 # NVIDIA's HPC SDK has nvcc in compilers, the runtime in cuda, and cuBLAS and cuSOLVER in math_libs.
-# The last two have a folder for each version, and links to the default one.
+# Both cuda and math_libs have a folder for each version, and links into the default version's folder.
 CUDA_ROOT := $(abspath $(CUDA_HOME))
 RUNTIME_ROOTS := $(abspath $(foreach root,$(CUDA_ROOT),$(root) $(root)/cuda $(if $(filter %/compilers,$(root)),$(root)/../cuda)))
 MATH_ROOTS := $(abspath $(foreach root,$(CUDA_ROOT),$(root) $(root)/../../math_libs/$(notdir $(root)) $(root)/../math_libs $(root)/math_libs))
@@ -79,7 +80,7 @@ $(call objects,dispatch/client/copy/column.c dispatch/server/device/elements.c):
 CUDA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include/,$(sort $(CUDA_INCLUDE) $(RUNTIME_INCLUDE))))
 $(BUILD)/obj/dispatch/server/device/cu%.o: OWN_FLAGS := $(CUDA_FLAGS)
 
-# nodelete: our threads and fork handlers outlive a dlclose.
+# -z nodelete keeps a library mapped after dlclose, because its threads and fork handlers still run its code.
 SHARED = $(LINK) -shared -Wl,-z,nodelete -Wl,-z,now
 
 $(BUILD)/lib/libblasmux.so.$(VERSION): $(BLAS) $(LAPACK) $(CLIENT) $(CORE)
@@ -88,7 +89,8 @@ $(BUILD)/lib/libblasmux.so.$(VERSION): $(BLAS) $(LAPACK) $(CLIENT) $(CORE)
 $(BUILD)/lib/libblasmux.so: $(BUILD)/lib/libblasmux.so.$(VERSION)
 	$(call making,LN) ln -sf $(<F) $@.0 && ln -sf $(@F).0 $@
 
-# Only the names that are offloaded, timed or shared among threads. They return nothing, so it suits a BLAS of any conventions.
+# The preload library exports only the routines that blasmux offloads, times or spreads over threads. None of
+# them returns a value, so it works in front of any BLAS, however that BLAS returns its results.
 $(BUILD)/lib/libblasmux_preload.so.0: $(PRELOADED_BLAS) $(LAPACK) $(CLIENT) $(CORE)
 	$(call making,LD) $(SHARED) -Wl,-soname,$(@F) $^ -ldl -o $@
 INSTALLED_BINARIES += $(BUILD)/lib/libblasmux_preload.so.0:lib/libblasmux_preload.so.0
@@ -103,7 +105,8 @@ $(BUILD)/bin/blasmux: $(CLI) $(filter-out %/report.o,$(CLIENT)) $(CORE)
 	$(call making,LD) $(LINK) $^ -ldl -o $@
 
 CUDA_LINK = $(foreach directory,$(sort $(CUDA_LIB) $(RUNTIME_LIB)),-L$(directory) -Wl,-rpath,$(directory))
-# cuSOLVER looks for nvJitLink only beside itself, so where they are apart we load it first.
+# cuSOLVER looks for nvJitLink only in its own directory. Where nvJitLink is elsewhere, as in the HPC SDK,
+# our module links it directly, so that it is already loaded when cuSOLVER needs it.
 JIT_LINK := $(wildcard $(addsuffix libnvJitLink.so.??,$(filter-out $(CUDA_LIB),$(RUNTIME_LIB))))
 CUDA_RUNTIME := -lcudart_static -ldl -lrt
 

@@ -1,5 +1,5 @@
 # find_package(blasmux) gives the target blasmux::blasmux, and blasmux::scalapack to link before a ScaLAPACK.
-# Each names its own run path, because `cmake --install` removes the one that CMake adds.
+# Each target sets its run path as a link option, because `cmake --install` removes the one that CMake adds.
 get_filename_component(_blasmux_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 if(NOT TARGET blasmux::blasmux)
   add_library(blasmux::blasmux SHARED IMPORTED)
@@ -16,7 +16,7 @@ if(NOT TARGET blasmux::scalapack)
     IMPORTED_SONAME libblasmux_scalapack.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_blasmux_prefix}/include"
     INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_blasmux_prefix}/lib")
-  # A program that calls only ELPA names nothing in it, so --as-needed would leave it out.
+  # A program that calls only ELPA uses no symbol of this library, so --as-needed would drop the library.
   set_property(TARGET blasmux::scalapack APPEND PROPERTY INTERFACE_LINK_OPTIONS
     "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:blasmux::scalapack>,--pop-state")
 endif()

@@ -1,12 +1,12 @@
-# `make rpm` fills in the version and builds this. CUDA is found as by `make`, so it may be a module's.
+# `make rpm` fills in the version and builds this. CUDA is found as by `make`, so an environment module may supply it.
 
 # The tree has lib and not lib64, and can be moved, so it gets a directory of its own.
 %global tree /opt/blasmux
 %global debug_package %{nil}
 %global _build_id_links none
-# The stand-in must not satisfy another package's need for libblas.so.3.
+# Our libblas.so.3 is outside the loader's path, so it must not satisfy another package's need for that name.
 %global __provides_exclude_from ^%{tree}/lib/blasmux/
-# The toolkit need not be a package. Run paths lead to it.
+# The CUDA toolkit need not come from an RPM. Our modules find its libraries through their run paths.
 %global __requires_exclude ^lib(cublas|cusolver|nvJitLink)
 %global __brp_check_rpaths %{nil}
 # The entry points are assembly inside C files, whose symbols link-time optimisation does not see.
@@ -23,7 +23,7 @@ ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc
 BuildRequires: make
 BuildRequires: hwloc-devel >= 2.2
-# It is opened at run time. These are RHEL's and SLES's names.
+# OpenBLAS is loaded with dlopen, so rpm cannot detect the need. These are RHEL's and SLES's names for it.
 Requires: (openblas-threads or libopenblas_pthreads0)
 
 %description

@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 TARGET = $(DESTDIR)$(PREFIX)
 FILL = sed 's/@VERSION@/$(VERSION)/'
 
-# Each is SOURCE:PLACE. Texts have their version filled in.
+# Each entry is SOURCE:PLACE, with PLACE relative to PREFIX. In a text, @VERSION@ is replaced by the version.
+# A binary that was not built is skipped. For a link, SOURCE is what the link points to.
 INSTALLED_BINARIES += $(foreach file,bin/blasmux bin/blasmuxd lib/libblasmux.so.$(VERSION) lib/blasmux/libblas.so.3 \
 	lib/libblasmux_scalapack.so.$(VERSION) lib/blasmux/blasmux-cuda.so lib/blasmux/blasmux-cusolver.so,$(BUILD)/$(file):$(file))
 INSTALLED_TEXTS += include/blasmux.h:include/blasmux.h include/blasmux.f90:include/blasmux.f90 \
@@ -65,7 +66,7 @@ rpm: dist
 PYTHON ?= python3
 WHEEL_LICENSES ?= /usr/share/doc/%[0-9]*/copyright
 
-# pip fetches the tools in pyproject.toml, and comes back through packaging/wheel/backend.py to wheel-pack.
+# pip fetches the tools named in pyproject.toml and calls packaging/wheel/backend.py, which runs `make wheel-pack`.
 .PHONY: wheel wheel-pack wheel-glibc-2.28
 wheel:
 	rm -f $(BUILD)/blasmux-*.whl
@@ -80,7 +81,8 @@ wheel-pack:
 	$(MAKE) install DESTDIR= PREFIX=$(BUILD)/wheel
 	WHEEL_LICENSES='$(WHEEL_LICENSES)' packaging/wheel/pack $(BUILD)/wheel $(VERSION) "$$WHEEL_OUTPUT"
 
-# RHEL 8's compiler and glibc from conda-forge, for x86-64. This build of libxml2, which hwloc needs, is without ICU.
+# RHEL 8's versions of gcc and glibc from conda-forge, for x86-64, and the licence texts of what the wheel bundles.
+# hwloc needs libxml2. We pin a build of libxml2 that does not need ICU, which the wheel would have to bundle too.
 OLDEST_TOOLS := $(abspath $(BUILD))/oldest/tools
 $(OLDEST_TOOLS)/licenses:
 	rm -rf $(@D)

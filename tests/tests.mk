@@ -67,7 +67,7 @@ $(BUILD)/tests/host: $(call objects,$(wildcard tests/programs/host_*.c) tests/pr
 
 include $(wildcard tests/*/*.mk)
 
-# Replays the corpus. With FUZZ_SECONDS it searches on, and keeps what it finds in the build.
+# make fuzz replays tests/fuzz/corpus. With FUZZ_SECONDS it also searches for new inputs, and keeps them in $(BUILD)/fuzz.
 .PHONY: fuzz races
 fuzz: $(BUILD)/fuzz/wire $(BUILD)/fuzz/settings
 	set -e; for target in $^; do mkdir -p $$target.found; $$target -artifact_prefix=$$target. \
@@ -82,7 +82,7 @@ races:
 	tests/sanitized tests/races $(BUILD)/tsan
 
 # Tests fork while other threads run. GCC 12's AddressSanitizer does not take its own locks around
-# fork, so a child can inherit one that is held, and hang. GCC 15's runtime does, and has the same ABI.
+# fork, so a child can inherit a held lock, and hang. GCC 15's runtime takes them, and has the same ABI.
 SANITIZER_RUNTIME := $(abspath $(BUILD))/libsanitizer
 SANITIZED := BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA_HOME=/none \
 	LDFLAGS='$(LDFLAGS) -Wl,-rpath,$(SANITIZER_RUNTIME)/lib'

@@ -1,4 +1,4 @@
-# What stands in for other systems, launchers and languages.
+# Stand-ins for what other systems have: an old kernel, NVIDIA's driver, and a clone that works under qemu-user.
 
 test-programs: $(BUILD)/tests/old_kernel $(BUILD)/tests/clusters/libcuda.so.1
 

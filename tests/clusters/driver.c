@@ -1,4 +1,5 @@
-/* Has the name of NVIDIA's driver, and can tell what that would find in its environment. */
+/* A stand-in for NVIDIA's libcuda.so.1. If SAY_CONNECTIONS is set, it prints the value of
+ * CUDA_DEVICE_MAX_CONNECTIONS that the real driver would see when it is loaded. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-/* old_kernel COMMAND...: runs a command that is refused what Linux has gained since 4.18, with the
- * errors that 4.18 gives. */
+/* old_kernel COMMAND...: runs a command under a seccomp filter that refuses the system calls and
+ * flags that Linux has gained since 4.18, with the errors that 4.18 gives. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>

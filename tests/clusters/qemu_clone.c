@@ -1,4 +1,4 @@
-/* For preloading under qemu-user, which refuses a clone that has no exit signal. */
+/* Preloaded under qemu-user, which refuses a clone that has no exit signal. It adds SIGCHLD. */
 #include <dlfcn.h>
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-# make model: spin checks the models of the channel, the job's table and a collective call.
+# make model: spin checks the models of the channel, the job's table and a pooled call.
 
 .PHONY: model
 model:

@@ -2,12 +2,12 @@
 # Stand-ins for NVIDIA's libraries and for blasmux's modules, for tests/suite/cuda_places.c. They are
 # of a "CUDA 99", so that no real library is ever found, and they need no toolkit.
 
-# The name of blasmux's prefix has all that a glob or a shell would take for its own.
+# blasmux's prefix. Its name has a space and the characters that are special to a glob or a shell.
 own=$PWD/'pre fix [a]*{b,c}\d'
 unset CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV PYTHONPATH PYTHONUSERBASE
 export HOME=$PWD/home BLASMUX_DEVICE=auto LD_LIBRARY_PATH=$PWD/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
-# stub FILE SOURCE [what it needs]...
+# stub FILE SOURCE [LIBRARY or FLAG]...: compiles the C text SOURCE into the shared library FILE.
 stub() {
     mkdir -p "${1%/*}"
     cc -w -shared -fPIC -I"$ROOT/dispatch" -D_GNU_SOURCE -x c - -x none -o "$1" \
@@ -17,7 +17,7 @@ stub() {
 # versioned NAME MINOR: the source of NAMEGetProperty, for version 99.MINOR.7.
 versioned() { echo "int $1GetProperty(int i, int *v) { *v = (int[]){99, $2, 7}[i]; return 0; }"; }
 
-# modules [linker's flags]: without a search path they are those of a wheel.
+# modules [FLAG]...: builds blasmux's two modules. Without an -rpath flag they have no run path, as in a wheel.
 # shellcheck disable=SC2120 # cuda_places.c passes the flags
 modules() {
     stub "$own/lib/blasmux/blasmux-cuda.so" 'void *device_cuda[64];' all/libcublas.so.99 "$@"
@@ -26,7 +26,7 @@ modules() {
         const struct solver_module device_cusolver = {.missing = none};' all/libcusolver.so.98 "$@"
 }
 
-# The driver has STUB_GPUS GPUs, or none.
+# Builds a libcuda.so.1 that reports one GPU if STUB_GPUS is set, and otherwise none.
 driver_make() {
     stub driver/libcuda.so.1 "#include <stdlib.h>
         int cuDeviceGetCount(int *count) { *count = !!getenv(\"STUB_GPUS\"); return 0; }
@@ -39,7 +39,7 @@ driver_make() {
         DevicePrimaryCtxRetain)"
 }
 
-# Puts a whole set in `all`, and in `old` a cuBLAS that is too old for its cuSOLVER.
+# Puts a stub of each of NVIDIA's libraries in `all`, and in `old` a cuBLAS that is too old for its cuSOLVER.
 stubs_make() {
     mkdir -p "$own/bin" && cp "$LIB"/../bin/blasmux{,d} "$own/bin"
     driver_make
@@ -54,13 +54,13 @@ stubs_make() {
     modules
 }
 
-# put FOLDER [FILE]...: a whole set by default.
+# put FOLDER [FILE]...: copies the files into FOLDER, or by default everything in `all`.
 put() {
     mkdir -p "$1"
     if [ $# = 1 ]; then cp all/* "$1"; else cp "${@:2}" "$1"; fi
 }
 
-# The lines of the doctor on the libraries and the product, with short paths.
+# Prints the output of `blasmux doctor` from its cuBLAS line on, with the paths shortened.
 doctor() {
     local text
     text=$("$own/bin/blasmux" doctor 2>&1 | tr -s ' ' | sed -n '/^[a-z]* cublas /,$p')

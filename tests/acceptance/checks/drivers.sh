@@ -7,7 +7,7 @@ checks+=(linear least_squares symmetric svd general suites)
 forced=100000$(printf ',%s=0' {get,pot}r{f,s,i} gesv posv trtr{i,s} geqrf {or,un}{gqr,mqr} gels{,d,s} ges{vd,dd} geev \
     {sy,he}{ev,evd,evr,evx,gv,gvd,gvx,gst})
 
-# The block size means nothing to the device, so the first of the testers' list is enough.
+# Edits a tester's input to try only its first block size NB, because the device ignores NB.
 one_block_size() { sed -E 's/^[0-9]+( +Number of (values of NB|parameter values))/1\1/'; }
 
 drivers_run() { # FUNCTION
@@ -43,7 +43,8 @@ check_svd() {
     offloaded {s,d,c,z}ges{vd,dd}
 }
 
-# geev's tests 5 and 6 want the bits of a run with left vectors, which is the CPU's, from a run without.
+# geev's tests 5 and 6 are excused. They require equal bits from a call with left eigenvectors, which runs
+# on the CPU, and a call without them, which runs on the device.
 general_tests() {
     ulimit -s "$(ulimit -Hs)"
     "$lapack/xeigtst$1" <"$lapack/$1ed.in" >"ed.$1"
@@ -55,7 +56,7 @@ check_general() {
     offloaded {s,d,c,z}geev
 }
 
-# Lists the tests that fail.
+# Runs the package's linalg suite, and prints the names of the tests that fail.
 suite_outcomes() { # PYTHON PACKAGE LOG
     COLUMNS=300 "$1" -m pytest -q -p no:cacheprovider -n "$(nproc)" -m 'not slow' -rfE --tb=no \
         --pyargs "$2.linalg" >"$3" 2>&1 || true

@@ -40,12 +40,12 @@ check_hydra() {
     summary_has dgemm.out dgemm 2
     summary_has ztrsm.out ztrsm 2
     lines_are 0 'ztrsm .*' dgemm.out
-    # This -x is the program's.
+    # This -x is an argument of the program, which blasmux must not take for mpirun's option.
     blasmux run -- "$mpirun" -n 2 sh -c 'calls dgemm 50' -x HOME 2>summary
     summary_has summary dgemm 2
 }
 
-# The ranks are on the other host, and must get both the preload and what was asked for.
+# Starts a rank on the other host with mpirun's OPTIONs. It must get both LD_PRELOAD and ASKED=VALUE.
 exports_arrive() { # VALUE OPTION...
     # shellcheck disable=SC2016 # the shell of the rank expands these
     local rank=(--host 10.0.0.2:2 -n 1 sh -c '[ "${ASKED:-}" = "$0" ] && [ "$LD_PRELOAD" ] && calls dgemm 50' "$1")
@@ -67,7 +67,7 @@ exports_run() {
     mkdir .openmpi
     echo 'mca_base_env_list = ASKED=5:5' >.openmpi/mca-params.conf
     exports_arrive 5:5
-    # Version 5 takes no other delimiter, with or without us.
+    # Only for Open MPI 4: version 5 accepts no other delimiter, with or without blasmux.
     if [ "$mpirun" = mpirun.openmpi ]; then
         printf '%s\n' 'mca_base_env_list = OTHER=1+ASKED=6;6' 'mca_base_env_list_delimiter = +' >.openmpi/mca-params.conf
         exports_arrive '6;6'

@@ -17,7 +17,7 @@ pip_binaries() { printf '%s\0' "$1"/bin/blasmux{,d} "$1"/lib/{,blasmux/}*.so* "$
 pip_readelf() { pip_binaries "$venv" | xargs -0 readelf -W "$@"; }
 pip_none() { ! grep "$@"; } # unlike a bare !, this ends a check under set -e
 
-# The reports show that the device ran the routines, and the server was the one under the prefix. Stops it.
+# Fails unless the device ran the routines and the server is PREFIX's blasmuxd. Then stops that server.
 pip_served() { # PREFIX ROUTINE...
     local blasmux=$1/bin/blasmux pid
     offloaded "${@:2}"
@@ -27,7 +27,7 @@ pip_served() { # PREFIX ROUTINE...
 }
 
 # Runs numpy under the installed command. Then the server must have no hwloc but its own, and no plugin.
-# The loader's trace shows that, and the mappings would not: hwloc unloads its plugins again.
+# We read LD_DEBUG's trace and not /proc/PID/maps, because hwloc unloads its plugins again.
 pip_offloads() { # PREFIX
     "$1/bin/blasmux" run -- "$python" -c '
 import numpy as np
@@ -42,7 +42,7 @@ pip_imports() { # PREFIX PYTHON
     "$2" -c 'import blasmux; print(blasmux.__file__)' | grep -F "$1/"
 }
 
-# What holds of any wheel, once it is in the virtual environment.
+# The checks that every wheel must pass, once it is installed in $venv.
 pip_installed() {
     local info=("$venv"/lib/python3*/site-packages/blasmux-*.dist-info) version cuda glibc needed
     pip_offloads "$venv"
@@ -61,7 +61,8 @@ pip_installed() {
     cuda=$(pip_readelf -d | grep -oP 'NEEDED.*libcublas\.so\.\K[0-9]+' | sort -u)
     grep -xE "Requires-Dist: nvidia-cublas(-cu12)?>=$cuda,<$((cuda + 1)); extra == \"cu$cuda\"" "${info[0]}/METADATA"
 
-    # The tag, checked without the tool that chose it: no newer glibc, and no other library but NVIDIA's.
+    # Checks the manylinux tag without auditwheel: no symbol needs a newer glibc than the tag names, and
+    # every needed library is the system's base, NVIDIA's, or in the wheel.
     glibc=$(grep -oP "^Tag: py3-none-manylinux_2_\K[0-9]+(?=_$(uname -m)$)" "${info[0]}/WHEEL")
     [ "$(pip_readelf -V | grep -oP 'GLIBC_2\.\K[0-9]+' | sort -n | tail -1)" -le "$glibc" ]
     for needed in $(pip_readelf -d | grep -oP 'NEEDED.*\[\K[^]]+' | sort -u); do
@@ -70,7 +71,7 @@ pip_installed() {
     done
 }
 
-# A C program gets the installed libraries in each of the ways that need no command of ours.
+# A C program offloads through CMake, pkg-config, LD_PRELOAD and LD_LIBRARY_PATH, all without `blasmux run`.
 pip_links() { # PREFIX
     need cmake pkg-config libopenblas-dev
     cat >product.c <<'C'
@@ -123,7 +124,7 @@ check_pip_wheel() {
     pip_imports "$venv" "$python"
 }
 
-# This one is of the last commit.
+# pip builds the last commit from a git URL. The build must refuse to go on without CUDA or hwloc.
 check_pip_git() {
     local venv python
     need git

@@ -6,7 +6,7 @@
 pooled_preload=$BUILD/lib/libblasmux_scalapack.so
 pooled_ranks() { OMPI_MCA_mpi_yield_when_idle=1 MPIEXEC_TIMEOUT=${LIMIT_SECONDS:-300} preload=$pooled_preload ranks "$@"; }
 
-# Runs a tester in the current directory, with the gate off. Its output is in TESTER.out.
+# Runs a tester in the current directory, with every call pooled whatever its size. Its output is in TESTER.out.
 tester_run() {
     local tester=$testers/$1
     [ -e "$tester" ] || tester=$testers/PBLAS/$1
@@ -82,7 +82,8 @@ check_pooled_eigen() {
     offloaded p{s,d}{syev,syevd,syevr,syevx,sygvx,gesvd} p{c,z}{heevd,heevr,heevx,hegvx}
 }
 
-# energies_agree PATTERN COMMAND...: the number that ends such a line is the same on the CPU and pooled.
+# energies_agree PATTERN COMMAND...: runs the command on the CPU and then pooled. The energy at the end of
+# the line that matches PATTERN must agree within 1e-7.
 energies_agree() {
     local pattern=$1
     shift
@@ -136,7 +137,8 @@ check_pooled_mpich() {
     offloaded 'p.'{gemm,trsm,gesv,potri,gesvd,..evd,..gvx}
 }
 
-# For namespaces of its own: joins two hosts by a cable, and makes `remote` to reach them.
+# Run this under unshare. It makes two hosts out of network namespaces, joins them by a veth pair, and
+# writes the script `remote`, which stands in for ssh.
 hosts_join() {
     set -e
     mount -t tmpfs none /run
@@ -147,7 +149,7 @@ hosts_join() {
         ip -n "$host" link set cable up
         ip -n "$host" link set lo up
     done
-    # As ssh would, it drops the environment.
+    # Like ssh, `remote` drops the environment.
     cat >remote <<'SCRIPT'
 #!/bin/sh
 host=$1; shift

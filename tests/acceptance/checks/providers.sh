@@ -3,7 +3,7 @@
 # Sourced by tests/acceptance/run, which sets these:
 : "${here:?}" "${root:?}" "${system:?}" "${preload:?}"
 
-# Builds the suite's plugin, with these flags and libraries, as plugin.so. The loader calls it.
+# Builds the suite's plugin, with these flags and libraries, as plugin.so. The test program `loader` calls it.
 plugin_build() {
     make -s -C "$root" BUILD="$BUILD" "$BUILD/tests/loader"
     ${CC:-cc} -O2 -shared -fPIC -I"$root" "$root/tests/hosts/plugin.c" -Wl,--no-as-needed "$@" -o plugin.so

@@ -53,7 +53,7 @@ slurm_start() {
     eventually 60 slurm_is_idle
 }
 
-# Submits the script on standard input, which gets our settings whatever is exported. Prints the job's id.
+# Submits the script on standard input, with our variables written into it, so that --export cannot drop them. Prints the job's id.
 job_submit() { # NAME OPTION...
     { echo '#!/bin/bash -e'; declare -p PATH SLURM_CONF "${!BLASMUX_@}" "${!OMP@}"; cat; } >"$1.sh"
     sbatch --parsable -t 2 -o "$1-%a.out" "${@:2}" "$1.sh"
@@ -64,7 +64,7 @@ job_run() { # NAME OPTION...
     cat "$1"-*.out >"$1.out"
 }
 
-# The idle time is ten minutes, so only the job's end explains it.
+# BLASMUX_IDLE_EXIT is ten minutes, so a server that is gone was ended with its job.
 servers_are_gone() { blasmux status --json --scope "$1" | grep -F '{"servers": []' >/dev/null; }
 server_pid() { blasmux status --json --scope "$1" | grep -m 1 -o '"pid": [0-9]*' | grep -m 1 -o '[0-9]*$'; }
 cores_of() { grep -h Cpus_allowed_list /proc/"$1"/task/*/status | sort -u; }
@@ -103,7 +103,8 @@ JOB
     summary_has none.out dsymm 2
 }
 
-# The call would gain less than what the server takes from ranks that fill the job's cores.
+# Two ranks fill the job's cores, and a server would cost them more time than this call gains: both say
+# `slower`. One rank leaves a core free, and so starts a server.
 slurm_packing() {
     job_run packed -n 2 <<'JOB'
 export BLASMUX_MODE=auto

@@ -6,7 +6,7 @@
 
 solves_make() { make -s -C "$root" BUILD="$BUILD" "$BUILD/tests/elpa_solves_plain"; }
 
-# Puts an environment's mpirun and programs first.
+# Creates a conda environment if it is missing, and puts its mpirun and programs first on the PATH.
 conda_use() {
     conda_need "$@"
     PATH=$BUILD/$1/bin:$PATH
@@ -68,7 +68,8 @@ check_elpa_gpaw() {
     offloaded elpa_dgeneralized_eigenvectors
 }
 
-# On MPICH, whose ranks need a core each. It needs a newer C library than Debian 12's, and so runs on conda-forge's.
+# conda-forge's CP2K is on MPICH, whose ranks need a core each. It needs a newer glibc than
+# Debian 12's, and so runs on conda-forge's glibc.
 check_elpa_conda_cp2k() {
     conda_use cp2k 'cp2k>=2026.2=*mpich*' 'sysroot_linux-64>=2.39'
     local glibc=$BUILD/cp2k/x86_64-conda-linux-gnu/sysroot/lib64

@@ -14,13 +14,13 @@ class Blasmux(MakefilePackage):  # type: ignore[misc]
 
     version("0.2.0")
 
-    # It has no kernels of its own, so it needs no cuda_arch.
+    # blasmux has no kernels of its own, so it needs no cuda_arch.
     variant("cuda", default=True, description="Use NVIDIA GPUs")
 
     depends_on("c", type="build")
     depends_on("hwloc@2.2:")
     depends_on("cuda@12:13", when="+cuda")
-    # It is opened at run time, through the run path that Spack gives a linked dependency.
+    # OpenBLAS is loaded with dlopen, through the run path that Spack gives a linked dependency.
     depends_on("openblas+shared~ilp64")
 
     # `make test` would install the system's packages.
