@@ -2,7 +2,8 @@
 # make demo       an MPI example through the library     (installs missing Debian packages)
 # make test       the suite, on the simulated device     (installs missing Debian packages)
 # make test-gpu   the same suite on the real GPU
-# make acceptance, soak, bench, install, uninstall, dist, deb, rpm, wheel, clean: see docs/contributing.md
+# make install, uninstall, clean
+# docs/contributing.md describes the other checks, the benchmarks and the packages.
 
 VERSION := $(shell sed -n 's/^\#define BLASMUX_VERSION "\(.*\)"/\1/p' include/blasmux.h)
 BUILD ?= build
