@@ -52,8 +52,8 @@ struct binding {
     struct entry *entry;
     struct provider *provider; /* the library that serves the calls; may be NULL */
     atomic_bool is_complete;
-    bool wide;          /* the caller's integers have 64 bits */
-    bool width_is_sure; /* false if no probe could tell the width, so that `wide` is a guess */
+    bool wide;           /* the caller's integers have 64 bits */
+    bool width_is_known; /* false if no probe could tell the width, so that `wide` is a guess */
     /* Level 3 only: `target` never re-enters blasmux with the same call, so a tail call to it needs
      * no re-entry guard. */
     bool may_jump;
@@ -61,7 +61,7 @@ struct binding {
     uint8_t places[5];  /* frame_word's indexes of the arguments that a small call reads */
     /* LAPACK only. Bit i of dimension_mask is set if argument i is m, n or k, and bit i of
      * flag_mask if it is a flag letter. */
-    uint32_t size_mask, flag_mask;
+    uint32_t dimension_mask, flag_mask;
 };
 
 /* How calls are handled for a name that is not only forwarded: one that blasmux can offload, time,

@@ -93,7 +93,7 @@ static cpu_function binding_draft(struct binding *draft, struct origin own)
     if (!width && origin.provider)
         width = probe_width(origin.provider);
     draft->wide = width == WIDTH_64 || abi_is_wide(entry->abi);
-    draft->width_is_sure = width != WIDTH_UNKNOWN;
+    draft->width_is_known = width != WIDTH_UNKNOWN;
     return entry->kind->prepare(draft);
 }
 
@@ -116,11 +116,11 @@ static void draft_publish(struct process *process, void *argument)
     binding->gate = draft->gate;
     binding->provider = draft->provider;
     binding->wide = draft->wide;
-    binding->width_is_sure = draft->width_is_sure;
+    binding->width_is_known = draft->width_is_known;
     binding->may_jump = draft->may_jump;
     binding->is_triangular = draft->is_triangular;
     memcpy(binding->places, draft->places, sizeof binding->places);
-    binding->size_mask = draft->size_mask;
+    binding->dimension_mask = draft->dimension_mask;
     binding->flag_mask = draft->flag_mask;
     binding->code = draft->code;
     binding->is_complete = true;

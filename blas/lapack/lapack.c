@@ -66,10 +66,10 @@ static enum reason lapack_read(const struct binding *binding, struct lapack_call
         (struct call){routines[entry->routine].op, entry->type, .routine = entry->routine};
     lapack->count = routine_arguments(entry->routine, entry->type, lapack->listed);
     arguments_read(lapack);
-    enum reason reason = binding->width_is_sure ? REASON_NONE : REASON_UNSUPPORTED;
+    enum reason reason = binding->width_is_known ? REASON_NONE : REASON_UNSUPPORTED;
     if (!reason && entry->adapter && entry->adapter->prepare)
         reason = entry->adapter->prepare(lapack);
-    call_complete_sizes(lapack->call);
+    call_complete_dimensions(lapack->call);
     return reason;
 }
 
@@ -109,7 +109,7 @@ static cpu_function lapack_prepare(struct binding *binding)
     enum argument listed[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0, count = routine_arguments(entry->routine, entry->type, listed); i < count;
          i++) {
-        binding->size_mask |= (uint32_t)argument_is_dimension(listed[i]) << i;
+        binding->dimension_mask |= (uint32_t)argument_is_dimension(listed[i]) << i;
         binding->flag_mask |= (uint32_t)argument_is_flag(listed[i]) << i;
     }
     return binding_trampoline;
@@ -119,7 +119,7 @@ static cpu_function lapack_prepare(struct binding *binding)
 static uint64_t volume_bound(const struct binding *binding, const struct frame *frame)
 {
     int64_t edge = 0;
-    for (uint32_t left = binding->size_mask; left; left &= left - 1)
+    for (uint32_t left = binding->dimension_mask; left; left &= left - 1)
         edge = max64(edge, fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide));
     edge = min64(edge, MAX_EDGE);
     return volume_of(edge, edge, edge);
@@ -154,7 +154,7 @@ static int size_power_cached(const struct binding *binding, const struct frame *
         int power;
     } memos[8];
     uint64_t key = 0;
-    for (uint32_t left = binding->size_mask; left; left &= left - 1) {
+    for (uint32_t left = binding->dimension_mask; left; left &= left - 1) {
         uint64_t dimension =
             (uint64_t)fortran_integer(*frame_word(frame, __builtin_ctz(left)), binding->wide);
         if (dimension >> 12)

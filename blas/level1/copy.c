@@ -38,7 +38,7 @@ static cpu_function copy_enter(const struct binding *binding, const struct frame
     if (outcome == COPY_TIMED) {
         ((void (*)(void *, void *, void *, void *, void *))binding->target)(
             words[PLACE_N], words[PLACE_X], words[PLACE_INCX], words[PLACE_Y], words[PLACE_INCY]);
-        shared_copy_time(&copy);
+        shared_copy_record_time(&copy);
     }
     return outcome == COPY_DECLINED ? binding->target : NULL;
 }
@@ -46,7 +46,7 @@ static cpu_function copy_enter(const struct binding *binding, const struct frame
 static cpu_function copy_prepare(struct binding *binding)
 {
     binding->gate = SHARED_COPY_LEAST_COUNT;
-    if (!binding->width_is_sure)
+    if (!binding->width_is_known)
         return binding->target;
     return binding->entry->convention == CBLAS ? copy_gate_cblas : copy_gate_fortran;
 }

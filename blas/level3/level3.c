@@ -105,7 +105,7 @@ static bool call_read(const struct binding *binding, const struct frame *frame, 
         place += is_word;
     }
     fortran_transposes_normalise(call);
-    call_complete_sizes(call);
+    call_complete_dimensions(call);
     int64_t layout =
         entry->convention == CBLAS ? fortran_integer(frame->words, false) : COLUMN_MAJOR;
     if (layout == ROW_MAJOR)

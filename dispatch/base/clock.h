@@ -79,7 +79,7 @@ static inline void spin_relax(void)
 
 /* One turn of a spin loop. Once the wait is longer than the shortest offloaded call, it yields the
  * core to any thread that shares it. */
-static inline void spin_politely(int64_t waited_ns)
+static inline void spin_or_yield(int64_t waited_ns)
 {
     if (waited_ns > 20 * MICROSECOND)
         sched_yield();

@@ -29,7 +29,7 @@ void *pages_map(int fd, int64_t bytes, int protection, int flags)
     return memory;
 }
 
-void pages_enlarge(int fd, void *memory, int64_t bytes)
+void pages_make_huge(int fd, void *memory, int64_t bytes)
 {
     int64_t whole = bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
     /* MADV_COLLAPSE skips a range that has no page at all, so each huge page's range gets one. */

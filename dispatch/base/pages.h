@@ -8,4 +8,4 @@
 void *pages_map(int fd, int64_t bytes, int protection, int flags);
 
 /* Asks for huge pages behind a mapping of a file that is still empty. The kernel may decline. */
-void pages_enlarge(int fd, void *memory, int64_t bytes);
+void pages_make_huge(int fd, void *memory, int64_t bytes);

@@ -51,7 +51,7 @@ static void variables_print(void)
 int command_attach(const struct options *options)
 {
     (void)options;
-    settings_hush(); /* the host's own copy of the library warns */
+    settings_suppress_warnings(); /* the host's own copy of the library warns */
     /* This command prints no summary at the end. So if the host has BLASMUX_REPORT=stderr, that is
      * left as it is. */
     bool has_dir = strcmp(settings_get()->report, "stderr") != 0;

@@ -169,7 +169,8 @@ static void gemm_check(struct findings *findings, bool has_gpu, bool has_cublas)
 static void servers_check(struct findings *findings)
 {
     struct servers servers = servers_find(false);
-    for (struct found *server = servers.list; server < servers.list + servers.count; server++) {
+    for (struct found_server *server = servers.list; server < servers.list + servers.count;
+         server++) {
         if (!server_ask(server))
             continue;
         const struct status *status = &server->status;
@@ -222,8 +223,8 @@ static void program_check(struct findings *findings, const char *name)
 int command_doctor(const struct options *options)
 {
     struct findings findings = {options->json};
-    settings_hush();
-    counts_file_forgo();
+    settings_suppress_warnings();
+    counts_file_disable();
     settings_check(&findings);
     bool has_library = library_check(&findings);
     limits_check(&findings);

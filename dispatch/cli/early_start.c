@@ -79,7 +79,7 @@ static int server_hold(int gpu, bool may_start)
  * its GPU. */
 static bool start_is_settled(int gpu)
 {
-    struct found server = {0};
+    struct found_server server = {0};
     snprintf(server.uuid, sizeof server.uuid, "%s", gpus_known()->gpus[gpu].uuid);
     snprintf(server.scope, sizeof server.scope, "%s", settings_get()->scope);
     bool is_there = server_ask(&server);

@@ -23,8 +23,8 @@ static int dimensions_read(const struct options *options, struct call *call)
     int count = 0;
     enum argument arguments[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0, end = routine_arguments(call->routine, call->type, arguments); i < end; i++)
-        if (argument_size(call, arguments[i]))
-            dimensions[count++] = argument_size(call, arguments[i]);
+        if (argument_dimension(call, arguments[i]))
+            dimensions[count++] = argument_dimension(call, arguments[i]);
     int given = options->count - 1;
     if (given != 1 && given != count)
         return complain(EXIT_USAGE, "%s takes %d dimension%s", options->arguments[0], count,
@@ -67,7 +67,7 @@ static int call_read(const struct options *options, struct call *call)
     }
     call->type = (enum type)__builtin_ctz(types);
     int status = dimensions_read(options, call);
-    call_complete_sizes(call);
+    call_complete_dimensions(call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         call->matrix[operand] =
             (struct matrix){&distinct[operand], max64(call_shape(call, operand).rows, 1)};
@@ -143,7 +143,7 @@ int command_explain(const struct options *options)
     struct decision decision = {&call, caller_prepare(), cpu_provider(ABI_LP64)};
     struct client_context *context = NULL;
     enum reason reason = decision_screen(&call, decision.mode);
-    reason = reason ? reason : context_demand(&context);
+    reason = reason ? reason : context_acquire(&context);
     enum reason verdict = decision_explain(&decision, context);
     reason = reason ? reason : verdict;
     const struct status_page *status_page = context ? context->connection.status_page : NULL;

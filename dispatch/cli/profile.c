@@ -9,7 +9,7 @@
 int command_profile(const struct options *options)
 {
     struct baseline baseline = {0};
-    settings_hush();
+    settings_suppress_warnings();
     reports_note(options->arguments, &baseline);
     baseline.start_ns = clock_now_ns();
     background_enter();

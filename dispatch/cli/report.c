@@ -189,7 +189,7 @@ static void places_merge(struct report_merge *merge, char *const *places, FILE *
 static void run_time(struct report_merge *merge, bool ran_job)
 {
     merge->summary.spanned_ns = merge->undated_ns + periods_span_ns(&merge->periods);
-    int64_t start_ns = merge->baseline ? merge->baseline->start_ns : counts_file_born_ns();
+    int64_t start_ns = merge->baseline ? merge->baseline->start_ns : counts_file_process_start_ns();
     if (ran_job)
         periods_add(&merge->periods, (double)timer_calendar_ns(start_ns),
                     (double)(clock_now_ns() - start_ns));

@@ -76,7 +76,7 @@ static int program_run(char **line)
 int command_run(const struct options *options)
 {
     struct report_dir dir;
-    settings_hush(); /* the program's own copy of the library warns */
+    settings_suppress_warnings(); /* the program's own copy of the library warns */
     settings_identify_launch();
     if (!preload_set() || !scalapack_preload(options) || !report_dir_open(&dir, REPORTS_OF_JOB))
         return EXIT_CANNOT_RUN;

@@ -26,8 +26,8 @@ static void scope_note(struct servers *servers, const char *scope)
 
 static int found_compare(const void *a, const void *b)
 {
-    const struct found *one = a;
-    const struct found *other = b;
+    const struct found_server *one = a;
+    const struct found_server *other = b;
     int by_scope = strcmp(one->scope, other->scope);
     int by_gpu = strcmp(one->uuid, other->uuid);
     return by_scope ? by_scope : by_gpu ? by_gpu : other->place - one->place;
@@ -47,7 +47,7 @@ static void server_note(struct servers *servers, char *name, bool all)
     }
     servers->list =
         allocated(reallocarray(servers->list, (size_t)servers->count + 1, sizeof *servers->list));
-    struct found *server = memset(&servers->list[servers->count++], 0, sizeof *server);
+    struct found_server *server = memset(&servers->list[servers->count++], 0, sizeof *server);
     server->place = place;
     snprintf(server->uuid, sizeof server->uuid, "%s", uuid);
     snprintf(server->scope, sizeof server->scope, "%s", name);
@@ -82,8 +82,8 @@ void servers_free(struct servers *servers)
 }
 
 /* Sends one message on a new connection, and waits for a status in answer. Returns 0 or -errno. */
-static int server_tell(const struct found *server, enum message_kind kind, struct status *answer,
-                       int64_t timeout_ns)
+static int server_tell(const struct found_server *server, enum message_kind kind,
+                       struct status *answer, int64_t timeout_ns)
 {
     int fd = socket_make();
     if (fd < 0)
@@ -100,7 +100,7 @@ static int server_tell(const struct found *server, enum message_kind kind, struc
     return error;
 }
 
-bool server_ask(struct found *server)
+bool server_ask(struct found_server *server)
 {
     int error = server_tell(server, MESSAGE_STATUS, &server->status, ANSWER_TIMEOUT_NS);
     if (error)
@@ -109,7 +109,7 @@ bool server_ask(struct found *server)
     return !error || error == -ETIMEDOUT || error == -EAGAIN || error == -EUSERS;
 }
 
-const char *server_state(const struct found *server)
+const char *server_state(const struct found_server *server)
 {
     int64_t state = clamp64(server->status.state, 0, REASON_COUNT - 1);
     return state == REASON_NONE      ? "serving"
@@ -117,7 +117,7 @@ const char *server_state(const struct found *server)
                                      : reason_texts[state].name;
 }
 
-int server_stop(const struct found *server)
+int server_stop(const struct found_server *server)
 {
     struct status none;
     bool answers = server->status.state != REASON_TIMEOUT;

@@ -3,7 +3,7 @@
 
 #include "protocol/message.h"
 
-struct found {
+struct found_server {
     char uuid[UUID_BYTES];
     int place; /* which of the GPU's addresses it has; a silent server's successor takes the next */
     char scope[SCOPE_BYTES];
@@ -11,7 +11,7 @@ struct found {
 };
 
 struct servers {
-    struct found *list;
+    struct found_server *list;
     int count;
     char (*other_scopes)[SCOPE_BYTES];
     int other_count;
@@ -23,11 +23,11 @@ void servers_free(struct servers *servers);
 
 /* Fills in the status. Returns false if the server has gone. One that does not answer gets the
  * state REASON_TIMEOUT. */
-bool server_ask(struct found *server);
-const char *server_state(const struct found *server);
+bool server_ask(struct found_server *server);
+const char *server_state(const struct found_server *server);
 
 /* Returns 0 once the server has ended. */
-int server_stop(const struct found *server);
+int server_stop(const struct found_server *server);
 
 /* Says that no server runs in this scope, and names the other scopes that have servers. */
 void servers_print_absence(const struct servers *servers, bool all);

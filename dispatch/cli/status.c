@@ -6,14 +6,14 @@
 #include "cli/servers.h"
 #include "cli/table.h"
 
-static void identity_add(struct table *table, const struct found *server)
+static void identity_add(struct table *table, const struct found_server *server)
 {
     table_number(table, "pid", "PID", UNIT_COUNT, server->status.pid);
     table_text(table, "uuid", "GPU", server->uuid);
     table_text(table, "scope", "SCOPE", server->scope);
 }
 
-static void status_add(struct table *table, const struct found *server)
+static void status_add(struct table *table, const struct found_server *server)
 {
     const struct status *s = &server->status;
     const struct {
@@ -85,7 +85,8 @@ int command_stop(const struct options *options)
     struct servers servers = servers_find(options->all);
     struct table table = {0};
     int status = 0;
-    for (struct found *server = servers.list; server < servers.list + servers.count; server++) {
+    for (struct found_server *server = servers.list; server < servers.list + servers.count;
+         server++) {
         if (!server_ask(server))
             continue;
         int error = server_stop(server);

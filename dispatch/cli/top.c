@@ -93,7 +93,7 @@ static void clients_add(struct table *table, const struct status *now, const str
 static void frame_fill(struct table *gpus, struct table *clients, const struct servers *now,
                        const struct servers *before, const struct options *options, int lines)
 {
-    for (const struct found *server = now->list; server < now->list + now->count; server++) {
+    for (const struct found_server *server = now->list; server < now->list + now->count; server++) {
         const struct status *status = &server->status;
         const struct status *earlier = status;
         for (int i = 0; i < before->count; i++)

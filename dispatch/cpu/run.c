@@ -73,7 +73,7 @@ static const void *argument_of(const struct call *call, enum argument argument, 
     else if (argument_is_ld(argument))
         *value = value_of_integer(call->matrix[argument - ARG_LD].ld, wide);
     else
-        *value = value_of_integer(*argument_size((struct call *)call, argument), wide);
+        *value = value_of_integer(*argument_dimension((struct call *)call, argument), wide);
     return value;
 }
 

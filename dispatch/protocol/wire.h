@@ -110,9 +110,10 @@ struct channel {
      * their bytes in staging. */
     _Atomic uint32_t posted[QUEUE_COUNT];
     struct request request;
-    struct wire_run solve;                /* with REQUEST_SOLVE: the run, without its offsets */
-    CACHE_LINE _Atomic uint32_t sleeping; /* the client waits on `news` and needs a wake-up */
-    _Atomic uint32_t pulse; /* the client's heartbeat: it changes while the client works */
+    struct wire_run solve; /* with REQUEST_SOLVE: the run, without its offsets */
+    CACHE_LINE _Atomic uint32_t
+        sleeping;                      /* the client waits on `event_count` and needs a wake-up */
+    _Atomic uint32_t client_heartbeat; /* changes while the client works */
 
     /* Written by the server. */
     CACHE_LINE _Atomic uint64_t answer; /* see answer_make */
@@ -120,7 +121,7 @@ struct channel {
      * bytes and their spans. */
     _Atomic uint32_t done[QUEUE_COUNT];
     /* An event count and futex: it goes up when the server has written something for the client. */
-    _Atomic uint32_t news;
+    _Atomic uint32_t event_count;
     /* The even `call` that the server has acknowledged. A release store, after all the device's
      * writes for earlier calls. */
     _Atomic uint32_t ended;

@@ -74,7 +74,7 @@ static inline void fortran_argument_read(struct call *call, enum argument argume
     else if (argument_is_ld(argument))
         call->matrix[argument - ARG_LD].ld = fortran_integer(address, wide);
     else if (argument_is_dimension(argument))
-        *argument_size(call, argument) = fortran_integer(address, wide);
+        *argument_dimension(call, argument) = fortran_integer(address, wide);
 }
 
 /* The real routines of BLAS and ScaLAPACK accept 'C' as another spelling of 'T'. */

@@ -194,7 +194,7 @@ int routine_arguments(enum routine routine, enum type type,
     return count;
 }
 
-int64_t *argument_size(struct call *call, enum argument argument)
+int64_t *argument_dimension(struct call *call, enum argument argument)
 {
     return argument == ARG_M   ? &call->m
            : argument == ARG_N ? &call->n

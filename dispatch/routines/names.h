@@ -67,7 +67,7 @@ int routine_arguments(enum routine routine, enum type type,
                       enum argument arguments[ROUTINE_MAX_ARGUMENTS]);
 
 /* The field for ARG_M, ARG_N or ARG_K, or NULL for any other argument. */
-int64_t *argument_size(struct call *call, enum argument argument);
+int64_t *argument_dimension(struct call *call, enum argument argument);
 
 /* Whether an element of a row's `arguments` applies to this type: see IF_REAL and IF_COMPLEX. */
 static inline bool argument_is_in_type(uint16_t listed, enum type type)

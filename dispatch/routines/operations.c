@@ -285,7 +285,7 @@ const struct operation operations[OP_COUNT] = {
     [OP_SVD_BIDIAGONAL] = SVD_KERNEL_ROW,
 };
 
-void call_complete_sizes(struct call *call)
+void call_complete_dimensions(struct call *call)
 {
     if (call_operation(call)->complete)
         call_operation(call)->complete(call);

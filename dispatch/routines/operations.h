@@ -96,7 +96,7 @@ static inline bool call_is_rank_update(const struct call *call)
 
 /* Derives the dimensions that are not among the routine's arguments, and the upper bound of
  * call->count. */
-void call_complete_sizes(struct call *call);
+void call_complete_dimensions(struct call *call);
 
 /* Counted in the call's own type, so a complex multiply-add counts as one. */
 double call_multiply_adds(const struct call *call);

@@ -29,7 +29,7 @@ static bool argument_is_valid(const struct call *call, enum argument argument)
         enum operand operand = (enum operand)(argument - ARG_LD);
         return call->matrix[operand].ld >= max64(1, call_shape(call, operand).rows);
     }
-    const int64_t *dimension = argument_size((struct call *)call, argument);
+    const int64_t *dimension = argument_dimension((struct call *)call, argument);
     return !dimension || *dimension >= 0;
 }
 

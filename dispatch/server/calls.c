@@ -23,8 +23,8 @@
 /* The client whose workspace the sizing thread is measuring, or NULL. */
 static struct client *being_sized;
 
-/* Whether the client's pulse has stopped, as when it is suspended. Memory granted to such a client
- * would lie unused until the timeout. */
+/* Whether the client's heartbeat has stopped, as when it is suspended. Memory granted to such a
+ * client would lie unused until the timeout. */
 static bool client_is_silent(const struct client *client)
 {
     return client->silent_ns > SILENCE_NS;
@@ -300,12 +300,13 @@ void calls_notify(void)
         if (!client->must_notify)
             continue;
         client->must_notify = false;
-        /* Dekker-style store-then-load. The server increments `news` and then reads `sleeping`; the
-         * client sets `sleeping` and then reads `news` in futex_wait. Both pairs are sequentially
-         * consistent, so either the client sees the increment or the server sees it asleep. */
-        client->channel->news++;
+        /* Dekker-style store-then-load. The server increments `event_count` and then reads
+         * `sleeping`; the client sets `sleeping` and then reads `event_count` in futex_wait. Both
+         * pairs are sequentially consistent, so either the client sees the increment or the server
+         * sees it asleep. */
+        client->channel->event_count++;
         if (client->channel->sleeping)
-            futex_wake(&client->channel->news, 1);
+            futex_wake(&client->channel->event_count, 1);
     }
 }
 
@@ -315,9 +316,10 @@ void calls_drop_stalled(int64_t elapsed_ns)
         struct client *client = server.clients[i];
         if (client->phase == PHASE_IDLE || client->phase == PHASE_DRAINING)
             continue;
-        uint32_t pulse = atomic_load_explicit(&client->channel->pulse, memory_order_relaxed);
-        client->silent_ns = pulse != client->pulse ? 0 : client->silent_ns + elapsed_ns;
-        client->pulse = pulse;
+        uint32_t heartbeat =
+            atomic_load_explicit(&client->channel->client_heartbeat, memory_order_relaxed);
+        client->silent_ns = heartbeat != client->heartbeat ? 0 : client->silent_ns + elapsed_ns;
+        client->heartbeat = heartbeat;
         if (client->silent_ns > server.settings->timeout_ns && !client->steps_in_flight)
             client_drop(client, REASON_RECLAIMED, "it has stalled in a call");
     }

@@ -91,7 +91,7 @@ static const char *check_operation(struct call *call, bool solves)
     if (!within(call->m, 1, edge) || !within(call->n, 1, edge) || !within(call->k, 1, edge))
         return "a size out of range";
     struct call completed = *call;
-    call_complete_sizes(&completed);
+    call_complete_dimensions(&completed);
     if (completed.m != call->m || completed.n != call->n || completed.k != call->k ||
         !call_is_consistent(call))
         return "an invalid argument";

@@ -194,7 +194,7 @@ static void engine_pause(int64_t quiet_ns)
         if (server.gpu.simulated)
             sched_yield();
         else if (!cores_are_crowded())
-            spin_politely(quiet_ns);
+            spin_or_yield(quiet_ns);
         else
             spin_relax();
         return;

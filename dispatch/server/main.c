@@ -153,10 +153,10 @@ int main(int argc, char **argv)
     if (options.hidden && options.gpu)
         setenv("CUDA_VISIBLE_DEVICES", options.gpu, true);
     if (for_library)
-        settings_hush();
+        settings_suppress_warnings();
     server.settings = settings_get();
     job_cores_enter();
-    places_anchor();
+    places_init();
     /* Other threads may be inside the driver, so no exit handler may run. */
     _exit(options.survey      ? survey_serve(options.early)
           : options.libraries ? libraries_report()

@@ -79,8 +79,8 @@ struct client {
     int64_t remaining_ns; /* device time left in this call, by the client's estimate */
     /* When the current call began or, while the client is idle, when its last call ended. */
     int64_t called_ns;
-    /* channel->pulse as last read, and for how long it has not changed. */
-    uint32_t pulse;
+    /* channel->client_heartbeat as last read, and for how long it has not changed. */
+    uint32_t heartbeat;
     int64_t silent_ns;
     struct totals totals;
 };

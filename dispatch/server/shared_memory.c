@@ -22,7 +22,7 @@ void *shared_create(const char *name, int64_t bytes, int seals, int *fd)
     if (*fd >= 0 && ftruncate(*fd, bytes) == 0)
         memory = pages_map(*fd, bytes, PROT_READ | PROT_WRITE, 0);
     if (memory != MAP_FAILED)
-        pages_enlarge(*fd, memory, bytes);
+        pages_make_huge(*fd, memory, bytes);
     if (memory != MAP_FAILED && posix_fallocate(*fd, 0, bytes) == 0) {
         fcntl(*fd, F_ADD_SEALS, seals);
         if (fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)

@@ -181,7 +181,7 @@ const struct settings *settings_get(void)
     return &in_force;
 }
 
-void settings_hush(void)
+void settings_suppress_warnings(void)
 {
     hushed = true;
 }

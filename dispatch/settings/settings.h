@@ -134,7 +134,7 @@ const struct settings *settings_get(void);
 
 /* Turns those warnings off, where another process gives them: a server's client, or the program
  * under the command. Call before settings_get. */
-void settings_hush(void);
+void settings_suppress_warnings(void);
 
 /* For the blasmux command. Completes `job.identity`: see launcher_identify. */
 void settings_identify_launch(void);

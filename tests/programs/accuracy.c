@@ -40,7 +40,7 @@ static bool call_judge(struct solve_spec spec, bool measures)
 static struct solve_spec spec_make(const char *routine, int order, enum family family,
                                    unsigned *seed)
 {
-    struct solve_spec spec = solve_draw(routine, order, seed);
+    struct solve_spec spec = solve_spec_random(routine, order, seed);
     const int others[] = {order, order, order * 2 / 3, order + order / 4};
     bool is_least_squares = strstr(routine, "gels");
     spec.n = order;

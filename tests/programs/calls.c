@@ -52,7 +52,7 @@ static void call_draw(unsigned *seed)
         name = level_3_routines[random_below(seed, LEVEL_3_ROUTINES)];
     if (solve_is_known(name))
         must_be_right(solve_run(
-            vary ? solve_draw(name, (int)size / 2, seed)
+            vary ? solve_spec_random(name, (int)size / 2, seed)
                  : (struct solve_spec){name, (int)size, (int)size, .flaw = (enum flaw)flaw}));
     else
         must_be_right(spec_run(spec_draw(name, (int)size, seed)));

@@ -78,7 +78,7 @@ static _Noreturn void client_run(struct client *client, unsigned own_seed)
         unsigned solve_seed = random_below(&own_seed, 2)
                                   ? random_below(&own_seed, 1 << 30)
                                   : (unsigned)(clock_now_ns() / EQUAL_SOLVES_NS);
-        struct solve_spec solve = solve_draw(
+        struct solve_spec solve = solve_spec_random(
             lapack_routine((int)random_below(&solve_seed, (unsigned)lapack_routine_count())),
             LARGEST / 3, &solve_seed);
         solve.unguarded = true;

@@ -19,7 +19,7 @@ Test(lapack, every_routine_at_random)
     for (int i = 0; i < 12 * lapack_routine_count(); i++) {
         int largest = i < lapack_routine_count() ? 260 : i % 3 ? 70 : 4;
         const char *routine = lapack_routine(i % lapack_routine_count());
-        const char *fault = solve_run(solve_draw(routine, largest, &seed));
+        const char *fault = solve_run(solve_spec_random(routine, largest, &seed));
         cr_expect(!fault && strcmp(blasmux_last_route(), "gpu") == 0, "%s went %s: %s", routine,
                   blasmux_last_route(), fault ? fault : "right");
     }
@@ -38,7 +38,7 @@ Test(lapack, wide_and_wheel_names)
     cr_assert(dlopen(shell("printf %%s $HELP/libwheel.so"), RTLD_NOW));
     unsigned seed = 2;
     for (int i = 0; i < 3 * lapack_routine_count(); i++) {
-        struct solve_spec spec = solve_draw(lapack_routine(i / 3), 40, &seed);
+        struct solve_spec spec = solve_spec_random(lapack_routine(i / 3), 40, &seed);
         spec.prefix = families[i % 3][0];
         spec.suffix = families[i % 3][1];
         expect_route(solve_run(spec), "gpu");

@@ -93,7 +93,7 @@ static int64_t plan_audit(struct call call, int64_t limit_bytes, int64_t memory_
     static const struct region regions[MAX_REGIONS];
     static char places[OPERAND_COUNT];
     struct plan plan;
-    call_complete_sizes(&call);
+    call_complete_dimensions(&call);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
         call.matrix[operand] = (struct matrix){&places[operand], INT32_MAX};
     cr_assert(plan_tile(&plan, &call, limit_bytes));

@@ -336,7 +336,7 @@ static bool sixteen_ranks_offload(char job, char range, int64_t wanted)
     const struct gpu h100 = {.single_flops = 25344, .double_flops = 25344};
     struct call call = {OP_HEEVX,       F64,      .uplo = 'L', .job = job,
                         .range = range, .m = 900, .n = wanted};
-    call_complete_sizes(&call);
+    call_complete_dimensions(&call);
     struct conditions nominal = conditions_nominal(&h100, 1, 16, NULL);
     struct estimate estimate = estimate_make(&call, &nominal);
     return router_rule(&estimate) == REASON_NONE;

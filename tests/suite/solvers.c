@@ -95,7 +95,7 @@ static void device_choose(const char *properties)
 
 static struct solve_spec spec_for(int routine, int largest, unsigned *seed)
 {
-    struct solve_spec spec = solve_draw(lapack_routine(routine), largest, seed);
+    struct solve_spec spec = solve_spec_random(lapack_routine(routine), largest, seed);
     spec.unguarded = true;
     return spec;
 }

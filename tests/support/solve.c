@@ -119,7 +119,7 @@ bool solve_takes_factors(const char *routine)
     return kind_require(routine)->takes_factors;
 }
 
-struct solve_spec solve_draw(const char *routine, int largest, unsigned *seed)
+struct solve_spec solve_spec_random(const char *routine, int largest, unsigned *seed)
 {
     struct solve_spec spec = {routine};
     spec.n = 1 + (int)random_below(seed, (unsigned)largest);

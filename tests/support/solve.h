@@ -78,7 +78,7 @@ bool solve_can_fail(const char *routine);
 bool solve_takes_factors(const char *routine);
 
 /* A spec with random flags, and random dimensions of at most `largest`. */
-struct solve_spec solve_draw(const char *routine, int largest, unsigned *seed);
+struct solve_spec solve_spec_random(const char *routine, int largest, unsigned *seed);
 
 /* Makes the call through blasmux and through OpenBLAS, and compares them. Returns NULL, or a text
  * that says what is wrong and lasts until this thread's next solve_run. */

@@ -51,7 +51,7 @@ static enum reason leader_decide(struct leader *leader, const struct collective 
  * connection yet, it starts one, so that the server comes up while the ranks gather. */
 static enum reason server_precheck(const struct decision *decision, int64_t bytes)
 {
-    struct client_context *context = context_take();
+    struct client_context *context = context_try_acquire();
     if (!context) {
         enum reason obstacle = contexts_obstacle();
         if (!obstacle)
@@ -60,7 +60,7 @@ static enum reason server_precheck(const struct decision *decision, int64_t byte
     }
     bool fits = !call_is_whole(decision->call) ||
                 bytes <= context->connection.status_page->memory_limit_bytes;
-    context_return(context, CONTEXT_SOUND);
+    context_return(context, CONTEXT_HEALTHY);
     return fits ? REASON_NONE : REASON_TOO_LARGE;
 }
 
@@ -126,5 +126,5 @@ void leader_decline(struct leader *leader, const struct collective *collective, 
         decision_leave_gpu(&leader->decision, reason);
     char name[ROUTINE_NAME_BYTES];
     collective->front_end->name(collective, name);
-    route_mention(&leader->decision, reason, name);
+    route_log_fallback(&leader->decision, reason, name);
 }

@@ -76,7 +76,7 @@ static void pool_create(int64_t bytes)
                  fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
     void *base = sized ? pages_map(fd, bytes, PROT_READ | PROT_WRITE, 0) : MAP_FAILED;
     own_region =
-        base == MAP_FAILED ? REGION_STAGING : region_adopt_scratch(base, (size_t)bytes, fd);
+        base == MAP_FAILED ? REGION_STAGING : region_register_scratch(base, (size_t)bytes, fd);
     if (own_region == REGION_STAGING) {
         if (base != MAP_FAILED)
             munmap(base, (size_t)bytes);

@@ -32,13 +32,13 @@ void connection_close(struct connection *connection)
     connection->call = 0;
     connection->abandoned = false;
     for (int i = 0; i < MAX_REGIONS; i++)
-        connection->regions[i] = SHARING_UNTRIED;
+        connection->regions[i] = REGION_UNSENT;
 }
 
 void connection_wake_server(struct connection *connection)
 {
-    _Atomic uint32_t *pulse = &connection->channel->pulse;
-    atomic_store_explicit(pulse, atomic_load_explicit(pulse, memory_order_relaxed) + 1,
+    _Atomic uint32_t *heartbeat = &connection->channel->client_heartbeat;
+    atomic_store_explicit(heartbeat, atomic_load_explicit(heartbeat, memory_order_relaxed) + 1,
                           memory_order_relaxed);
     if (connection->status_page->asleep)
         futex_wake(&connection->status_page->asleep, 1);
@@ -72,8 +72,8 @@ enum reason connection_watch(struct connection *connection, struct wait_state *w
     return connection_check(connection, wait, now_ns);
 }
 
-enum reason connection_wait(struct connection *connection, struct wait_state *wait, uint32_t news,
-                            bool briefly)
+enum reason connection_wait(struct connection *connection, struct wait_state *wait,
+                            uint32_t event_count, bool briefly)
 {
     struct channel *channel = connection->channel;
     int64_t now_ns = clock_now_ns();
@@ -86,7 +86,7 @@ enum reason connection_wait(struct connection *connection, struct wait_state *wa
         wait->spin_ns = has_spare_core ? LONG_SPIN_NS : SHORT_SPIN_NS;
     }
     if (now_ns - wait->since_ns < wait->spin_ns) {
-        spin_politely(now_ns - wait->since_ns);
+        spin_or_yield(now_ns - wait->since_ns);
         return REASON_NONE;
     }
     /* A thread that a timer wakes stays on its core. A futex wake from the server would pull it
@@ -101,7 +101,10 @@ enum reason connection_wait(struct connection *connection, struct wait_state *wa
     /* Dekker-style store-then-load: we store `sleeping`, and the futex then loads the event count.
      * The server does the reverse, so it sees us asleep or we see its event. */
     channel->sleeping = 1;
-    futex_wait(&channel->news, news, soon ? BRIEF_SLEEP_NS : briefly ? MILLISECOND : CHECK_NS);
+    futex_wait(&channel->event_count, event_count,
+               soon      ? BRIEF_SLEEP_NS
+               : briefly ? MILLISECOND
+                         : CHECK_NS);
     channel->sleeping = 0;
     return connection_watch(connection, wait);
 }

@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 /* Whether the server has been sent a region (region.h), and what it answered. */
-enum region_state { SHARING_UNTRIED, SHARING_DONE, REGION_REFUSED };
+enum region_state { REGION_UNSENT, REGION_ACCEPTED, REGION_REFUSED };
 
 struct connection {
     struct kept_fd socket;   /* changes under connections_lock */
@@ -59,8 +59,8 @@ struct wait_state {
 /* Returns a fault if the server is dead or silent. Never waits. */
 enum reason connection_watch(struct connection *connection, struct wait_state *wait);
 
-/* Waits a little, at most 5 ms, for the channel's event count to change from `news`, which the
- * caller has read from it. With `briefly` it sleeps for less. Returns a fault if the server is dead
- * or silent. */
-enum reason connection_wait(struct connection *connection, struct wait_state *wait, uint32_t news,
-                            bool briefly);
+/* Waits a little, at most 5 ms, for the channel's event count to change from `event_count`, which
+ * the caller has read from it. With `briefly` it sleeps for less. Returns a fault if the server is
+ * dead or silent. */
+enum reason connection_wait(struct connection *connection, struct wait_state *wait,
+                            uint32_t event_count, bool briefly);

@@ -208,7 +208,7 @@ static enum reason gpu_obstacle(int gpu)
     return backoff_reason(gpu);
 }
 
-enum reason gpus_adopt(const struct gpu *gpu, int *index)
+enum reason gpus_find_or_add(const struct gpu *gpu, int *index)
 {
     enum reason reason = survey_obstacle();
     if (!reason && survey_state != SURVEY_DONE)

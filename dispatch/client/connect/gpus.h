@@ -44,7 +44,7 @@ void gpu_worked(int gpu);
 /* Sets *index to a GPU that another process of the job uses. If this process's survey lacks it, it
  * is added beyond the survey's count, where it is never a candidate. Returns a reason if the GPU
  * may not be tried now. */
-enum reason gpus_adopt(const struct gpu *gpu, int *index);
+enum reason gpus_find_or_add(const struct gpu *gpu, int *index);
 
 /* For a child of fork. It surveys again before it connects, if CUDA_VISIBLE_DEVICES has changed by
  * then. */

@@ -53,7 +53,7 @@ void *region_create(size_t bytes)
     return NULL;
 }
 
-int region_adopt_scratch(void *base, size_t bytes, int fd)
+int region_register_scratch(void *base, size_t bytes, int fd)
 {
     madvise(base, bytes, MADV_DONTFORK);
     return region_add((struct client_region){base, bytes, kept_fd_make(fd), true});

@@ -24,7 +24,7 @@ void *region_create(size_t bytes);
  * mapping and `fd`. The server may write results to a scratch region, and a child of fork does not
  * get it. Returns the index, or REGION_STAGING, having taken over nothing, if there are too many
  * regions. */
-int region_adopt_scratch(void *base, size_t bytes, int fd);
+int region_register_scratch(void *base, size_t bytes, int fd);
 
 /* Returns the index of the region that holds this address, or REGION_STAGING. */
 int region_find(const void *memory);

@@ -27,7 +27,7 @@ static enum reason region_send(struct connection *connection, int index,
     if (error)
         return error == -ETIMEDOUT ? REASON_TIMEOUT : REASON_SERVER_DIED;
     if (answer.reason == REASON_NONE)
-        connection->regions[index] = SHARING_DONE;
+        connection->regions[index] = REGION_ACCEPTED;
     return REASON_NONE;
 }
 
@@ -41,7 +41,7 @@ enum reason region_use(struct connection *connection, const char *start, int64_t
         return REASON_NONE;
     enum reason fault =
         connection->regions[index] ? REASON_NONE : region_send(connection, index, &region);
-    if (connection->regions[index] == SHARING_DONE)
+    if (connection->regions[index] == REGION_ACCEPTED)
         *use = (struct region_use){index, region.base};
     return fault;
 }

@@ -154,7 +154,7 @@ static enum reason dimensions_read(struct elpa_call *elpa)
     if (!elpa->entry->get_integer)
         return REASON_ELPA;
     call->m = option_get(elpa, "na");
-    call_complete_sizes(call);
+    call_complete_dimensions(call);
     if (call->m < 1)
         return REASON_INVALID;
     elpa->vector_count = elpa_rows[elpa->entry->routine].has_vectors ? option_get(elpa, "nev") : 0;

@@ -12,9 +12,9 @@
 
 struct client_context {
     struct connection connection;
-    uint32_t generation;   /* of its GPU's server; see `generations` in contexts.c */
-    int entry;             /* its index in the process's table */
-    int64_t rest_until_ns; /* no share of a split call before this time */
+    uint32_t generation;      /* of its GPU's server; see `generations` in contexts.c */
+    int entry;                /* its index in the process's table */
+    int64_t backoff_until_ns; /* no share of a split call before this time */
     struct result_buffer result_buffer;
     struct copy_workers workers;
     struct pipeline pipeline;

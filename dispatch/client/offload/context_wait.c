@@ -4,7 +4,7 @@
 
 #include "client/offload/wait_queue.h"
 
-struct client_context *context_take(void)
+struct client_context *context_try_acquire(void)
 {
     return wait_queue_is_empty() ? contexts_take(AUTO) : NULL;
 }
@@ -53,9 +53,9 @@ static enum reason context_await_in_queue(enum reason refusal, struct client_con
     return reason;
 }
 
-enum reason context_demand(struct client_context **context)
+enum reason context_acquire(struct client_context **context)
 {
-    if ((*context = context_take()))
+    if ((*context = context_try_acquire()))
         return REASON_NONE;
     struct context_entry *entry = NULL;
     enum reason reason = context_await_in_queue(REASON_NONE, context, &entry);
@@ -66,10 +66,10 @@ enum reason context_demand(struct client_context **context)
     return reason ? context_await_in_queue(reason, context, &entry) : REASON_NONE;
 }
 
-enum reason context_demand_on(const struct gpu *gpu, struct client_context **context)
+enum reason context_acquire_on(const struct gpu *gpu, struct client_context **context)
 {
     int index = 0;
-    enum reason reason = gpus_adopt(gpu, &index);
+    enum reason reason = gpus_find_or_add(gpu, &index);
     for (uint32_t seen = contexts_changes(); !reason && !(*context = contexts_take(index));
          seen = contexts_changes()) {
         if (contexts_are_in_use(index)) {

@@ -86,7 +86,7 @@ static bool entry_claim(struct context_entry *entry, int from, int to)
     return entry->state == from && atomic_compare_exchange_strong(&entry->state, &from, to);
 }
 
-/* AUTO does not match an entry on an adopted GPU (see gpus_adopt), whose index is beyond the
+/* AUTO does not match an entry on an adopted GPU (see gpus_find_or_add), whose index is beyond the
  * survey's count. Such an entry serves only the calls that name its GPU. */
 static bool entry_is_on(const struct context_entry *entry, int gpu)
 {
@@ -140,10 +140,10 @@ bool context_return(struct client_context *context, enum context_state state)
     bool is_first = state == CONTEXT_FAULTY &&
                     atomic_compare_exchange_strong(&generations[context->connection.gpu],
                                                    &generation, generation + 1);
-    if (state != CONTEXT_SOUND)
+    if (state != CONTEXT_HEALTHY)
         connection_close(&context->connection);
     entry_publish_state(&entries[context->entry],
-                        state == CONTEXT_SOUND ? ENTRY_FREE : ENTRY_EMPTY);
+                        state == CONTEXT_HEALTHY ? ENTRY_FREE : ENTRY_EMPTY);
     return is_first;
 }
 
@@ -207,7 +207,7 @@ enum reason entry_open(struct context_entry *entry, char *const *environment,
     }
     entry->gpu = context->connection.gpu;
     context->entry = (int)(entry - entries);
-    context->rest_until_ns = 0;
+    context->backoff_until_ns = 0;
     context->generation = generations[context->connection.gpu];
     if (taken) {
         *taken = context;
@@ -224,7 +224,7 @@ void contexts_forget_region(int region)
     for (struct context_entry *entry = entries; entry < entries + entries_used; entry++) {
         struct connection *connection = entry->context ? &entry->context->connection : NULL;
         if (connection &&
-            atomic_exchange(&connection->regions[region], SHARING_UNTRIED) == SHARING_DONE &&
+            atomic_exchange(&connection->regions[region], REGION_UNSENT) == REGION_ACCEPTED &&
             kept_fd_is_ours(&connection->socket))
             message_send(connection->socket.fd, &message, sizeof message, NULL, 0);
     }

@@ -36,7 +36,7 @@ enum reason entry_open(struct context_entry *entry, char *const *environment,
                        struct client_context **taken);
 
 enum context_state {
-    CONTEXT_SOUND,
+    CONTEXT_HEALTHY,
     CONTEXT_STALE,  /* its connection is of no further use */
     CONTEXT_FAULTY, /* no connection to its server is of further use */
 };

@@ -176,7 +176,7 @@ struct outcome offload_run(struct client_context *context, const struct offload_
     return offload_end(context);
 }
 
-void offload_conclude(struct client_context *context, struct outcome outcome)
+void offload_return_context(struct client_context *context, struct outcome outcome)
 {
     int gpu = context->connection.gpu;
     enum reason reason = outcome.reason;
@@ -191,6 +191,6 @@ void offload_conclude(struct client_context *context, struct outcome outcome)
         tally_gpu(gpu);
     if (!reason)
         gpu_worked(gpu);
-    if (context_return(context, broken ? CONTEXT_FAULTY : stale ? CONTEXT_STALE : CONTEXT_SOUND))
+    if (context_return(context, broken ? CONTEXT_FAULTY : stale ? CONTEXT_STALE : CONTEXT_HEALTHY))
         gpu_faulted(gpu, reason);
 }

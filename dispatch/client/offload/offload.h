@@ -30,4 +30,4 @@ struct outcome offload_run(struct client_context *context, const struct offload_
 
 /* Gives the context back as healthy, stale or faulty, according to the outcome, and records the
  * GPU's success or fault. */
-void offload_conclude(struct client_context *context, struct outcome outcome);
+void offload_return_context(struct client_context *context, struct outcome outcome);

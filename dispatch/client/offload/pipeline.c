@@ -51,9 +51,9 @@ static enum reason answer_read(struct pipeline *pipeline)
                : REASON_NONE;
 }
 
-static enum reason news_await(struct pipeline *pipeline, uint32_t news, bool may_sleep)
+static enum reason event_wait(struct pipeline *pipeline, uint32_t event_count, bool may_sleep)
 {
-    return may_sleep ? connection_wait(pipeline->connection, &pipeline->wait, news,
+    return may_sleep ? connection_wait(pipeline->connection, &pipeline->wait, event_count,
                                        queues_are_copying(pipeline))
                      : connection_watch(pipeline->connection, &pipeline->wait);
 }
@@ -63,7 +63,7 @@ static enum reason news_await(struct pipeline *pipeline, uint32_t news, bool may
 static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
 {
     struct connection *connection = pipeline->connection;
-    uint32_t news = connection->channel->news;
+    uint32_t event_count = connection->channel->event_count;
     enum reason reason = answer_read(pipeline);
     if (!reason) {
         bool moved = queues_advance(pipeline);
@@ -73,7 +73,7 @@ static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
         else if (copy_workers_work(pipeline->workers) || moved)
             pipeline->wait.since_ns = pipeline->wait.silence.last_ns = 0;
         else
-            reason = news_await(pipeline, news, may_sleep);
+            reason = event_wait(pipeline, event_count, may_sleep);
         /* A server that has hung up may have left a more exact reason in its answer. */
         enum reason given = reason ? answer_read(pipeline) : REASON_NONE;
         reason = reason_is_fault(given) ? given : reason;
@@ -133,7 +133,7 @@ static bool abandoned_call_drain(struct pipeline *pipeline)
     struct connection *connection = pipeline->connection;
     if (!connection->abandoned)
         return true;
-    uint32_t news = connection->channel->news;
+    uint32_t event_count = connection->channel->event_count;
     if (atomic_load_explicit(&connection->channel->ended, memory_order_acquire) ==
         connection->call) {
         connection->abandoned = false;
@@ -143,7 +143,7 @@ static bool abandoned_call_drain(struct pipeline *pipeline)
     pipeline->outcome.reason =
         clock_now_ns() - pipeline->waiting_since_ns > pipeline->request.queued_ns
             ? REASON_BUSY
-            : news_await(pipeline, news, !pipeline->request.other_lanes);
+            : event_wait(pipeline, event_count, !pipeline->request.other_lanes);
     return false;
 }
 

@@ -48,7 +48,7 @@ static void series_add(int64_t bytes)
     series.end_ns = clock_now_ns();
 }
 
-void shared_copy_time(const struct strided_copy *copy)
+void shared_copy_record_time(const struct strided_copy *copy)
 {
     int64_t bytes = strided_traffic_bytes(copy);
     series_add(bytes);
@@ -96,14 +96,14 @@ static void copy_share(struct client_context *context, const struct strided_copy
 static bool copy_share_on_free_context(const struct strided_copy *copy, int64_t bytes)
 {
     struct host_state saved = host_state_save();
-    struct client_context *context = context_take();
+    struct client_context *context = context_try_acquire();
     bool has_threads =
         context && (series.context == context ||
                     cores_share(context->connection.status_page, &gpus_known()->machine) > 1);
     if (has_threads)
         copy_share(context, copy, bytes);
     if (context)
-        context_return(context, CONTEXT_SOUND);
+        context_return(context, CONTEXT_HEALTHY);
     host_state_restore(saved);
     return has_threads;
 }

@@ -13,4 +13,4 @@ enum copy_outcome {
 };
 
 enum copy_outcome shared_copy_try(const struct strided_copy *copy);
-void shared_copy_time(const struct strided_copy *copy);
+void shared_copy_record_time(const struct strided_copy *copy);

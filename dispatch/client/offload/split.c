@@ -56,7 +56,7 @@ static void lanes_drive(struct lane *lanes, int count)
                 }
             } else if (finished && lane_is_behind(lane, spent_ns, finished, finished_ns)) {
                 lane_end(lane);
-                lane->context->rest_until_ns = clock_now_ns() + BACKOFF_FACTOR * spent_ns;
+                lane->context->backoff_until_ns = clock_now_ns() + BACKOFF_FACTOR * spent_ns;
             }
             goes_on |= lane->is_running;
             moved |= !offload_is_waiting(lane->context);
@@ -94,13 +94,13 @@ struct outcome split_run(struct client_context *const *contexts, int count,
             if (!lanes[i].outcome.reason)
                 continue;
             outcome_add(&outcome, lanes[i].outcome);
-            offload_conclude(lanes[i].context, lanes[i].outcome);
+            offload_return_context(lanes[i].context, lanes[i].outcome);
             lanes[i] = lanes[--count];
         }
     }
     for (int i = 0; i < count; i++) {
         outcome_add(&outcome, lanes[i].outcome);
-        offload_conclude(lanes[i].context, lanes[i].outcome);
+        offload_return_context(lanes[i].context, lanes[i].outcome);
     }
     return outcome;
 }

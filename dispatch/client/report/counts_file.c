@@ -200,7 +200,7 @@ void counts_file_begin(bool is_child)
     is_copying = false;
 }
 
-int64_t counts_file_born_ns(void)
+int64_t counts_file_process_start_ns(void)
 {
     return process_start_ns;
 }
@@ -263,7 +263,7 @@ void counts_file_remove(void)
         unlink(file_path);
 }
 
-void counts_file_forgo(void)
+void counts_file_disable(void)
 {
     is_disabled = true;
 }

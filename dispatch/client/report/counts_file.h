@@ -14,7 +14,7 @@ enum { REPORT_PATH_BYTES = PATH_MAX + HOST_NAME_MAX + 32 };
 /* Notes when the process started. A child of fork calls it again, and gets counts of its own. */
 void counts_file_begin(bool is_child);
 /* That moment, by clock_now_ns. */
-int64_t counts_file_born_ns(void);
+int64_t counts_file_process_start_ns(void);
 
 /* Returns the process's counts. The first call makes the file. */
 struct counts *counts_file_get(void);
@@ -37,7 +37,7 @@ void counts_file_refresh(void);
 void counts_file_remove(void);
 
 /* Keeps the counts in memory only. For the blasmux command, whose own calls belong to no job. */
-void counts_file_forgo(void);
+void counts_file_disable(void);
 
 /* Whether `blasmux run` made the report directory. A process that outlives the run must not make it
  * again. */

@@ -70,7 +70,7 @@ static void dimensions_list(const struct call *call, int64_t dimensions[MAX_DIME
     int count = 0;
     enum argument arguments[ROUTINE_MAX_ARGUMENTS];
     for (int i = 0, end = routine_arguments(call->routine, call->type, arguments); i < end; i++) {
-        const int64_t *dimension = argument_size(&given, arguments[i]);
+        const int64_t *dimension = argument_dimension(&given, arguments[i]);
         if (dimension && count < MAX_DIMENSIONS)
             dimensions[count++] = *dimension;
     }

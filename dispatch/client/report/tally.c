@@ -42,7 +42,7 @@ __attribute__((constructor)) static void tally_start(void)
     pthread_atfork(NULL, NULL, tally_forked);
 }
 
-_Atomic int64_t *tally_own(enum reason reason)
+_Atomic int64_t *tally_thread_counter(enum reason reason)
 {
     static _Thread_local struct thread_counts *own;
     if (!own)

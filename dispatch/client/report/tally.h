@@ -9,7 +9,7 @@
 #include "routines/untaken.h"
 
 /* The calling thread's own counter for REASON_SMALL or REASON_DISABLED. */
-_Atomic int64_t *tally_own(enum reason reason);
+_Atomic int64_t *tally_thread_counter(enum reason reason);
 
 void tally_count(const struct call *call, enum reason reason, bool on_gpu);
 

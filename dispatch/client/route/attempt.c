@@ -40,20 +40,20 @@ static bool commit_is_allowed(void *decision)
 static enum reason context_find(struct attempt *attempt, struct client_context **context)
 {
     struct decision *decision = attempt->decision;
-    enum reason reason = context_demand(context);
+    enum reason reason = context_acquire(context);
     if (!reason) {
         reason = decision_review(decision, *context, &attempt->request);
         if (!reason && gpus_are_alike(decision->gpu, context_gpu(*context)))
             return REASON_NONE;
-        context_return(*context, CONTEXT_SOUND);
+        context_return(*context, CONTEXT_HEALTHY);
         if (reason)
             return reason;
     } else if (!decision->gpu) {
         return reason;
     }
-    reason = context_demand_on(decision->gpu, context);
+    reason = context_acquire_on(decision->gpu, context);
     if (!reason && (reason = decision_review(decision, *context, &attempt->request)))
-        context_return(*context, CONTEXT_SOUND);
+        context_return(*context, CONTEXT_HEALTHY);
     return reason;
 }
 
@@ -79,7 +79,7 @@ static struct outcome lanes_run(struct attempt *attempt, struct client_context *
     if (count > 1)
         return split_run(lanes, count, &attempt->request);
     struct outcome outcome = offload_run(lanes[0], &attempt->request);
-    offload_conclude(lanes[0], outcome);
+    offload_return_context(lanes[0], outcome);
     return outcome;
 }
 
@@ -89,7 +89,7 @@ static struct outcome server_try(struct attempt *attempt)
     struct client_context *context = NULL;
     enum reason reason = context_find(attempt, &context);
     if (!reason && !attempt->request.plan && (reason = tiles_choose(attempt, context)))
-        context_return(context, CONTEXT_SOUND);
+        context_return(context, CONTEXT_HEALTHY);
     if (reason)
         return (struct outcome){reason};
     int64_t start_ns = clock_now_ns();

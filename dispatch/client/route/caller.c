@@ -107,7 +107,7 @@ enum mode caller_prepare(void)
     enum mode mode = caller_mode();
     if (!*settings_get()->report || counters_obtain()) {
         pthread_once(&once, gates_fill);
-        caller.passed = tally_own(mode == MODE_CPU ? REASON_DISABLED : REASON_SMALL);
+        caller.passed = tally_thread_counter(mode == MODE_CPU ? REASON_DISABLED : REASON_SMALL);
         caller.counters = own_counters ? own_counters->by_mode[mode == MODE_CPU] : NULL;
         caller.gates = (const uint64_t(*)[TYPE_COUNT])gates[mode];
     }

@@ -170,10 +170,10 @@ enum reason decision_make(struct decision *d)
         return REASON_SOLVER_ERROR;
     if (d->entry.state)
         return reason;
-    struct client_context *context = d->follows_load ? context_take() : NULL;
+    struct client_context *context = d->follows_load ? context_try_acquire() : NULL;
     reason = call_decide(d, context);
     if (context)
-        context_return(context, CONTEXT_SOUND);
+        context_return(context, CONTEXT_HEALTHY);
     return reason ? decision_leave_gpu(d, reason) : REASON_NONE;
 }
 

@@ -65,7 +65,7 @@ static bool context_is_shared(const struct client_context *context)
 /* split.c keeps a lane that has held a call up out of split calls for a while. */
 static bool context_is_backing_off(const struct client_context *context)
 {
-    return clock_now_ns() < context->rest_until_ns;
+    return clock_now_ns() < context->backoff_until_ns;
 }
 
 /* Returns whether a context on this GPU is free or being opened. With `may_open` it starts to open
@@ -90,7 +90,7 @@ static uint64_t lanes_add(struct client_context **lanes, int *count, int wanted,
         if (!context)
             pending |= (uint64_t)context_is_pending(gpu, may_open) << gpu;
         else if (context_is_shared(context) || context_is_backing_off(context))
-            context_return(context, CONTEXT_SOUND);
+            context_return(context, CONTEXT_HEALTHY);
         else
             lanes[(*count)++] = context;
     }
@@ -113,6 +113,6 @@ int lanes_gather(struct client_context *lanes[MAX_LANES], const struct decision 
         pending = lanes_add(lanes, &count, wanted, pending, false);
     }
     if (lanes[0] != first)
-        context_return(first, CONTEXT_SOUND);
+        context_return(first, CONTEXT_HEALTHY);
     return count ? count : 1;
 }

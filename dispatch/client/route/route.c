@@ -16,7 +16,8 @@ static bool reason_is_worth_logging(enum reason reason)
     return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
 }
 
-void route_mention(const struct decision *decision, enum reason reason, const char *pooled_name)
+void route_log_fallback(const struct decision *decision, enum reason reason,
+                        const char *pooled_name)
 {
     _Static_assert(REASON_COUNT <= 64, "a set of reasons is one word");
     static _Atomic uint64_t logged[2]; /* by must_agree: a bit for each reason already logged */
@@ -44,7 +45,7 @@ static struct outcome call_try_gpu(struct decision *decision)
     struct outcome outcome = {decision_make(decision)};
     if (!outcome.reason)
         outcome = attempt_plain(decision);
-    route_mention(decision, outcome.reason, NULL);
+    route_log_fallback(decision, outcome.reason, NULL);
     return outcome;
 }
 

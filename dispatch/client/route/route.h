@@ -31,4 +31,5 @@ void route_close(struct routed_call *routed);
 /* Logs that a call meant for the GPU fell back to the CPU, once for each reason and log level. It
  * is a warning if the result's bits may differ from an equal call's. `pooled_name` is the name of a
  * pooled call's routine, and NULL for a plain call. */
-void route_mention(const struct decision *decision, enum reason reason, const char *pooled_name);
+void route_log_fallback(const struct decision *decision, enum reason reason,
+                        const char *pooled_name);

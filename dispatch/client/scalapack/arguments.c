@@ -71,7 +71,7 @@ enum reason arguments_parse(struct scalapack_arguments *arguments, struct call *
     }
     fortran_transposes_normalise(call);
     bool prepared = !row->prepare || row->prepare(call);
-    call_complete_sizes(call);
+    call_complete_dimensions(call);
     if (is_query)
         return REASON_TRIVIAL;
     if (min64(min64(call->m, call->n), call->k) < 0 || !prepared)

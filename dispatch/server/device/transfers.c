@@ -71,7 +71,7 @@ static int stream_await(int stream)
     for (int64_t start_ns = clock_now_ns(); !error && device->marked(stream) != mark;) {
         int64_t waited_ns = clock_now_ns() - start_ns;
         if (waited_ns < SPIN_NS)
-            spin_politely(waited_ns);
+            spin_or_yield(waited_ns);
         else
             clock_nap(10 * MICROSECOND);
     }

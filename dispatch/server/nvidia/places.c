@@ -43,7 +43,7 @@ static char *path_shorten(char *path, int count)
     return path;
 }
 
-void places_anchor(void)
+void places_init(void)
 {
     if (realpath("/proc/self/exe", prefix))
         path_shorten(prefix, 2);

@@ -13,7 +13,7 @@ struct cuda_place {
 };
 
 /* Records blasmux's prefix and the working directory. Call it before any chdir. */
-void places_anchor(void);
+void places_init(void);
 
 /* The folder above the one that holds blasmuxd. */
 const char *places_prefix(void);

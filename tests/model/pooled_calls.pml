@@ -90,7 +90,7 @@ inline offload()
 /* While the pool is GATHERING, the sleep has a timeout. */
 inline pool_wait()
 {
-#ifdef NO_PATIENCE
+#ifdef NO_TIMEOUT
     stage[offered] == DONE;
 #else
     stage[offered] != WORKING;
@@ -124,7 +124,7 @@ active [RANKS] proctype rank()
         allreduce_max(OUTCOME);
         if :: word == DECLINED -> goto declined :: word == AGAIN -> goto again :: else fi;
         atomic { assert(PART(_pid) == RESULT(INPUT(call))); commits++ }
-#ifndef NO_LAST_MEETING
+#ifndef NO_LAST_BARRIER
         allreduce_max(LAST);
 #endif
         goto over;
