@@ -46,13 +46,6 @@ char *text_lower(char *text)
     return text;
 }
 
-uint64_t text_hash(uint64_t hash, const char *text)
-{
-    for (; text && *text; text++)
-        hash = hash * 1000003 + (unsigned char)*text;
-    return hash;
-}
-
 int parse_choice(const char *text, const char *choices)
 {
     for (int position = 0;; position++) {

@@ -13,9 +13,6 @@ char *text_trim(char *text);
 /* Lowers ASCII letters, in place. */
 char *text_lower(char *text);
 
-/* Adds a text, which may be NULL, to a hash. */
-uint64_t text_hash(uint64_t hash, const char *text);
-
 /* The position of a word in a list such as "auto|cpu|gpu", or -1. */
 int parse_choice(const char *text, const char *choices);
 

@@ -4,16 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/sizes.h"
 #include "cpu/scope.h"
 #include "routines/names.h"
-
-static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
-    return hash;
-}
 
 /* Hashes the base address, path and segments of the object and of each dependency. The address
  * alone would not do: after a dlclose, another library may be loaded there, or the same one with
@@ -26,14 +20,14 @@ static uint64_t identity_of(const struct process *process, int object)
     static struct closure closure;
     if (known[object].version == process->version)
         return known[object].identity;
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = HASH_START;
     closure_build(process, object, &closure);
     for (int i = 0; i < closure.count; i++) {
         const struct object *member = &process->objects[closure.members[i]].object;
-        hash = hash_add(hash, &member->base, sizeof member->base);
-        hash = hash_add(hash, member->path, strlen(member->path));
-        hash = hash_add(hash, member->segments,
-                        (size_t)member->segment_count * sizeof *member->segments);
+        hash = hash_bytes(hash, &member->base, sizeof member->base);
+        hash = hash_text(hash, member->path);
+        hash = hash_bytes(hash, member->segments,
+                          (size_t)member->segment_count * sizeof *member->segments);
     }
     known[object].version = process->version;
     return known[object].identity = hash;

@@ -18,7 +18,7 @@
 #include "routines/operands.h"
 
 /* Part of the server's address, so that two versions never meet. */
-enum { WIRE_VERSION = 8 };
+enum { WIRE_VERSION = 9 };
 
 enum queue { QUEUE_UPLOAD, QUEUE_RUN, QUEUE_DOWNLOAD, QUEUE_COUNT };
 

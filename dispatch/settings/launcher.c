@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/hash.h"
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "settings/environment.h"
@@ -113,7 +114,7 @@ struct launcher launcher_read(char *const *environment)
                                                 "PALS_RANKID", "FLUX_TASK_RANK") != AUTO;
     for (int i = 0; i < LENGTH(launch_variables); i++)
         job.identity =
-            text_hash(job.identity, environment_entry(environment, "", launch_variables[i]));
+            hash_text(job.identity, environment_entry(environment, "", launch_variables[i]));
     return job;
 }
 
@@ -134,7 +135,7 @@ void launcher_identify(struct launcher *job)
     size_t bytes = 0;
     for (bool is_address = false; getdelim(&word, &bytes, '\0', words) > 0;) {
         if (is_address)
-            job->identity = text_hash(job->identity, word);
+            job->identity = hash_text(job->identity, word);
         is_address = strcmp(word, "--control-port") == 0;
     }
     free(word);

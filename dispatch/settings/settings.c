@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/parse.h"
 #include "base/sizes.h"
 #include "settings/environment.h"
@@ -157,10 +158,10 @@ uint32_t settings_hash_for_server(const struct settings *settings)
         SETTING_STREAMS,   SETTING_GPU_MEMORY, SETTING_PINNED_MEMORY,
         SETTING_IDLE_EXIT, SETTING_TIMEOUT,    SETTING_LOG,
         SETTING_SIM};
-    uint64_t hash = 0;
+    uint64_t hash = HASH_START;
     for (int i = 0; i < LENGTH(taken); i++)
-        hash = text_hash(hash, settings->origin[taken[i]]);
-    return (uint32_t)hash;
+        hash = hash_text(hash, settings->origin[taken[i]]);
+    return (uint32_t)hash_fold(hash);
 }
 
 static struct settings in_force;

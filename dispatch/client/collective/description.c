@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/sizes.h"
 
 const struct distributed *collective_array(const struct collective *collective,
@@ -38,14 +39,15 @@ int32_t collective_hash(const struct collective *collective)
     const int64_t dimensions[] = {call->routine, call->op, call->type, call->m,
                                   call->n,       call->k,  call->first};
     const struct scalar scalars[] = {call->alpha, call->beta, {call->low, call->high}};
-    int32_t hash = grid_hash(grid_hash(1, dimensions, sizeof dimensions), scalars, sizeof scalars);
-    hash = grid_hash(hash, call->flags, sizeof call->flags);
-    hash = grid_hash(hash, &collective->speed, sizeof collective->speed);
+    uint64_t hash =
+        hash_bytes(hash_bytes(HASH_START, dimensions, sizeof dimensions), scalars, sizeof scalars);
+    hash = hash_bytes(hash, call->flags, sizeof call->flags);
+    hash = hash_bytes(hash, &collective->speed, sizeof collective->speed);
     for (enum operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const struct distributed *array = collective_array(collective, operand);
         if (array)
             hash =
-                grid_hash(hash, (struct axis[]){array->rows, array->cols}, 2 * sizeof array->rows);
+                hash_bytes(hash, (struct axis[]){array->rows, array->cols}, 2 * sizeof array->rows);
     }
-    return hash;
+    return hash_fold(hash);
 }

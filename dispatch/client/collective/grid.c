@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/sizes.h"
 #include "settings/settings.h"
 
@@ -43,14 +44,6 @@ void grid_receive(const struct grid *grid, struct position from, void *data, int
     grid->transport->receive(grid, from, data, (int32_t)(bytes / (int64_t)sizeof(int32_t)));
 }
 
-int32_t grid_hash(int32_t hash, const void *data, size_t bytes)
-{
-    uint32_t state = (uint32_t)hash; /* FNV-1a */
-    for (size_t i = 0; i < bytes; i++)
-        state = (state ^ ((const unsigned char *)data)[i]) * UINT32_C(16777619);
-    return (int32_t)(state & INT32_MAX);
-}
-
 /* Hashes the boot id with the pid and network namespaces, because a pool is found by its leader's
  * pid, and a server by an abstract socket. */
 static int32_t node_identify(void)
@@ -59,14 +52,13 @@ static int32_t node_identify(void)
     char boot[64] = "";
     if (file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot) || !*boot)
         gethostname(boot, sizeof boot);
-    int32_t hash = grid_hash(1, boot, sizeof boot);
+    uint64_t hash = hash_bytes(HASH_START, boot, sizeof boot);
     for (int i = 0; i < LENGTH(namespaces); i++) {
         struct stat file;
         if (stat(namespaces[i], &file) == 0)
-            hash = grid_hash(hash, &file.st_ino, sizeof file.st_ino);
+            hash = hash_bytes(hash, &file.st_ino, sizeof file.st_ino);
     }
-    const char *simulated = settings_get()->sim.machine;
-    return grid_hash(hash, simulated, strlen(simulated));
+    return hash_fold(hash_text(hash, settings_get()->sim.machine));
 }
 
 int32_t grid_node_id(void)

@@ -76,8 +76,5 @@ void grid_close_private(const struct grid *grid);
 void grid_send(const struct grid *grid, struct position to, void *data, int64_t bytes);
 void grid_receive(const struct grid *grid, struct position from, void *data, int64_t bytes);
 
-/* Continues `hash` over further bytes. The result is not negative. */
-int32_t grid_hash(int32_t hash, const void *data, size_t bytes);
-
 /* A non-negative id that is equal for processes that can share a pool and a server. */
 int32_t grid_node_id(void);

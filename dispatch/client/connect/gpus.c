@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
-#include "base/parse.h"
 #include "client/connect/launch.h"
 #include "client/host/own_cuda.h"
 #include "protocol/message.h"
@@ -88,7 +88,7 @@ static void avoided_update(void)
 static uint64_t devices_hash(char *const *environment)
 {
     const char *visible = environment_value(environment, "CUDA_VISIBLE_DEVICES");
-    return text_hash(visible != NULL, visible);
+    return hash_text(visible != NULL, visible);
 }
 
 /* Runs `blasmuxd --survey` and reads its answer into `survey`. Returns 0 or -errno. */

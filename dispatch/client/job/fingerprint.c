@@ -1,4 +1,5 @@
-/* Mixes one word at a time, with the finaliser of SplitMix64. */
+/* Mixes one word at a time, with the finaliser of SplitMix64. That is faster than base/hash.h on
+ * matrix elements, and spreads each of their bits over the whole hash. */
 #include "client/job/fingerprint.h"
 
 #include <string.h>

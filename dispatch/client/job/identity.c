@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/parse.h"
+#include "base/hash.h"
 #include "base/sizes.h"
 #include "client/host/memory.h"
 #include "settings/settings.h"
@@ -19,9 +19,9 @@ static void identity_find(void)
 {
     static struct settings now;
     settings_parse(&now, environ, true);
-    node_hash = text_hash(0, now.sim.machine);
+    node_hash = hash_text(0, now.sim.machine);
     if (*now.job_name) {
-        identity = (struct job_identity){IDENTITY_NAMED, text_hash(node_hash, now.job_name)};
+        identity = (struct job_identity){IDENTITY_NAMED, hash_text(node_hash, now.job_name)};
     } else if (now.job.ranks > 1) {
         launcher_identify(&now.job);
         identity = (struct job_identity){IDENTITY_LAUNCHED, now.job.identity ^ node_hash};
@@ -43,7 +43,7 @@ struct job_identity job_identify(void)
 uint64_t job_id_of(const char *name)
 {
     job_identify();
-    return text_hash(node_hash, name);
+    return hash_text(node_hash, name);
 }
 
 static bool mapping_is_mpi(uintptr_t start, uintptr_t end, const char *path)

@@ -10,15 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/log.h"
-#include "base/parse.h"
 #include "client/job/segment.h"
 #include "client/job/shared.h"
 #include "protocol/wire.h"
 #include "settings/settings.h"
-
-/* Hashed into the segment's id. Any text would do, but builds of one WIRE_VERSION must agree. */
-#define REGISTRY_SALT "roll"
 
 enum registry_state { REGISTRY_UNDECIDED, REGISTRY_COMPLETE, REGISTRY_INCOMPLETE };
 
@@ -50,7 +47,7 @@ static void rank_register(void)
         return;
     launcher_identify(&launcher);
     registered_pid = getpid();
-    registry = segment_attach(text_hash(launcher.identity + WIRE_VERSION, REGISTRY_SALT),
+    registry = segment_attach(hash_text(launcher.identity + WIRE_VERSION, "rank registry"),
                               sizeof *registry);
     if (registry)
         registry->registrations[launcher.rank]++;

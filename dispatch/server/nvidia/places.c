@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/parse.h"
+#include "base/hash.h"
 #include "base/search_path.h"
 #include "base/sizes.h"
 #include "settings/environment.h"
@@ -81,9 +81,9 @@ static bool path_make(char path[PATH_MAX], const char *root, const char *rest)
 static bool place_visit(struct place_walk *walk, struct cuda_place *place, const char *kind,
                         const char *path, const char *source)
 {
-    uint64_t hash = text_hash(text_hash(1, kind), path);
+    uint64_t hash = hash_text(hash_text(HASH_START, kind), path);
     for (size_t i = 0; i < place->folders.matches.gl_pathc; i++)
-        hash = text_hash(hash, place->folders.matches.gl_pathv[i]);
+        hash = hash_text(hash, place->folders.matches.gl_pathv[i]);
     bool is_new = true;
     for (int i = 0; i < walk->seen_count; i++)
         is_new &= walk->seen[i] != hash;

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "protocol/message.h"
 #include "server/topology/job_cores.h"
@@ -25,33 +26,26 @@
  * that starts next would wait for that shutdown and then for a second start. */
 #define DRIVER_KEPT_NS SECOND
 
-static uint64_t hash_add(uint64_t hash, const void *data, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 /* A hash of all that a survey depends on: the cores, the variables, the cgroup (which limits
  * devices), the mount namespace (which decides /dev) and the scope. */
 static uint64_t survey_inputs_hash(void)
 {
     static const char *const prefixes[] = {"BLASMUX_", "CUDA_", "NVIDIA_", "HWLOC_", "LD_"};
-    uint64_t hash = hash_add(1, job_cores(), sizeof(cpu_set_t));
+    uint64_t hash = hash_bytes(HASH_START, job_cores(), sizeof(cpu_set_t));
     /* The variables' hashes are summed, since shells and launchers reorder them. */
     for (char **entry = environ; *entry; entry++)
         for (int i = 0; i < LENGTH(prefixes); i++)
             if (strncmp(*entry, prefixes[i], strlen(prefixes[i])) == 0)
-                hash += hash_add(1, *entry, strlen(*entry));
+                hash += hash_text(HASH_START, *entry);
     FILE *cgroups = fopen("/proc/self/cgroup", "re");
     for (char line[256]; cgroups && fgets(line, sizeof line, cgroups);)
-        hash = hash_add(hash, line, strlen(line));
+        hash = hash_text(hash, line);
     if (cgroups)
         fclose(cgroups);
     struct stat mounts = {0};
     stat("/proc/self/ns/mnt", &mounts);
-    hash = hash_add(hash, &mounts.st_ino, sizeof mounts.st_ino);
-    return hash_add(hash, settings_get()->scope, strlen(settings_get()->scope));
+    hash = hash_bytes(hash, &mounts.st_ino, sizeof mounts.st_ino);
+    return hash_text(hash, settings_get()->scope);
 }
 
 static void followers_answer(int listener, const struct survey *survey)
