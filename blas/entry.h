@@ -8,6 +8,7 @@
 
 #include "blas/bind/layout.h"
 #include "cpu/abi.h"
+#include "routines/fortran.h"
 #include "routines/names.h"
 #include "routines/untaken.h"
 
@@ -128,43 +129,12 @@ void binding_trampoline(void);
     ENTRY(wheel, __VA_ARGS__, .abi = ABI_WHEEL)      \
     ENTRY(wide_wheel, __VA_ARGS__, .abi = ABI_WHEEL64)
 
-/* Reads alpha or beta. `is_real` is for a real scalar of a complex routine, as in herk. */
-static inline struct scalar scalar_read(const void *address, enum type type, bool is_real)
-{
-    size_t parts = type_is_complex(type) && !is_real ? 2 : 1;
-    float singles[2] = {0};
-    double doubles[2] = {0};
-    if (!type_is_single(type)) {
-        memcpy(doubles, address, parts * sizeof *doubles);
-        return (struct scalar){doubles[0], doubles[1]};
-    }
-    memcpy(singles, address, parts * sizeof *singles);
-    return (struct scalar){singles[0], singles[1]};
-}
-
-static inline int64_t integer_read(const void *address, bool wide)
-{
-    int32_t narrow = 0;
-    int64_t whole = 0;
-    if (wide)
-        memcpy(&whole, address, sizeof whole);
-    else
-        memcpy(&narrow, address, sizeof narrow);
-    return wide ? whole : narrow;
-}
-
 /* The integer argument at index `place`. Fortran passes it by address, and CBLAS by value. */
 static inline int64_t frame_integer(const struct binding *binding, const struct frame *frame,
                                     int place)
 {
     void *const *word = frame_word(frame, place);
-    return integer_read(binding->entry->convention == FORTRAN ? *word : word, binding->wide);
-}
-
-/* A Fortran flag as an upper-case letter. */
-static inline char letter_of(const char *flag)
-{
-    return (char)(*flag >= 'a' && *flag <= 'z' ? *flag - 'a' + 'A' : *flag);
+    return fortran_integer(binding->entry->convention == FORTRAN ? *word : word, binding->wide);
 }
 
 /* m * n * k. The product overflows only for matrices that no machine can hold. */
