@@ -198,7 +198,7 @@ static cpu_function lapack_enter(const struct binding *binding, const struct fra
      * flag. */
     bool was_in_eigenproblem = caller.is_in_eigenproblem;
     caller.is_in_eigenproblem |= call_operation(&routed.call)->fixed_route && routed.declined_ns;
-    input_is_suspect = reason_suspects_input(routed.reason);
+    input_is_suspect = reason_rows[routed.reason].suspects_input;
     fortran_call(binding->target, (const void *const *)given, entry->count);
     input_is_suspect = false;
     caller.is_in_eigenproblem = was_in_eigenproblem;

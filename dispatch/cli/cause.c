@@ -68,7 +68,7 @@ static struct cause slower_cause(const struct decision *decision)
         snprintf(text, sizeof text,
                  "the GPU is not expected to take under %.0f%% of the CPU's time",
                  100 * ROUTER_MARGIN);
-    return cause_make(comparison_text(decision, text), reason_texts[REASON_SLOWER].remedy);
+    return cause_make(comparison_text(decision, text), reason_rows[REASON_SLOWER].remedy);
 }
 
 static struct cause gpu_cause(const struct decision *decision)
@@ -134,5 +134,5 @@ struct cause cause_find(const struct decision *decision, enum reason reason,
     if (reason == REASON_NO_SERVER && !settings->autostart)
         return cause_make(text_make("no server runs, and BLASMUX_AUTOSTART is off"),
                           "start blasmuxd");
-    return cause_make(text_make("%s", reason_texts[reason].meaning), reason_texts[reason].remedy);
+    return cause_make(text_make("%s", reason_rows[reason].meaning), reason_rows[reason].remedy);
 }

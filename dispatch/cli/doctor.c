@@ -145,7 +145,7 @@ static void gemm_check(struct findings *findings, bool has_gpu, bool has_cublas)
     bool on_gpu = has_gpu && route(&routed, ABI_LP64, REASON_NONE);
     if (!on_gpu)
         cpu_run(ABI_LP64, &routed.call);
-    const struct reason_text *why = &reason_texts[routed.reason];
+    const struct reason_row *why = &reason_rows[routed.reason];
     bool unexplained = routed.reason == REASON_NO_DEVICE || routed.reason == REASON_DEVICE_ERROR ||
                        routed.reason == REASON_SERVER_DIED;
     if (!sample_is_right(&routed.call))

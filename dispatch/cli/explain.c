@@ -111,7 +111,7 @@ static void explanation_print(const struct estimate *e, enum reason reason, stru
             printf("%-24s %10s\n", lines[i].label,
                    format_duration((int64_t)(lines[i].ns < 1e18 ? lines[i].ns : 1e18), text));
     }
-    const struct reason_text *why = &reason_texts[reason];
+    const struct reason_row *why = &reason_rows[reason];
     if (json) {
         printf("\"cpu_threads\": %d, \"copy_threads\": %d, \"route\": \"%s\", \"reason\": \"%s\", "
                "\"gpu\": ",

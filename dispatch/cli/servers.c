@@ -111,10 +111,10 @@ bool server_ask(struct found_server *server)
 
 const char *server_state(const struct found_server *server)
 {
-    int64_t state = clamp64(server->status.state, 0, REASON_COUNT - 1);
+    enum reason state = reason_from_server(server->status.state);
     return state == REASON_NONE      ? "serving"
            : state == REASON_TIMEOUT ? "silent"
-                                     : reason_texts[state].name;
+                                     : reason_rows[state].name;
 }
 
 int server_stop(const struct found_server *server)

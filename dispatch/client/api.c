@@ -27,14 +27,14 @@ static int64_t counter_read(const char *name)
     if (name && (strcmp(name, "gpu_calls") == 0 || strcmp(name, "cpu_calls") == 0))
         return tally_calls(*name == 'g');
     for (enum reason reason = REASON_NONE + 1; name && reason < REASON_COUNT; reason++)
-        if (strcmp(name, reason_texts[reason].name) == 0)
+        if (strcmp(name, reason_rows[reason].name) == 0)
             return tally_reason(reason);
     return -1;
 }
 
 static const char *last_route_read(void)
 {
-    return caller.last_route == AUTO ? "" : reason_texts[caller.last_route].name;
+    return caller.last_route == AUTO ? "" : reason_rows[caller.last_route].name;
 }
 
 static enum blasmux_mode mode_set(enum blasmux_mode mode)

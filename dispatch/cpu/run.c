@@ -45,8 +45,9 @@ static struct cpu_routine target_find(struct provider *provider, enum routine ro
 static union fortran_value value_of_integer(int64_t integer, bool wide)
 {
     if (!wide && integer > INT32_MAX) {
-        log_write(LOG_ERROR, "a size above 2^31 needs a CPU library with 64-bit integers: name one "
-                             "in BLASMUX_CPU_BLAS");
+        log_write(LOG_ERROR,
+                  "a dimension above 2^31 needs a CPU library with 64-bit integers: name one "
+                  "in BLASMUX_CPU_BLAS");
         _exit(127);
     }
     return (union fortran_value){.integer = integer};

@@ -1,7 +1,9 @@
-/* Why a call ran on the CPU. The names appear in reports and in the C API, and so are fixed. */
+/* Why a call ran on the CPU. The names appear in reports and in the C API, and so are fixed.
+ * Apart from REASON_NONE being 0, the order of the enum means nothing: ask a reason's row. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum reason {
     REASON_NONE, /* the device did it */
@@ -27,7 +29,6 @@ enum reason {
     REASON_NODES,
     REASON_UNCONFIRMED,
     REASON_POOL,
-    /* From here on, faults. */
     REASON_NO_SERVER,
     REASON_SERVER_DIED,
     REASON_TIMEOUT,
@@ -39,37 +40,43 @@ enum reason {
     REASON_COUNT
 };
 
-struct reason_text {
+struct reason_row {
     const char *name;
     const char *meaning;
     const char *remedy; /* empty if there is none */
+
+    /* The server or the GPU failed, or ran out of something. */
+    bool is_fault;
+    /* The call's arguments decide it, so every equal call on such a GPU meets it too. */
+    bool is_inherent;
+    /* There was no GPU that the call could have used, so one might have saved its time. */
+    bool lacks_gpu;
+    /* The server can no longer be trusted with a call. */
+    bool loses_server;
+    /* The call's input may be what made the device fail. The CPU library's nested LAPACK calls
+     * would fail in the same way, so they are kept from the device. */
+    bool suspects_input;
+    /* If ranks decline a pooled call for different reasons, all report the one with the highest
+     * precedence. It is 0 for a reason that no rank gives by itself. */
+    int precedence;
 };
 
-extern const struct reason_text reason_texts[REASON_COUNT];
+extern const struct reason_row reason_rows[REASON_COUNT];
 
-/* Whether the call's input may be what made the device fail. The LAPACK calls that the CPU library
- * makes of its parts would fail in the same way, so they are kept from the device. */
-static inline bool reason_suspects_input(enum reason reason)
+/* A reason that a server has sent. A value that is no reason shows that the server is broken. */
+static inline enum reason reason_from_server(int64_t value)
 {
-    return reason == REASON_INACCURATE || reason == REASON_DEVICE_ERROR ||
-           reason == REASON_SOLVER_ERROR;
+    return value >= 0 && value < REASON_COUNT ? (enum reason)value : REASON_DEVICE_ERROR;
 }
 
-/* Whether the call's arguments decide it, so that every equal call on such a GPU meets it too. */
-static inline bool reason_is_inherent(enum reason reason)
+/* Encodes a reason for an all-reduce with MPI_MAX, so that the highest precedence wins. REASON_NONE
+ * is 0, and so loses to any other. */
+static inline int32_t reason_encode(enum reason reason)
 {
-    return reason == REASON_TOO_LARGE || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE ||
-           reason == REASON_INACCURATE || reason == REASON_UNSUPPORTED || reason == REASON_INVALID;
+    return reason_rows[reason].precedence * REASON_COUNT + (int32_t)reason;
 }
 
-/* Whether the server can no longer be trusted with a call. */
-static inline bool reason_loses_server(enum reason reason)
+static inline enum reason reason_decode(int32_t code)
 {
-    return reason == REASON_SERVER_DIED || reason == REASON_TIMEOUT ||
-           reason == REASON_DEVICE_ERROR;
-}
-
-static inline bool reason_is_fault(enum reason reason)
-{
-    return reason >= REASON_NO_SERVER;
+    return (enum reason)(code % REASON_COUNT);
 }

@@ -74,7 +74,7 @@ static bool arguments_are_equal(const struct shared_solve *solve, const struct c
 /* False if the solve has failed by an accident of the device, which an equal call need not meet. */
 static bool solve_is_conclusive(const struct shared_solve *solve)
 {
-    return !solve->reason || reason_is_inherent(solve->reason);
+    return !solve->reason || reason_rows[solve->reason].is_inherent;
 }
 
 /* The oldest solve that may equal the call, and that the client has not yet been compared with, or

@@ -155,7 +155,7 @@ static struct launched_step stream_complete(int stream)
         step.outcome = result.reason;
         if (server.wants_to_unpin)
             server_wake_listener();
-        if (reason_is_fault(step.outcome))
+        if (reason_rows[step.outcome].is_fault)
             device_check();
         server.status_page->solving[stream - STREAM_SOLVER] = 0;
     } else if (timed && step.outcome == REASON_NONE) {

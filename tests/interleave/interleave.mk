@@ -24,5 +24,5 @@ $(WATCHED)/bin/blasmuxd: $(call watched,$(SERVER)) $(CORE)
 $(WATCHED)/interleave: $(call objects,tests/interleave/main.c tests/interleave/rival.c tests/programs/lone_grid.c) $(PROBLEMS) $(WATCHED)/lib/libblasmux.so.0
 	$(call making,LD) $(LINK) -Wl,-rpath,'$$ORIGIN/lib' $^ -lm -ldl -o $@
 
-$(WATCHED)/timers: $(call objects,tests/interleave/timers.c) $(call objects,watched/dispatch/client/report/timer.c)
+$(WATCHED)/timers: $(call objects,tests/interleave/timers.c dispatch/protocol/reason.c) $(call objects,watched/dispatch/client/report/timer.c)
 	$(call making,LD) $(LINK) -Wl,--wrap=clock_gettime $^ -o $@

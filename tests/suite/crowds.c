@@ -147,7 +147,7 @@ Test(crowds, a_thread_that_never_takes_its_turn_is_passed)
     cr_assert_eq(pthread_create(&holder, NULL, call_make, &large), 0);
     EVENTUALLY(server_number("flops") > 1e6);
     cr_assert_eq(pthread_create(&held, NULL, call_make, &tiny), 0);
-    EVENTUALLY(strstr(shell("cat log"), reason_texts[REASON_LIMIT].meaning));
+    EVENTUALLY(strstr(shell("cat log"), reason_rows[REASON_LIMIT].meaning));
     usleep(100000);
     pthread_kill(held, SIGUSR1);
     expect_route(spec_run(tiny), "gpu");

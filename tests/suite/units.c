@@ -1,7 +1,8 @@
-/* The parts that are pure functions: settings and the copy loops. */
+/* The parts that are pure functions: settings, reasons and the copy loops. */
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "client/copy/column.h"
+#include "protocol/reason.h"
 #include "settings/settings.h"
 #include "tests/support/fixture.h"
 
@@ -75,5 +76,16 @@ Test(units, every_width_of_vector_gives_the_same_bits)
                 columns_stream(&columns);
         }
         cr_assert_arr_eq(to[0], to[1], BYTES);
+    }
+}
+
+Test(units, the_largest_code_is_the_reason_of_highest_precedence)
+{
+    for (enum reason one = 0; one < REASON_COUNT; one++) {
+        cr_assert_eq(reason_decode(reason_encode(one)), one);
+        cr_assert_eq(reason_encode(one) > 0, one != REASON_NONE);
+        for (enum reason other = 0; other < REASON_COUNT; other++)
+            if (reason_rows[one].precedence > reason_rows[other].precedence)
+                cr_assert_gt(reason_encode(one), reason_encode(other));
     }
 }

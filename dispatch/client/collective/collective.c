@@ -29,7 +29,7 @@ bool collective_is_small(const struct call *call)
 static bool reason_is_final(const struct call *call, enum reason reason)
 {
     return reason == REASON_SLOWER || reason == REASON_SINGULAR || reason == REASON_NOT_FINITE ||
-           (call_is_whole(call) && reason_suspects_input(reason));
+           (call_is_whole(call) && reason_rows[reason].suspects_input);
 }
 
 /* Forwards a declined call to the program's library, with `declined` set for its nested calls. */

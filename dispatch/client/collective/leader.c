@@ -122,7 +122,7 @@ void leader_decline(struct leader *leader, const struct collective *collective, 
     /* The vote may have declined the call before leader_decide ran. */
     if (!leader->decision.call)
         leader->decision = (struct decision){&collective->call, .pooled = &leader->costs};
-    if (!reason_is_inherent(reason))
+    if (!reason_rows[reason].is_inherent)
         decision_leave_gpu(&leader->decision, reason);
     char name[ROUTINE_NAME_BYTES];
     collective->front_end->name(collective, name);

@@ -66,12 +66,12 @@ static int64_t operands_arrange(struct call *call, bool shares_input, struct poo
     return offset;
 }
 
-/* Returns the largest of the ranks' reasons, so REASON_NONE only if no rank has one. */
+/* Returns the ranks' reason of highest precedence, and REASON_NONE only if no rank has one. */
 static enum reason reason_allreduce(const struct round *round, enum reason own)
 {
-    int32_t reason = (int32_t)own;
-    grid_allreduce_max(&round->collective->grid, &reason, sizeof reason);
-    return (enum reason)reason;
+    int32_t code = reason_encode(own);
+    grid_allreduce_max(&round->collective->grid, &code, sizeof code);
+    return reason_decode(code);
 }
 
 /* Maps the pool, allocates the message buffer and checks this rank's workspaces. Returns a reason

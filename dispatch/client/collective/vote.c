@@ -1,5 +1,5 @@
-/* The vote is one all-reduce with MPI_MAX. So if ranks decline for different reasons, all get the
- * reason that comes last in enum reason. */
+/* The vote is one all-reduce with MPI_MAX. If ranks decline for different reasons, all get the one
+ * with the highest precedence in reason_rows. */
 #include "client/collective/vote.h"
 
 #include "client/collective/entry.h"
@@ -14,7 +14,7 @@ struct agreement {
 
 /* One rank's contribution to the all-reduce. */
 struct ballot {
-    int32_t reason;
+    int32_t reason; /* from reason_encode */
     int32_t inputs_differ;
     struct agreement node, arguments;
 };
@@ -62,11 +62,11 @@ struct vote vote_allreduce(const struct collective *collective, enum reason loca
     enum reason reason =
         collective_is_valid_here(collective) ? collective->local_reason : REASON_INVALID;
     reason = reason ? reason : settings_check(&collective->call, pool_bytes);
-    struct ballot ballot = {(int32_t)(reason ? reason : local_reason),
+    struct ballot ballot = {reason_encode(reason ? reason : local_reason),
                             !collective_shares_input(collective), agreement_on(grid_node_id()),
                             agreement_on(collective_hash(collective))};
     grid_allreduce_max(&collective->grid, &ballot, sizeof ballot);
-    struct vote vote = {(enum reason)ballot.reason, !agreement_holds(ballot.node),
+    struct vote vote = {reason_decode(ballot.reason), !agreement_holds(ballot.node),
                         !ballot.inputs_differ};
     if (!agreement_holds(ballot.arguments))
         vote.reason = REASON_INVALID;

@@ -114,7 +114,7 @@ static enum reason connection_open_among(struct connection *connection, uint64_t
     while (retry_is_worthwhile(&retry, reason))
         reason = connection_try(connection, &retry, UINT64_C(1) << connection->gpu, claims);
     log_write(LOG_INFO, "%s: %s", gpus_known()->gpus[connection->gpu].uuid,
-              reason ? reason_texts[reason].meaning : "connected");
+              reason ? reason_rows[reason].meaning : "connected");
     if (reason)
         gpu_failed(connection->gpu, reason);
     return reason;

@@ -176,7 +176,7 @@ enum reason retry_greet(struct connect_retry *retry, const struct kept_fd *socke
         return error == -ETIMEDOUT ? REASON_TIMEOUT : REASON_SERVER_DIED;
     if (welcome->reason == REASON_NONE)
         return REASON_NONE;
-    enum reason refusal = (enum reason)clamp64(welcome->reason, REASON_NO_DEVICE, REASON_COUNT - 1);
+    enum reason refusal = reason_from_server(welcome->reason);
     /* Under a low resource limit the driver cannot load, which looks like a missing or broken
      * GPU. */
     bool is_short = refusal == REASON_NO_DEVICE || refusal == REASON_DEVICE_ERROR ||
@@ -191,7 +191,7 @@ bool retry_is_worthwhile(struct connect_retry *retry, enum reason reason)
     retry->has_launched = retry->server_is_unfit = false;
     if (moves) {
         log_write(LOG_INFO, "%s: its server is passed over: %s", retry->gpu->uuid,
-                  reason_texts[reason].meaning);
+                  reason_rows[reason].meaning);
         retry->place = (retry->place + 1) % SERVER_PLACES;
         retry->skipped_servers++;
     }

@@ -182,7 +182,7 @@ void offload_return_context(struct client_context *context, struct outcome outco
     enum reason reason = outcome.reason;
     /* A server that was gone before it granted the call has usually just exited when idle. */
     bool missed = reason == REASON_SERVER_DIED && !outcome.granted;
-    bool broken = reason_loses_server(reason) && !missed;
+    bool broken = reason_rows[reason].loses_server && !missed;
     /* If the CPU library takes the call over, it may need the address space that staging
      * occupies. */
     bool in_the_way = !outcome.committed && outcome.granted && host_address_space_is_tight();

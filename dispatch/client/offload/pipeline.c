@@ -22,8 +22,7 @@ static enum reason answer_read(struct pipeline *pipeline)
     uint64_t answer =
         atomic_load_explicit(&pipeline->connection->channel->answer, memory_order_acquire);
     bool answered = answer >> 32 == pipeline->connection->call;
-    enum reason reason =
-        answered ? (enum reason)min64((uint32_t)answer, REASON_COUNT - 1) : REASON_BUSY;
+    enum reason reason = answered ? reason_from_server((uint32_t)answer) : REASON_BUSY;
     if (reason != REASON_BUSY) {
         pipeline->outcome.granted |= reason != REASON_NO_MEMORY && reason != REASON_SERVER_DIED;
         pipeline->waiting_since_ns = 0;
@@ -76,7 +75,7 @@ static void pipeline_poll(struct pipeline *pipeline, bool may_sleep)
             reason = event_wait(pipeline, event_count, may_sleep);
         /* A server that has hung up may have left a more exact reason in its answer. */
         enum reason given = reason ? answer_read(pipeline) : REASON_NONE;
-        reason = reason_is_fault(given) ? given : reason;
+        reason = reason_rows[given].is_fault ? given : reason;
     }
     pipeline->outcome.reason = reason;
     pipeline->sink.stopped = reason != REASON_NONE;

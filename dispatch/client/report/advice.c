@@ -25,7 +25,7 @@ static bool gpu_was_unusable(const struct summary *summary)
 {
     bool is_unusable = false;
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
-        is_unusable |= summary_reason_lacks_gpu(reason) && reason != REASON_STARTING &&
+        is_unusable |= reason_rows[reason].lacks_gpu && reason != REASON_STARTING &&
                        reason != REASON_DISABLED && summary_reason_calls(summary, reason) > 0;
     return is_unusable && summary_calls(summary, PART_GPU) == 0;
 }
@@ -53,7 +53,7 @@ static const struct summary_row *row_heaviest(const struct summary *summary, enu
 const char *advice_remedy(const struct summary *summary, enum reason reason,
                           char text[ADVICE_BYTES])
 {
-    const char *remedy = reason_texts[reason].remedy;
+    const char *remedy = reason_rows[reason].remedy;
     bool needs_gpu = reason == REASON_SMALL || reason == REASON_SLOWER || reason == REASON_BUSY ||
                      reason == REASON_STARTING || reason == REASON_DISABLED ||
                      reason == REASON_UNCONFIRMED;
@@ -101,7 +101,7 @@ static void no_gpu_advice_merge(const struct summary *summary, struct advice pie
 {
     struct advice heaviest = {REASON_NONE};
     for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-        if (!summary_reason_lacks_gpu(reason))
+        if (!reason_rows[reason].lacks_gpu)
             continue;
         heaviest = pieces[reason].ns > heaviest.ns ? pieces[reason] : heaviest;
         pieces[reason].ns = 0;
@@ -168,7 +168,7 @@ static void piece_print(const struct summary *summary, struct advice advice, FIL
     }
     fprintf(out, "- Up to %s (%.0f%%), %s: %s.\n  To change it, %s.\n",
             format_elapsed(advice.ns, time), summary_percent(summary, advice.ns),
-            reason_texts[advice.reason].name, reason_texts[advice.reason].meaning,
+            reason_rows[advice.reason].name, reason_rows[advice.reason].meaning,
             advice_remedy(summary, advice.reason, remedy));
 }
 

@@ -26,7 +26,7 @@ static int rows_in_use(void)
 
 static const char *reason_name(enum reason reason)
 {
-    return reason ? reason_texts[reason].name : "";
+    return reason ? reason_rows[reason].name : "";
 }
 
 /* Reserves `count` rows, labels the last, and returns its index. When the counts are full, their

@@ -10,14 +10,14 @@ bool summary_row_set_reason(struct summary_row *row, const char *name)
 {
     row->is_untaken = strcmp(name, SUMMARY_NOT_TAKEN) == 0;
     for (row->reason = REASON_COUNT - 1; row->reason > REASON_NONE; row->reason--)
-        if (strcmp(name, reason_texts[row->reason].name) == 0)
+        if (strcmp(name, reason_rows[row->reason].name) == 0)
             return true;
     return !*name || row->is_untaken;
 }
 
 const char *summary_row_reason(const struct summary_row *row)
 {
-    return row->is_untaken ? SUMMARY_NOT_TAKEN : row->reason ? reason_texts[row->reason].name : "";
+    return row->is_untaken ? SUMMARY_NOT_TAKEN : row->reason ? reason_rows[row->reason].name : "";
 }
 
 static int64_t row_compare(const struct summary_row *a, const struct summary_row *b)
@@ -110,8 +110,7 @@ double summary_offloadable_ns(const struct summary *summary)
     double ns = 0;
     for (const struct summary_row *row = summary->rows; row < summary->rows + summary->row_count;
          row++)
-        if (!row->on_gpu && row->size >= SUMMARY_LARGE_SIZE &&
-            summary_reason_lacks_gpu(row->reason))
+        if (!row->on_gpu && row->size >= SUMMARY_LARGE_SIZE && reason_rows[row->reason].lacks_gpu)
             ns += row->reason_ns;
     return ns;
 }

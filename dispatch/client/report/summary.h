@@ -64,13 +64,6 @@ static inline enum summary_part summary_row_part(const struct summary_row *row)
     return row->is_untaken ? PART_NOT_TAKEN : row->on_gpu ? PART_GPU : PART_CPU;
 }
 
-/* Whether a call with this reason had no GPU to go to. */
-static inline bool summary_reason_lacks_gpu(enum reason reason)
-{
-    return reason == REASON_DISABLED || reason == REASON_STARTING || reason == REASON_NO_DEVICE ||
-           reason == REASON_EXCLUSIVE || reason == REASON_AVOIDED || reason == REASON_NO_SERVER;
-}
-
 void summary_row_add(struct summary_row *sum, const struct summary_row *row);
 
 /* The row of the same routine, size and route, or NULL. */

@@ -74,7 +74,7 @@ void summary_print_json(const struct summary *summary, FILE *out)
     for (enum reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++) {
         double calls = summary_reason_calls(summary, reason);
         if (calls > 0) {
-            fprintf(out, "%s\"%s\": %.0f", comma, reason_texts[reason].name, calls);
+            fprintf(out, "%s\"%s\": %.0f", comma, reason_rows[reason].name, calls);
             comma = ", ";
         }
     }

@@ -231,7 +231,7 @@ static void reasons_print(const struct summary *summary, FILE *out)
 {
     const char *heading = "\nWhy the CPU:\n";
     for (enum reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++) {
-        const struct reason_text *why = &reason_texts[reason];
+        const struct reason_row *why = &reason_rows[reason];
         double calls = summary_reason_calls(summary, reason);
         if (calls == 0)
             continue;

@@ -88,7 +88,7 @@ struct times timer_stop(const struct timer *timer, bool is_large, enum reason re
                           .end_ns = end_ns};
     /* All reasons for having no GPU share one account, so that their rows add up to the time that
      * had no GPU. */
-    enum reason kind = summary_reason_lacks_gpu(reason) ? REASON_NO_DEVICE : reason;
+    enum reason kind = reason_rows[reason].lacks_gpu ? REASON_NO_DEVICE : reason;
     if (is_large && reason) {
         times.reason_ns = account_charge(&reasons[kind], timer->reasons_charged_ns[kind],
                                          timer->start_ns, end_ns);

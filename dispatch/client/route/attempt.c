@@ -134,13 +134,13 @@ static bool call_should_retry(struct decision *decision, enum reason *reason)
     /* Every equal call meets an inherent reason by itself, so the table need not record it.
      * REASON_INACCURATE is the exception: it also keeps the inner calls of the CPU's LAPACK off the
      * GPU, so equal calls must get that same reason. */
-    if (reason_is_inherent(*reason) && *reason != REASON_INACCURATE)
+    if (reason_rows[*reason].is_inherent && *reason != REASON_INACCURATE)
         return false;
     if (decision_is_bound(decision) && shortage_await(decision, *reason))
         return true;
     bool may_repeat = ++decision->failures < MOST_FAILURES && *reason != REASON_INACCURATE &&
                       !crashes_are_known(decision->call);
-    if (may_repeat && (reason_loses_server(*reason) || *reason == REASON_RECLAIMED))
+    if (may_repeat && (reason_rows[*reason].loses_server || *reason == REASON_RECLAIMED))
         return true;
     enum reason settled = decision_leave_gpu(decision, *reason);
     *reason = settled ? settled : *reason;
@@ -165,7 +165,7 @@ static struct outcome attempt_run(struct attempt *attempt, bool *again)
         retries = outcome.reason && call_should_retry(attempt->decision, &outcome.reason);
         if (retries && outcome.reason != total.reason)
             log_write(LOG_INFO, "a call tries the GPU again after %s",
-                      reason_texts[outcome.reason].name);
+                      reason_rows[outcome.reason].name);
         outcome_add(&total, outcome);
         if (again && (*again = retries && outcome.granted))
             break;

@@ -13,7 +13,7 @@
 
 static bool reason_is_worth_logging(enum reason reason)
 {
-    return reason_is_fault(reason) || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
+    return reason_rows[reason].is_fault || reason == REASON_EXCLUSIVE || reason == REASON_POOL;
 }
 
 void route_log_fallback(const struct decision *decision, enum reason reason,
@@ -24,7 +24,8 @@ void route_log_fallback(const struct decision *decision, enum reason reason,
     bool follows_gpu = decision->entry.state == STATE_ON_GPU;
     bool must_agree = follows_gpu || decision->must_agree_without_table ||
                       call_operation(decision->call)->fixed_route;
-    if (!(follows_gpu ? reason && !reason_is_inherent(reason) : reason_is_worth_logging(reason)) ||
+    if (!(follows_gpu ? reason && !reason_rows[reason].is_inherent
+                      : reason_is_worth_logging(reason)) ||
         (atomic_fetch_or(&logged[must_agree], UINT64_C(1) << reason) >> reason & 1))
         return;
     char name[ROUTINE_NAME_BYTES];
@@ -32,7 +33,7 @@ void route_log_fallback(const struct decision *decision, enum reason reason,
     log_write(
         must_agree ? LOG_WARN : LOG_INFO, "%s fell back to %s: %s.%s",
         pooled_name ? pooled_name : name, pooled_name ? "the program's library" : "the CPU",
-        reason_texts[reason].meaning,
+        reason_rows[reason].meaning,
         must_agree
             ? " Its result is right, but its bits or signs may differ from other ranks' and runs'."
             : "");
