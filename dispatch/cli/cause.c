@@ -16,8 +16,8 @@ static struct cause cause_make(char *text, const char *remedy)
     return (struct cause){text, text_make("%s", remedy)};
 }
 
-/* The size for so many multiply-adds: their cube root, rounded down, by binary search. */
-static int size_of(double multiply_adds)
+/* By binary search, which is exact where cbrt may fall just short of a whole root. */
+int size_of(double multiply_adds)
 {
     int edge = 0;
     for (int bit = 1 << 30; bit; bit /= 2) {

@@ -90,9 +90,11 @@ static void cpu_measure(void)
     free(sample.matrix[OPERAND_A].data);
 }
 
-static void explanation_print(const struct estimate *e, enum reason reason, struct cause cause,
-                              const char *gpu, bool json)
+static void explanation_print(const struct decision *decision, enum reason reason,
+                              struct cause cause, const char *gpu, bool json)
 {
+    const struct estimate *e = &decision->estimate;
+    int size = size_of(call_multiply_adds(decision->call));
     const struct {
         const char *key, *label;
         double ns;
@@ -113,6 +115,7 @@ static void explanation_print(const struct estimate *e, enum reason reason, stru
     }
     const struct reason_row *why = &reason_rows[reason];
     if (json) {
+        printf("\"size\": %d, ", size);
         printf("\"cpu_threads\": %d, \"copy_threads\": %d, \"route\": \"%s\", \"reason\": \"%s\", "
                "\"gpu\": ",
                e->cpu_threads, e->copy_threads, reason ? "cpu" : "gpu", reason ? why->name : "");
@@ -126,9 +129,9 @@ static void explanation_print(const struct estimate *e, enum reason reason, stru
            e->cpu_threads, e->cpu_threads == 1 ? "" : "s",
            *gpu ? gpu : "none was asked; the figures are a typical one's", e->copy_threads,
            e->copy_threads == 1 ? "" : "s");
+    printf("Its size is %d: it has as many multiply-adds as a %dx%dx%d product.\n", size, size,
+           size, size);
     printf("It would run on the %s: %s.\n", reason ? "CPU" : "GPU", cause.text);
-    if (strstr(cause.text, "its size"))
-        puts("A call of size N has as many multiply-adds as an NxNxN product.");
     if (*cause.remedy)
         printf("To change it, %s.\n", cause.remedy);
 }
@@ -151,7 +154,7 @@ int command_explain(const struct options *options)
     if (context && !reason && !plan_tile(&plan, &call, status_page->memory_limit_bytes))
         reason = REASON_TOO_LARGE;
     struct cause cause = cause_find(&decision, reason, status_page);
-    explanation_print(&decision.estimate, reason, cause, context ? context_gpu(context)->name : "",
+    explanation_print(&decision, reason, cause, context ? context_gpu(context)->name : "",
                       options->json);
     free(cause.text);
     free(cause.remedy);

@@ -111,6 +111,12 @@ Test(command, run_passes_on_status_and_signals)
 }
 #endif
 
+Test(command, explain_gives_any_calls_size)
+{
+    EXPECT_TEXT(shell("blasmux explain --mode cpu dgesdd 16000 2000"), "Its size is 6073:");
+    EXPECT_TEXT(shell("blasmux explain --json dgemm 100 100 100"), "\"size\": 100,");
+}
+
 Test(command, report_explains_and_survives_a_bad_file)
 {
     use_settings("MODE=gpu DEVICE=auto");
