@@ -192,12 +192,12 @@ static void rpath_check(struct findings *findings, const char *path, const char 
 {
     char *real = realpath(path, NULL);
     const char *owner = real ? real : path;
-    bool is_hidden = false;
-    for (char folder[2 * PATH_MAX]; !is_hidden && search_path_next_folder(&rpath, owner, folder);) {
+    bool is_found = false;
+    for (char folder[2 * PATH_MAX]; !is_found && search_path_next_folder(&rpath, owner, folder);) {
         char *guess = text_make("%s/libblas.so.3", folder);
         char *blas = realpath(guess, NULL);
-        is_hidden = blas && !strstr(blas, "/blasmux/libblas.so.3");
-        if (is_hidden)
+        is_found = blas != NULL;
+        if (is_found && !strstr(blas, "/blasmux/libblas.so.3"))
             finding_add(
                 findings, "stand_in", VERDICT_NOTE, "use blasmux run, or a preload",
                 "%s ignores the stand-in libblas.so.3: its RPATH leads to %s first, as in conda",

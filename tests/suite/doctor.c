@@ -111,4 +111,10 @@ Test(doctor, an_rpath_hides_the_stand_in)
     EXPECT_TEXT(shell("blasmux doctor ./link"), "ignores the stand-in");
     EXPECT_TEXT(shell("LD_LIBRARY_PATH=$LIB/blasmux ldd bin/enable"), "blasmux/libblas.so.3");
     cr_assert_null(strstr(shell("blasmux doctor bin/enable"), "ignores the stand-in"));
+    /* The loader takes the first libblas.so.3 of the RPATH, which here is the stand-in. */
+    shell("echo 'void dgemm_(void); int main(void) { dgemm_(); }' | cc -x c - -x none "
+          "lib/libblas.so.3 "
+          "-Wl,--disable-new-dtags,-rpath,$LIB/blasmux:$PWD/lib -o bin/first");
+    EXPECT_TEXT(shell("ldd bin/first"), "blasmux/libblas.so.3");
+    cr_assert_null(strstr(shell("blasmux doctor bin/first"), "ignores the stand-in"));
 }
