@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct message *message = &input.message;
     if (!check_message(message, size % 2, size / 2 % 2) &&
         (!memchr(message->program, 0, sizeof message->program) ||
-         (message->kind >= MESSAGE_SHARE &&
+         ((message->kind == MESSAGE_SHARE || message->kind == MESSAGE_FORGET) &&
           (message->region < 1 || message->region >= MAX_REGIONS))))
         abort();
     return 0;
