@@ -56,15 +56,18 @@ check_general() {
     offloaded {s,d,c,z}geev
 }
 
-# Runs the package's linalg suite, and prints the names of the tests that fail.
+# Runs the package's linalg suite, and prints the names of the tests that fail and are not excused. An excuse
+# covers one case of a test if it has [parameters], and otherwise all its cases.
 suite_outcomes() { # PYTHON PACKAGE LOG
     COLUMNS=300 "$1" -m pytest -q -p no:cacheprovider -n "$(nproc)" -m 'not slow' -rfE --tb=no \
         --pyargs "$2.linalg" >"$3" 2>&1 || true
     grep -E '[0-9]+ passed' "$3" >&2
-    sed -nE 's/^(FAILED|ERROR) [^ :]*::([^ []*).*/\2/p' "$3" | sort -u
+    sed -nE 's/^(FAILED|ERROR) [^ :]*::([^ ]*).*/\2/p' "$3" |
+        awk 'NR == FNR { excused[$0]; next } !($0 in excused) { sub(/\[.*/, ""); if (!($0 in excused)) print }' \
+            "$here/excused_tests.txt" - | sort -u
 }
 
-# A test may fail with offload only if it fails without, or is excused by name.
+# A test may fail with offload only if it fails without.
 check_suites() {
     local python=python3 package
     if [ -z "${KIT:-}" ]; then
@@ -77,7 +80,7 @@ check_suites() {
         LD_PRELOAD=$preload BLASMUX_MIN_SIZE=$forced BLASMUX_MAX_WAIT=never \
             suite_outcomes "$python" $package forced.log >forced_failures
         suite_outcomes "$python" $package plain.log >plain_failures
-        if comm -23 forced_failures plain_failures | grep -vxFf "$here/excused_tests.txt" >new; then
+        if comm -23 forced_failures plain_failures | grep . >new; then
             while read -r name; do grep -m 1 -F "::$name" forced.log; done <new
             return 1
         fi
