@@ -31,12 +31,13 @@ void baseline_add(struct baseline *baseline, const struct report *report)
 }
 
 /* A row's largest call is the block's own if it is larger than at the block's start. Otherwise it
- * stands for the block only if the block repeats the earlier calls, as their mean flops show. */
+ * stands for the block only if the block repeats the earlier calls, as their mean flops show.
+ * The rows of routines that are not taken count no flops, and so cannot show that. */
 static bool largest_is_of_block(const struct summary_row *row, const struct summary_row *old)
 {
     double expected_flops = old->calls > 0 ? old->flops / old->calls * row->calls : 0;
     return row->largest.work > old->largest.work ||
-           __builtin_fabs(row->flops - expected_flops) <= 1e-6 * row->flops;
+           (row->flops > 0 && __builtin_fabs(row->flops - expected_flops) <= 1e-6 * row->flops);
 }
 
 static void row_subtract(struct summary_row *row, const struct summary_row *old)

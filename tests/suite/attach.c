@@ -63,6 +63,11 @@ Test(attach, a_profile_subtracts_each_processes_earlier_calls)
     ", \"flops\": " #flops ", \"dimensions\": [" #edge ", " #edge ", " #edge         \
     "], \"largest_work\": " #edge "}"
 
+#define GEMV_ROW(calls, order)                                                                   \
+    "{\"routine\": \"dgemv\", \"order\": 1024, \"where\": \"cpu\", \"reason\": \"not_taken\", "  \
+    "\"calls\": " #calls ", \"dimensions\": [" #order ", " #order "], \"largest_work\": " #order \
+    "}"
+
 /* The block repeats the earlier call, makes a smaller one, or makes a larger one. */
 Test(attach, a_profile_does_not_show_an_earlier_calls_dimensions)
 {
@@ -74,6 +79,11 @@ Test(attach, a_profile_does_not_show_an_earlier_calls_dimensions)
         EXPECT_TEXT(block_summary(REPORT(1, GEMM_ROW(1, 1000, 900)), cases[i][0]), cases[i][1]);
         shell("rm end summary");
     }
+    EXPECT_TEXT(block_summary(REPORT(1, GEMV_ROW(1, 2000)), REPORT(1, GEMV_ROW(2, 2000))),
+                "\"dimensions\": []");
+    shell("rm end summary");
+    EXPECT_TEXT(block_summary(REPORT(1, GEMV_ROW(1, 1500)), REPORT(1, GEMV_ROW(2, 2000))),
+                "[2000, 2000]");
 }
 
 /* On such a file system the counts are not mapped, and short calls reach the file only now and
