@@ -1,6 +1,6 @@
-/* Prints what this node can do at best, as JSON: the link, kernels on resident data, and plain
- * copies on all cores, alone and beside the link. With an argument, it instead keeps the GPU busy
- * until its input closes. */
+/* Prints this node's peak rates as JSON, in bytes or flops per second: the link to the GPU, GEMM on
+ * data that is already there, and host memory copies, alone and while the link is busy. With an
+ * argument, it instead keeps the GPU busy until its standard input closes. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <poll.h>
@@ -56,6 +56,7 @@ static void probe_launch(enum probe probe)
                               EDGE, &zero, c, EDGE));
 }
 
+/* Returns the best rate of TRIES tries: bytes per second in one direction, or flops per second. */
 static double probe_rate(enum probe probe)
 {
     int64_t best_ns = FOREVER;
@@ -72,7 +73,7 @@ static double probe_rate(enum probe probe)
 
 static pthread_barrier_t together;
 
-/* Even tries use memcpy, and odd ones streaming stores. */
+/* One copying thread. Its even tries use memcpy, and its odd ones non-temporal stores. */
 static void *copier_run(void *unused)
 {
     const int64_t quarter = COPY_BYTES / 4;
@@ -93,7 +94,8 @@ static void *copier_run(void *unused)
     return unused;
 }
 
-/* Moves as much as one copier does, two thirds in and one third out, as a cube's operands go. */
+/* Queues transfers of COPY_BYTES, as much as one copier moves. Two thirds go to the GPU and one
+ * third back, as with the operands of a square GEMM. */
 static void link_load(void)
 {
     const size_t third = COPY_BYTES / 3 / MIB * MIB;
@@ -103,6 +105,8 @@ static void link_load(void)
                               cudaMemcpyDeviceToHost, streams[1]));
 }
 
+/* Returns the best total rate of `count` copiers, in bytes per second. With `beside_link`, the link
+ * carries as many bytes meanwhile. */
 static double copy_rate(int count, bool beside_link)
 {
     pthread_t threads[MAX_COPIERS];

@@ -41,8 +41,10 @@ void elpa_eigenvectors_a_h_a_d(void *handle, double *a, double *values, double *
 
 enum { ELPA_API_VERSION = 20211125, BLACS_COMMUNICATOR = 10 };
 enum { BLOCK = 64, LEAST_CALLS = 4, MOST_CALLS = 41 };
-/* Without blasmux, a call that takes this long is made once. */
+/* Without blasmux, a call that takes longer than this is not repeated. */
 #define LONG_SECONDS 1.5
+/* Calls are repeated until those after the first have taken this long, within LEAST_CALLS and
+ * MOST_CALLS. */
 #define ENOUGH_SECONDS 0.25
 
 static const int zero = 0, one = 1;
@@ -80,7 +82,8 @@ static void syevd_run(struct problem *p)
              &p->integers_length, &p->info, 1, 1);
 }
 
-/* As CP2K does, it makes a new object for each call. ELPA_DEFAULT_solver chooses ELPA's method. */
+/* Makes a new ELPA object for each call, as CP2K does. The environment variable ELPA_DEFAULT_solver
+ * chooses ELPA's method. */
 static void elpa_run(struct problem *p, bool has_vectors)
 {
     int communicator = 0;
@@ -143,12 +146,14 @@ static double grid_sum(double value)
     return value;
 }
 
+/* Returns the global index of this rank's local row (`dimension` 0) or column (1). */
 static int64_t index_of(int64_t local, int dimension)
 {
     return local % BLOCK + (local / BLOCK * grid[dimension] + place[dimension]) * BLOCK;
 }
 
-/* B is symmetric and looks random. A and C start as copies of it. */
+/* Fills B with a symmetric pseudo-random matrix. row_measure copies it to A and C before each
+ * call. */
 static struct problem problem_make(int n, bool definite)
 {
     struct problem p = {n, .rows = numroc_(&n, &(int){BLOCK}, &place[0], &zero, &grid[0]),
@@ -159,7 +164,7 @@ static struct problem problem_make(int n, bool definite)
     p.b = zeros(p.rows * p.cols);
     p.c = zeros(p.rows * p.cols);
     p.values = zeros(n);
-    /* More than it asks for, with which ScaLAPACK 2.2.1's pdsyevd can go wrong. */
+    /* More than pdsyevd asks for: with exactly that much, ScaLAPACK 2.2.1 can go wrong. */
     p.work_length = (int)(3 * (p.rows + 2 * BLOCK) * (p.cols + 2 * BLOCK) + 16 * (int64_t)n);
     p.work = zeros(p.work_length);
     p.integers_length = 8 * (n + ranks + BLOCK);
@@ -173,7 +178,8 @@ static struct problem problem_make(int n, bool definite)
     return p;
 }
 
-/* Of the eigenvalues if there are any, since the vectors' signs are free. */
+/* Returns a sum of magnitudes, by which contenders' results are compared. It is taken over the
+ * eigenvalues if there are any, since the vectors' signs are arbitrary, and otherwise over C. */
 static double result_norm(const struct problem *p)
 {
     double sum = 0;
@@ -195,7 +201,8 @@ static void row_measure(const struct routine *routine, int n)
     double later_seconds = 0;
     for (int call = 0; call < LEAST_CALLS || (later_seconds < ENOUGH_SECONDS && call < MOST_CALLS);
          call++) {
-        /* Every element changes, as in a program, but by too little to show in the norm. */
+        /* Every element changes, so that blasmux does not route the call as a repeat. The change is
+         * too small to show in result_norm. */
         for (int64_t at = 0; at < p.rows * p.cols; at++)
             p.a[at] = p.c[at] = p.b[at] * (1 + call * 0x1p-40);
         Cblacs_barrier(context, "A");

@@ -1,4 +1,7 @@
-"""The contenders, and a team of load processes that runs under one of them."""
+"""Runs and measures bench/load under each contender.
+
+A contender is a library or configuration that the benchmarks compare, such as "openblas", "blasmux" or "nvblas".
+"""
 
 import contextlib
 import json
@@ -15,17 +18,17 @@ SIMULATED = os.environ.get("BLASMUX_DEVICE", "").startswith("sim")
 SCOPE = f"bench-{os.getpid()}"
 SCRATCH = tempfile.TemporaryDirectory(prefix="bench-")
 
-# Each is NVBLAS's best on some row. The better one counts.
+# Two configurations of NVBLAS. Each is the faster on some rows, and a row reports the faster.
 NVBLAS_SETTINGS = {
     "nvblas": "NVBLAS_TILE_DIM 2048",
     "nvblas-pinned": "NVBLAS_TILE_DIM 4096\nNVBLAS_AUTOPIN_MEM_ENABLED",
 }
-# A peer's measurement that takes this long is made once.
+# A measurement that takes longer than this is not repeated, unless it is of blasmux.
 LONG_SECONDS = 1.5
 
 
 def environment(contender, scope=SCOPE):
-    """The variables that put a program under a contender. A name may end in +mps."""
+    """The environment that runs a program under a contender. A name that ends in +mps also uses mps()'s daemon."""
     env = {key: value for key, value in os.environ.items() if key != "OPENBLAS_CORETYPE"}
     name, _, mps = contender.partition("+")
     env["CUDA_MPS_PIPE_DIRECTORY"] = f"{SCRATCH.name}/{'mps' if mps else 'no-mps'}"
@@ -54,7 +57,7 @@ def blasmux(command, env):
 
 @contextlib.contextmanager
 def server(scope=SCOPE, **settings):
-    """A warm server, stopped afterwards."""
+    """Starts a server, yields the environment that uses it, and stops it afterwards."""
     env = environment("blasmux", scope) | settings
     blasmux(["explain", "dgemm", "1024"], env)
     try:
@@ -77,14 +80,14 @@ def mps():
 
 @contextlib.contextmanager
 def hog():
-    """Another program, which keeps the GPU saturated with its own kernels."""
+    """Runs another program, which keeps the GPU saturated with its own kernels."""
     with subprocess.Popen([BUILD / "bench/ceilings", "hog"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment("")) as load:
         assert load.stdout.readline(), "the foreign load has not started"
         yield
 
 
 class Team(contextlib.AbstractContextManager):
-    """Load processes that start each measurement together, and share the cores equally."""
+    """The bench/load processes of one contender. They start each measurement together, and share the cores equally."""
 
     def __init__(self, contender, shape, scope=SCOPE, **settings):
         cores = sorted(os.sched_getaffinity(0))
@@ -105,7 +108,10 @@ class Team(contextlib.AbstractContextManager):
             self.connect(shape, env)
 
     def connect(self, shape, env):
-        """Rows of small calls would connect only in the background, and so be measured partly on the CPU."""
+        """Makes large calls until every thread has a channel.
+
+        Small calls connect only in the background, so their rows would otherwise be measured partly on the CPU.
+        """
         self.ask("row dgemm NN 1024 1024 1024 0")
         for _ in range(30):
             self.ask("go 0.15")
@@ -119,7 +125,7 @@ class Team(contextlib.AbstractContextManager):
             member.stdin.flush()
 
     def listen(self):
-        """Each member's rate."""
+        """Waits for each member's answer, and returns their rates in flops per second."""
         rates = []
         for member in self.members:
             while not (line := member.stdout.readline()).startswith("rate "):
@@ -146,20 +152,22 @@ class Team(contextlib.AbstractContextManager):
 
 
 def measure(teams, command, seconds):
-    """Measures three times or REPEATS, the teams taking turns so that the machine's drift falls on
-    all alike. Returns for each its median rate, all its rates, and how far the slowest member fell
-    behind the fastest in the median run."""
+    """Measures each team REPEATS times, or three. Teams take turns, so that drift in the machine's speed affects all.
+
+    Returns for each contender its median rate, all its rates, and its unevenness: the fraction by which the slowest
+    member fell behind the fastest in the median run.
+    """
     runs = {team: [] for team in teams}
     waiting = list(teams)
     for team in teams:
         team.ask(command)
     for turn in range(REPEATS or 3):
         for team in list(waiting):
-            # A warm-up also wakes a server, and outlasts the spinning of another team's OpenBLAS threads.
+            # A warm-up run. It wakes the server, and lasts until another team's OpenBLAS threads have stopped spinning.
             if turn == 0 or len(teams) > 1:
                 threads_spin = any(other.may_spin for other in teams)
                 rates, taken = team.run(0.15 if turn == 0 or threads_spin else 0.02)
-                # The CPU library has nothing to warm up.
+                # OpenBLAS needs no warm-up, so a long warm-up run serves as its measurement.
                 if taken > LONG_SECONDS and team.contender == "openblas":
                     runs[team].append(rates)
                     waiting.remove(team)

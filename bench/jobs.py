@@ -52,9 +52,9 @@ class DataFile:
 class Job:
     title: str
     command: list[str]
-    ranks: int = 0  # none: it does not use MPI
-    # Of OpenMP and BLAS in each process, which then also get large stacks, as Fortran programs need.
-    # None: all is left at its default, as for a script.
+    ranks: int = 0  # 0 if it does not use MPI
+    # OpenMP and BLAS threads in each process. A job that sets this also gets large stacks, as Fortran programs need.
+    # 0 leaves both at their defaults, as for a script.
     threads: int = 0
     modules: tuple[str, ...] = ()
     data: tuple[DataFile, ...] = ()
@@ -85,7 +85,7 @@ class Job:
 
 @functools.cache
 def imports(module: str) -> bool:
-    """A real import also caches the module's files, so that no contender's run reads them from disk."""
+    """Whether the module can be imported. Trying also puts its files in the page cache, before any timed run."""
     return subprocess.call([sys.executable, "-c", f"import {module}"], stderr=subprocess.DEVNULL) == 0
 
 

@@ -1,4 +1,4 @@
-/* Times single DGEMM calls of one size for a second, and prints the median and the 99th
+/* latency N: times single DGEMM calls of order N for a second, and prints the median and the 99th
  * percentile in seconds. */
 #include <stdio.h>
 #include <stdlib.h>

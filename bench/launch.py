@@ -1,4 +1,4 @@
-"""Runs a whole program under a contender. Between runs no server of ours is left, so any run can be cold."""
+"""Runs a whole program under a contender. Servers are stopped after each run, so any run can be a cold start."""
 
 import contextlib
 import itertools
@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from contenders import BUILD, SCOPE, SIMULATED, blasmux, environment
 
-# SMALL=1 gives every job a size that takes seconds on two cores.
+# SMALL=1 gives every job an input that takes seconds on two cores.
 SMALL = os.environ.get("SMALL") == "1"
 CORES = 2 if SMALL else len(os.sched_getaffinity(0))
 LIMIT_SECONDS = os.environ.get("LIMIT_SECONDS", "240")
-# Until the last user of the GPU's driver has left, a start is not cold.
+# NVIDIA's driver takes this long to shut down after its last user. A start before then is not cold.
 DRIVER_END_SECONDS = 0 if SIMULATED else 1.5
 
 scope_numbers = itertools.count()
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     output: str
     started_at: float  # by the monotonic clock
     seconds: float
-    report: dict[str, Any]  # this and the summary are empty, except under `blasmux run`
+    report: dict[str, Any]  # `report` and `summary` are empty, except under `blasmux run`
     summary: str
 
 
@@ -38,7 +38,7 @@ def mpirun(ranks: int, *options: str) -> list[str]:
 
 
 def limited(command: Sequence[str]) -> list[str]:
-    """Python's own time limit polls, and would add up to 50 ms to a run."""
+    """Adds a time limit by timeout(1). subprocess's own timeout polls, and would add up to 50 ms to a run."""
     return ["timeout", "--foreground", "--verbose", "--kill-after=5", LIMIT_SECONDS, *command]
 
 
@@ -53,7 +53,7 @@ def stack_unlimit() -> None:
 
 @contextlib.contextmanager
 def gpu_used(cold: bool) -> Iterator[dict[str, str]]:
-    """The environment of a new scope, whose servers are stopped afterwards."""
+    """Yields the environment of a new scope, and then stops its servers. `cold` first lets the driver shut down."""
     global gpu_left_at
     env = environment("") | {"BLASMUX_SCOPE": f"{SCOPE}-{'cold' if cold else 'warm'}-{next(scope_numbers)}"}
     if cold:
@@ -61,7 +61,7 @@ def gpu_used(cold: bool) -> Iterator[dict[str, str]]:
     try:
         yield env
     finally:
-        # It says so itself if a server does not end.
+        # `blasmux stop` prints its own message if a server does not end.
         with contextlib.suppress(subprocess.CalledProcessError):
             blasmux(["stop"], env)
         gpu_left_at = time.monotonic()
@@ -75,7 +75,7 @@ def preload(mpi: bool) -> dict[str, str]:
 
 @contextlib.contextmanager
 def warm_server(mpi: bool = False) -> Iterator[dict[str, str]]:
-    """The environment of a bare preload, with a server that has already served a LAPACK call."""
+    """Yields an environment with LD_PRELOAD set, whose server has already served a LAPACK call."""
     with gpu_used(cold=False) as env:
         warming = env | preload(mpi=False) | {"BLASMUX_MODE": "gpu", "BLASMUX_IDLE_EXIT": "10min"}
         command = limited([str(BUILD / "bench/first_solve"), "100" if SIMULATED else "1024"])
@@ -84,7 +84,7 @@ def warm_server(mpi: bool = False) -> Iterator[dict[str, str]]:
 
 
 def files_cache() -> None:
-    """Only a node's very first server reads CUDA's libraries from disk, so that one is not timed."""
+    """Starts an untimed server if none has run yet, to bring CUDA's libraries into the page cache."""
     if not gpu_left_at:
         with warm_server():
             pass
@@ -108,7 +108,7 @@ def run(
     """Times a command in a folder, where it leaves the file `output`.
 
     The contender is `openblas`, `blasmux` for `blasmux run`, `blasmux-warm`, or `cuda` for a program that uses the GPU
-    by itself. Unless `cold` is false, `blasmux` and `cuda` first wait for the driver's last user to leave.
+    by itself. Unless `cold` is false, `blasmux` and `cuda` first wait for NVIDIA's driver to shut down.
     """
     reports = folder / "reports"
     runner = [str(BUILD / "bin/blasmux"), "run", "--report", str(reports), "--"] * (contender == "blasmux")

@@ -1,10 +1,11 @@
-/* The load program. It knows only BLAS: a contender is chosen by preloading it.
+/* Generates BLAS load for contenders.py. It calls only the standard names, so LD_PRELOAD chooses
+ * the library that is measured.
  *
  *   load THREADS [blasmux_malloc]
  *
- * It reads commands from standard input, and answers each with one line:
- *   row ROUTINE FLAGS M N K BETA   prepare for this call
- *   go SECONDS                     call for this long, at least once; answers flops per second */
+ * It reads commands from standard input, and answers each with a line "rate FLOPS_PER_SECOND":
+ *   row ROUTINE FLAGS M N K BETA   prepare the operands of this call; the rate is 0
+ *   go SECONDS                     repeat the call for this long, and at least once */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 
 enum { MAX_THREADS = 64 };
 
-/* From here up a check costs nothing beside the call, so every call is checked. */
+/* From this many flops up, checking a call takes negligible time, so every call is checked. */
 #define CHECKED_FLOPS 2e9
 
 static struct task task;
@@ -59,7 +60,7 @@ static void *worker_run(void *argument)
 {
     struct worker *worker = argument;
     double flops = task_flops(&task);
-    /* The clock is read seldom enough not to be measured. */
+    /* Calls are made in batches of about 2e6 flops, so that reading the clock costs little. */
     int64_t batch = 1 + (int64_t)(2e6 / (flops + 1));
     int64_t calls = 0;
     int64_t start_ns = clock_now_ns();
@@ -76,6 +77,7 @@ static void *worker_run(void *argument)
     return NULL;
 }
 
+/* Runs `run` on `count` threads, this one included, and returns the sum of their rates. */
 static double workers_run(int count, void *(*run)(void *))
 {
     for (int i = 1; i < count; i++)

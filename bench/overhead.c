@@ -1,8 +1,9 @@
-/* overhead [dgemm|dgemv|ddot|dcopy [EDGE]]: prints the seconds that a cubic DGEMM, a square DGEMV,
- * or a DDOT or strided DCOPY of as many elements as its edge, takes in OpenBLAS and through the
- * preloaded library. The edge is 8 by default. The difference is smaller than that between two
- * processes, so one process alternates batches of each on the same operands, and takes the medians.
- */
+/* overhead [dgemm|dgemv|ddot|dcopy [EDGE]]: prints the seconds that one small call takes in
+ * OpenBLAS, and then through the preloaded library. EDGE is the order of the matrices or the length
+ * of the vectors, 8 by default. DCOPY's source is strided.
+ *
+ * The overhead is smaller than the variation between two processes. So one process alternates
+ * batches of both on the same operands, and prints the medians. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

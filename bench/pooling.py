@@ -1,6 +1,6 @@
 """The group `scalapack`: four of ScaLAPACK's routines and two of ELPA's, pooled.
 
-RANKS and ORDERS (such as "600 300") make them smaller.
+The variables RANKS and ORDERS (such as "600 300") set the number of ranks and the orders of the matrices.
 """
 
 import json
@@ -29,12 +29,12 @@ class Figures(Protocol):
 
 
 def job_environment(scope: str) -> dict[str, str]:
-    """A scope of its own gives a job a cold start."""
+    """One thread for each rank, and a scope of the job's own, so that it starts without a server."""
     return environment("") | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "BLASMUX_SCOPE": f"{SCOPE}-{scope}"}
 
 
 def routine_result(row: Result) -> Result:
-    """The median from the second call on, and where most of those calls ran."""
+    """The median time of the calls after the first, and where most of those ran."""
     later = row["calls"][1:] or row["calls"]
     times = [seconds for seconds, _ in later]
     route = statistics.mode(route for _, route in later)
@@ -42,7 +42,7 @@ def routine_result(row: Result) -> Result:
 
 
 def scalapack(figures: Figures) -> None:
-    """One job for each contender. It starts with the largest order, so the others find a server and a pool."""
+    """Runs one MPI job for each contender. The largest order goes first, so later rows find a server and a pool."""
     program = BUILD / "bench/collective"
     subprocess.run(
         [os.environ.get("MAKE", "make"), "-s", f"BUILD={os.environ.get('BUILD', 'build')}", "bench-collective"],

@@ -1,5 +1,6 @@
-/* A contender: GEMM on a cuBLAS context of the process's own, with plain copies. It is what a
- * program gets by calling cuBLAS itself. Each thread keeps its handle, stream and device memory. */
+/* A library for comparison: GEMM by cuBLAS in the process's own CUDA context, with copies from
+ * pageable memory. It is what a program gets by calling cuBLAS itself. Each thread keeps its
+ * handle, stream and device memory. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
@@ -21,6 +22,8 @@ static void must(int status)
     }
 }
 
+/* Grows `buffer` to hold the matrix, and returns its device address. Uploads nothing if `host` is
+ * NULL. `size` is an element's bytes, here and below. */
 static void *upload(struct buffer *buffer, const void *host, int rows, int cols, int ld, int size)
 {
     size_t bytes = (size_t)rows * (size_t)cols * (size_t)size;

@@ -1,11 +1,11 @@
-/* Times every call while a process changes sides, for the router's tests. It needs blasmux
+/* Times every DGEMM of a process that switches between CPU and GPU, for record.py. It needs blasmux
  * preloaded.
  *
  *   record SIZE START_NS PHASE_NS PHASES
  *
- * PHASES is a letter for each, c for the CPU or g for the GPU. They follow the monotonic clock from
- * START_NS, so that processes change together. Each phase gives a line of its calls' times in ns.
- */
+ * PHASES has a letter for each phase: c for the CPU, or g for the GPU. The first phase starts at
+ * START_NS on the monotonic clock, and each lasts PHASE_NS, so several processes switch together.
+ * For each phase it prints a line with its calls' times in ns. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@
 
 enum { MAX_CALLS = 1 << 20 };
 
-/* A zero ends a phase. */
+/* The calls' times, with a 0 after each phase. */
 static int64_t times_ns[MAX_CALLS];
 
 int main(int argc, char **argv)

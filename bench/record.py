@@ -10,12 +10,15 @@ from contenders import BUILD, hog, server
 
 PHASE_NS = 300_000_000
 PHASES = "cgcg"
-# A call belongs to the last of these times that had passed, since its process changed sides, when it began.
+# A call's age is the time from its process's last switch between CPU and GPU to the call's start. Calls are put in
+# bins by age, and these are the bins' lower bounds.
 AGES_NS = (0, 1, 1_000_000, 10_000_000, 50_000_000, 100_000_000, 150_000_000)
 SAMPLES = 8
 
 
 class Scene(NamedTuple):
+    """One process is recorded. The other `processes` - 1 only add load, and follow the phases in `others`."""
+
     name: str
     size: int
     processes: int = 1
@@ -32,7 +35,7 @@ BESIDE_A_HOG = [Scene("foreign-load", size) for size in (256, 512, 2048)]
 
 
 def samples(times: list[int]) -> list[int]:
-    """The means of equal parts of the sorted times, which keep both their mean and their tail."""
+    """Cuts the sorted times into SAMPLES equal parts, and returns each part's mean. That keeps the mean and tail."""
     ordered = sorted(times * SAMPLES)
     return [round(statistics.fmean(ordered[i * len(times) : (i + 1) * len(times)])) for i in range(SAMPLES)]
 

@@ -10,7 +10,7 @@ Section = dict[str, "str | int | list[str] | Section"]
 
 
 def positions(cells: Sequence[int]) -> list[list[float]]:
-    """In angstroms, for so many cells along each axis.
+    """The atoms' positions in angstroms. `cells` has the number of cells along each axis.
 
     The atoms are on a grid of quarter cells, moved a little so that no eigenvalue is repeated.
     """
@@ -37,7 +37,7 @@ def render(section: Section) -> list[str]:
 
 
 def text(cells: int, steps: int, solver: str = "") -> str:
-    """The solver is SL for ScaLAPACK's. Without one, CP2K uses its default."""
+    """`solver` is CP2K's PREFERRED_DIAG_LIBRARY, such as SL for ScaLAPACK. If it is empty, CP2K uses its default."""
     method: Section = {
         "BASIS_SET_FILE_NAME": "GTH_BASIS_SETS",
         "POTENTIAL_FILE_NAME": "GTH_POTENTIALS",

@@ -1,7 +1,8 @@
 """solve_times.py RUNS ROUTINE:ORDER[:same]...: under mpirun, times rounds in which every rank makes one LAPACK call.
 
-Each rank has its own matrix, or with `same` all have one. A round lasts until its slowest rank is done.
-Prints a line of JSON for each row: each run's mean round, whether the results were right, and where the calls ran.
+Each rank has its own matrix, or with `same` all have the same one. A round lasts until its slowest rank is done.
+Prints a line of JSON for each row: each run's mean time for a round, whether the results were right, and the GPU's
+share of the calls.
 """
 
 import ctypes
@@ -16,9 +17,9 @@ from scipy.linalg import lapack
 
 WORLD = MPI.COMM_WORLD
 RUN_SECONDS = 0.1
-# Without blasmux, a round that takes this long is made once.
+# Without blasmux, a round that takes longer than this is not repeated.
 LONG_SECONDS = 1.5
-# Rounding gives 1e-14, or up to 1e-10 in zgesv, whose random matrix may be ill conditioned.
+# Rounding gives a relative residual of 1e-14, or up to 1e-10 in zgesv, whose random matrix may be ill conditioned.
 MOST_RESIDUAL = 1e-8
 COUNTER = getattr(ctypes.CDLL(None), "blasmux_counter", None)
 
@@ -35,7 +36,7 @@ class Problem:
         self.probe = normal(order)
 
     def change(self) -> None:
-        """In every element: blasmux keeps a repeated call on one side, and knows it by a sample of its input."""
+        """Changes every element. blasmux samples a call's input, and runs a repeated call where it ran before."""
         self.a *= 1.0001
         self.b *= 1.0002
 
@@ -48,7 +49,7 @@ class Problem:
         return call(self.b if kind == "potrf" else self.a)
 
     def is_solved_by(self, outputs: Any) -> bool:
-        """Applies both sides of the defining equation to one random vector, which takes no large call."""
+        """Freivalds' check: applies both sides of the defining equation to one random vector, with no large call."""
         a, b, x, kind = self.a, self.b, self.probe, self.routine[1:]
         if kind == "gesdd":
             left, right = a @ x, outputs[0] @ (outputs[1] * (outputs[2] @ x))
@@ -69,7 +70,7 @@ def counts() -> list[int]:
 
 
 def round_make(problem: Problem) -> tuple[float, bool, Any]:
-    """The round's time, whether the GPU did all of this rank's call, and the call's outputs."""
+    """Makes one round. Returns its time, whether the GPU did all of this rank's call, and the call's outputs."""
     problem.change()
     gpu_calls, cpu_calls = counts()
     WORLD.Barrier()

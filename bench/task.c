@@ -11,8 +11,8 @@
 
 enum { A, B, C };
 
-/* How many places A and B slide through. The two have no common factor, so a pair seldom repeats.
- */
+/* For inputs_slide: the step, and the number of positions of A and of B. The two numbers are
+ * coprime, so a pair of positions seldom repeats. */
 enum { SLIDE_BYTES = 64, A_PLACES = 4093, B_PLACES = 4091 };
 
 static void letter_swap(char *letter, char one, char other)
@@ -20,6 +20,7 @@ static void letter_swap(char *letter, char one, char other)
     *letter = (char)(*letter == one ? other : one);
 }
 
+/* Turns a row-major call into the equivalent column-major one. */
 static void task_transpose(struct task *task)
 {
     struct task given = *task;
@@ -39,10 +40,11 @@ bool task_parse(struct task *task, const char *routine, const char *flags, int m
                 double beta)
 {
     static const char *const names[] = {"gemm", "symm", "syrk", "syr2k", "trmm", "trsm"};
+    /* Each family's flags in order: s is side, u uplo, a trans_a and b trans_b. */
     static const char *const orders[] = {"ab", "su", "ua", "ua", "sua", "sua"};
     routine += strncmp(routine, "cblas_", 6) == 0 ? 6 : 0;
     *task = (struct task){NULL, GEMM, routine[0], 'L', 'L', 'N', 'N', m, n, k, beta};
-    /* A Hermitian routine stands for the symmetric one, which does the same work. */
+    /* A Hermitian routine is replaced by the symmetric one, which does the same work. */
     char name[16];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(routine + 1, "_"), routine + 1);
     if (strncmp(name, "he", 2) == 0)
@@ -94,7 +96,8 @@ static uint64_t random_next(uint64_t *seed)
 }
 
 /* A preload shifts the heap, and the speed of a small call depends on its operands' alignment. So
- * each operand has a fixed place in a page, and those from malloc have its 16-byte alignment. */
+ * each operand starts at a fixed offset in a page. With malloc, that offset has only malloc's usual
+ * 16-byte alignment. */
 static void operand_allocate(struct operands *operands, int operand, size_t bytes)
 {
     enum { PAGE_BYTES = 4096 };
@@ -128,7 +131,8 @@ static void *stretch_fill(void *argument)
     return NULL;
 }
 
-/* On one thread, filling the largest operands would take longer than measuring them. */
+/* Fills the operand on several threads: on one, filling the largest would take longer than the
+ * measurement. */
 static void operand_fill(struct operands *operands, int operand, bool single)
 {
     enum { MOST_THREADS = 16, STRETCH_BYTES = 128 << 20 };
@@ -178,6 +182,7 @@ static double complex element(const struct task *task, const struct operands *op
                                : ((const double complex *)data)[at];
 }
 
+/* Returns element (row, col) of op(operand), allowing for an A that is symmetric or triangular. */
 static double complex transposed(const struct task *task, const struct operands *operands,
                                  int operand, char trans, int row, int col)
 {
@@ -192,7 +197,8 @@ static double complex transposed(const struct task *task, const struct operands 
     return trans == 'C' ? conj(value) : value;
 }
 
-/* Element (i, j) of the routine's product, where a triangular routine multiplies the present C. */
+/* Returns element (i, j) of the routine's product, without alpha and beta. For trmm and trsm that
+ * is A times the current contents of operand C, which is BLAS's B. */
 static double complex product(const struct task *task, const struct operands *o, int i, int j)
 {
     double complex sum = 0;
@@ -222,7 +228,8 @@ static void real_set(const struct task *task, void *data, size_t index, double v
         ((double *)data)[index * (task->type == 'z' ? 2 : 1)] = value;
 }
 
-/* A heavy diagonal, and an alpha that undoes it, keep B's size through any number of calls. */
+/* The diagonal of a triangular A. It dominates A, and alpha cancels it, so repeated trmm or trsm
+ * calls neither grow nor shrink the matrix that they overwrite. */
 static double triangular_weight(const struct task *task)
 {
     return 64.0 * task->k;
@@ -261,9 +268,9 @@ static void routine_call(const struct task *t, struct operands *operands, double
         call(&t->side, &t->uplo, &t->trans_a, "N", &t->m, &t->n, al, a, &lda, c, &ldc, NULL, NULL);
 }
 
-/* A program's next call has other elements throughout, and blasmux weighs only such a call anew.
- * Writing them all would take longer than the call. So each input starts a cache line further on in
- * its random numbers. */
+/* blasmux routes a call with unchanged inputs as it did before (docs/routing.md, "Equal bits"),
+ * whereas a real program's inputs change. Rewriting them would take longer than the call. So A and
+ * B each start SLIDE_BYTES further into their random numbers. */
 static void inputs_slide(struct operands *operands)
 {
     for (int i = A; i <= B; i++) {

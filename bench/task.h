@@ -1,4 +1,4 @@
-/* One kind of BLAS call, on operands that a thread keeps from call to call. */
+/* The level-3 call that a benchmark repeats, and the operands that a thread keeps for it. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,21 +19,22 @@ struct task {
 struct operands {
     void *(*allocate)(size_t);
     void (*release)(void *);
-    void *blocks[3], *starts[3];
-    void *data[3]; /* for the present call: see inputs_slide */
-    size_t bytes[3], slides[2];
-    bool single;
+    void *blocks[3], *starts[3]; /* of A, B and C: as allocated, and as aligned */
+    void *data[3];               /* the current call's matrices: see inputs_slide */
+    size_t bytes[3], slides[2];  /* `slides`: data - starts of A and B, in units of SLIDE_BYTES */
+    bool single;                 /* the random numbers are floats, not doubles */
     uint64_t seed;
 };
 
-/* `flags` are the letters of the routine's arguments, and may end in r for a row-major call.
- * A unit diagonal is ignored. Returns false for an unknown routine. */
+/* `flags` has the routine's flag letters in the order of its arguments, and ends in r for a
+ * row-major call. The flag for a unit diagonal is ignored. Returns false for an unknown routine. */
 bool task_parse(struct task *task, const char *routine, const char *flags, int m, int n, int k,
                 double beta);
 
 double task_flops(const struct task *task);
 
-/* Makes the operands large enough, and fills what is new with random numbers. */
+/* Grows the operands to fit the task. Fills them with random numbers if they are new, or the
+ * precision has changed. */
 void task_prepare(const struct task *task, struct operands *operands);
 
 /* Changes every element of the inputs, and makes the call. With `check`, ends the process if a

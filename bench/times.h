@@ -10,7 +10,7 @@ static inline int times_compare(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* In seconds. Sorts the times. */
+/* Returns the percentile in seconds. Sorts `times_ns` in place. */
 static inline double times_percentile(int64_t *times_ns, size_t count, size_t percent)
 {
     qsort(times_ns, count, sizeof *times_ns, times_compare);

@@ -1,5 +1,5 @@
-/* The eigenproblem as a bare CUDA program would solve it, copies included. Nothing is released,
- * since the process is about to end and that would count as a part of the call. */
+/* The eigenproblem as a plain CUDA program would solve it, copies included. Nothing is freed: the
+ * process is about to end, and freeing would count in the call's time. */
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
-/* first_solve ORDER: solves one symmetric eigenproblem. Prints the monotonic clock's seconds as the
- * call returned, which leave out the process's exit, and the least eigenvalue. */
+/* first_solve ORDER: solves one symmetric eigenproblem. Prints when the call returned, in seconds
+ * on the monotonic clock, so that a timing can leave out the process's exit. Then prints the least
+ * eigenvalue. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
-/* The one call of a first_solve program: by LAPACK in one of them, and by cuSOLVER in the other. */
+/* The call that main.c makes. first_solve links lapack.c for it, and first_solve_cuda
+ * cusolver.c. */
 #pragma once
 
-/* Replaces the lower triangle of `a` by the eigenvectors, and gives the eigenvalues in rising
- * order. Both are in host memory. Ends the process if it fails. */
+/* Reads the lower triangle of `a`, overwrites `a` with the eigenvectors, and stores the eigenvalues
+ * in ascending order. Both arrays are in host memory. Ends the process on failure. */
 void eigenproblem_solve(int order, double *a, double *values);

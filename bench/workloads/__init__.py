@@ -1,1 +1,1 @@
-"""What the groups of whole programs run: scripts, and the inputs of other programs. None knows of blasmux."""
+"""The scripts and input files of the whole-program benchmarks. None of them refers to blasmux."""

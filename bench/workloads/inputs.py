@@ -1,4 +1,4 @@
-"""The input of each chemistry program. Those that can do so stop after a few SCF steps, converged or not."""
+"""Input files for the chemistry programs. Where a program allows it, they stop after a few SCF steps."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,14 +1,14 @@
-/* mumps_laplace EDGE: solves Poisson's equation on a cubic grid with so many points along each
- * edge, by MUMPS's LU factorisation on all ranks. The result is the solution's mean. */
+/* mumps_laplace EDGE: solves Poisson's equation on a cubic grid with EDGE points along each edge,
+ * by MUMPS's LU factorisation on all ranks. The result is the solution's mean. */
 #include <dmumps_c.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { JOB_START = -1, JOB_END = -2, JOB_ANALYSE_FACTOR_SOLVE = 6 };
-/* MUMPS's manual counts its controls from 1. */
+/* The index of ICNTL(14): MUMPS's manual counts from 1. */
 enum { EXTRA_MEMORY_PERCENT = 14 - 1 };
-/* At most, the number of points fits an int. */
+/* MOST_EDGE keeps the number of points within an int. */
 enum { MOST_EDGE = 1000, STENCIL_POINTS = 7 };
 
 static _Noreturn void fail(const char *why)

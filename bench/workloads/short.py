@@ -15,7 +15,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "svd": np.linalg.svd,
     "matmul": lambda matrix: matrix @ matrix,
 }
-# The eigenvalues, the singular values, or a row of the product.
+# The index, in each function's output, of the eigenvalues, the singular values, or a row of the product.
 PARTS = {"eigh": 0, "svd": 1, "matmul": -1}
 
 

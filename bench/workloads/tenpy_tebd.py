@@ -11,7 +11,7 @@ from tenpy.models.spins import SpinChain
 from tenpy.networks.mps import MPS
 
 COUPLINGS = {"Jx": 1.0, "Jy": 1.3, "Jz": 2.0, "hx": 1.8, "hz": 1.6}
-# Without these, TeNPy refuses steps that are so long.
+# These turn off TeNPy's limits on the time step and the truncation error, which such long steps exceed.
 UNGUARDED = {"max_delta_t": None, "max_trunc_err": None}
 
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 SPACING = 3.104
 BOND = 0.9572
 HALF_ANGLE = math.radians(104.52 / 2)
-# Between hydrogens of two molecules. Closer ones make the SCF iterations unlike a liquid's.
+# The least distance between hydrogens of two molecules. Closer ones make the SCF iterations unlike a liquid's.
 LEAST_GAP = 1.8
+# Random orientations that are tried for a molecule, until one keeps LEAST_GAP.
 MOST_TURNS = 500
 
 Point = Sequence[float]
@@ -53,12 +54,12 @@ def molecules(sites: Sequence[Point], period: float = math.inf) -> list[str]:
 
 
 def droplet(count: int) -> list[str]:
-    """On the sites nearest to the origin."""
+    """`count` molecules, on the grid sites nearest to the origin."""
     reach = math.ceil(count ** (1 / 3))
     sites = sorted(itertools.product(range(-reach, reach + 1), repeat=3), key=lambda site: sum(i * i for i in site))
     return molecules(sites[:count])
 
 
 def cube(side: int) -> list[str]:
-    """A periodic box, with so many molecules along each edge."""
+    """A periodic box, with `side` molecules along each edge."""
     return molecules(list(itertools.product([index + 0.5 for index in range(side)], repeat=3)), side * SPACING)
