@@ -1,12 +1,12 @@
-/* Sets blasmux's errors beside OpenBLAS's, on drawn matrices of every family.
+/* Compares blasmux's errors with OpenBLAS's, on random matrices of every family in solve.h.
  *
  *   accuracy ROUTINE ORDER ROUNDS SEED [routes]
  *
- * ROUTINE is a real one's name without its type, such as syev. Each round makes one call for each
- * family, with a drawn type, flags and severity, and prints a line for it. The line ends in
- * "wrong" if an error is over both 100 times OpenBLAS's and 100 eps, or if an ordinary matrix has
- * left the device, and the status is then 1. With `routes`, which suits large orders, only the
- * ordinary families are run, and no error is measured. */
+ * ROUTINE is the name of a real routine without its type letter, such as syev. Each round makes one
+ * call for each family, with a random type, flags and severity, and prints a line for it. The line
+ * ends in "wrong" if an error exceeds both 100 times OpenBLAS's and 100 eps, or if a matrix of an
+ * ordinary family fell back to the CPU. The exit status is then 1. With `routes`, which suits large
+ * orders, only the ordinary families are run, and no error is measured. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

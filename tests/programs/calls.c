@@ -1,15 +1,23 @@
-/* Makes checked calls, and prints where the last one of each thread ran.
+/* Makes calls, checks their results, and prints where each thread's last call ran.
  *
- *   calls [--count N | --forever] [--threads N] [--seed N] [--vary | --fresh] [--right] [--hold]
- *          [--hash] [--each] [--pause MS] [--until ROUTE] [--flaw N] ROUTINE SIZE
+ *   calls [OPTION...] ROUTINE ORDER
  *
- * ROUTINE may be `any` (level 3) or `mixed` (LAPACK too). --vary draws flags and sizes up to SIZE.
- * A level-3 routine otherwise repeats one call, or with --fresh gets new elements each time, and
- * with --right has A on that side. --hash adds a digest of its result, and --each prints every
- * call.
- * --hold waits at the end for a file called `release`. --until stops at the first call that goes
- * that way. --flaw takes an enum flaw. SIGTERM ends the calls in good order. A wrong result gives
- * status 1. */
+ * ROUTINE is a name such as dgemm, `any` for random level-3 routines, or `mixed` to add LAPACK's. A
+ * named level-3 routine repeats one call on square matrices, unless --vary or --fresh is given.
+ *
+ *   --count N, --forever   how many calls each thread makes; 1 by default
+ *   --threads N, --seed N  the number of threads, and the seed of the random numbers
+ *   --vary                 random flags, and random dimensions up to ORDER (half that in LAPACK)
+ *   --fresh                new elements for each call of a named level-3 routine
+ *   --right                that routine has A on the right
+ *   --hash                 also print a hash of that routine's result
+ *   --flaw N               give LAPACK's matrices this enum flaw; not with --vary
+ *   --each                 print where every call ran
+ *   --pause MS             sleep after each call
+ *   --until ROUTE          stop after the first call whose blasmux_last_route is ROUTE
+ *   --hold                 before exiting, wait for a file called `release`
+ *
+ * SIGTERM ends the program normally, after the current calls. A wrong result gives status 1. */
 #include <getopt.h>
 #include <pthread.h>
 #include <signal.h>

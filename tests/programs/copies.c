@@ -1,10 +1,11 @@
-/* copies WHAT: tries ?copy, after one dgemm with which the process may start to offload.
+/* copies WHAT: tests how ?copy is shared among threads (client/offload/shared_copy.c). It first
+ * makes one dgemm, since only a process that offloads shares copies.
  *
- *   check N   N threads make seeded series of copies, in every type, convention and direction
- *   overlap   makes long copies whose result depends on the order of the elements
- *   threads   prints how many threads each kind of copy has started
- *   helped    repeats a long copy until a thread other than the caller has read a part of it, and
- *             has stalled there. Then it makes five more */
+ *   check N   N threads make series of copies, in every type, convention and direction
+ *   overlap   makes a long copy whose result depends on the order of the elements
+ *   threads   prints how many threads blasmux has started after each kind of copy
+ *   helped    repeats a long copy until a helper thread has read a part of it, and stalls that
+ *             thread. Then it makes five more copies */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <poll.h>
@@ -26,7 +27,8 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *);
 
-/* LONG_COUNT elements with gaps of a cache line are shared by themselves. */
+/* A copy of LONG_COUNT elements, a cache line apart, is long enough to be shared without a series
+ * before it. */
 enum { LONG_COUNT = 40000, MOST_STEP = 40, VECTOR_BYTES = 16 * MOST_STEP * 5000 };
 
 struct form {
@@ -39,7 +41,8 @@ static size_t element_bytes(char type)
     return type == 's' ? 4 : type == 'z' ? 16 : 8;
 }
 
-/* Looked up ahead, since a pause between two copies would end their series. */
+/* Callers look the routine up before a series of copies, since a pause for dlsym would end the
+ * series. */
 static void *routine_find(struct form form)
 {
     char name[16];
@@ -100,8 +103,8 @@ static void *series_run(void *argument)
     return NULL;
 }
 
-/* Returns whether every byte of the target is right, those in the gaps included. Each series has a
- * new thread, since one that has lost time by sharing goes without it for a while. */
+/* Returns whether every byte of the target is right, those in the gaps included. Each series runs
+ * on a new thread, since blasmux backs off from sharing on a thread that has lost time by it. */
 static bool form_is_right(struct form form, unsigned *seed)
 {
     static const int steps[][2] = {{MOST_STEP, 1}, {1, MOST_STEP}, {-17, 19}, {19, -17},
@@ -206,6 +209,8 @@ static void threads_print(void)
 static char *guarded;
 static atomic_bool was_helped;
 
+/* The SIGSEGV handler for `guarded`. Stalls a helper thread for 300 ms, and makes the memory
+ * readable. */
 static void fault_note(int number)
 {
     (void)number;
@@ -222,7 +227,7 @@ static void help_await(void)
     char *y = malloc(VECTOR_BYTES);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = fault_note}, NULL);
     for (int tries = 0; tries < 100000 && !was_helped; tries++) {
-        /* The caller's own part ends before the page that faults. */
+        /* Only the last quarter of the source faults. That is past the caller's own part. */
         mprotect(guarded, VECTOR_BYTES, PROT_NONE);
         mprotect(guarded, (size_t)LONG_COUNT * 48, PROT_READ);
         copy_call(dcopy, routine_find(dcopy), LONG_COUNT, guarded, 8, y, 1);

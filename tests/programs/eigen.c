@@ -1,4 +1,4 @@
-/* eigen [ORDER]: prints where a fixed eigenproblem ran, and a digest of its eigenvectors' bits. */
+/* eigen [ORDER]: prints where a fixed eigenproblem ran, and a hash of its eigenvectors' bits. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-/* long_svd N: decomposes a matrix of order N and rank N - 1, which takes the device's slower way,
- * and prints where that ran. */
+/* long_svd N: computes the SVD of a matrix of order N and rank N - 1, and prints where it ran. A
+ * singular matrix takes the slow, bidiagonal method of server/device/square_svd.c. */
 #include <stdio.h>
 #include <stdlib.h>
 

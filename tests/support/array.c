@@ -1,4 +1,5 @@
-/* Matrices for tests. */
+/* The matrices of test problems: their allocation, elements and checks. problem.h declares
+ * these. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,7 @@ static size_t whole_pages(size_t bytes)
     return (bytes + page - 1) / page * page;
 }
 
+/* Returns memory that ends at an inaccessible page, so that an overrun faults. */
 static char *guarded_allocate(size_t bytes)
 {
     char *base = mmap(NULL, whole_pages(bytes) + whole_pages(1), PROT_READ | PROT_WRITE,

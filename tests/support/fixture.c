@@ -103,6 +103,7 @@ void use_simulator(const char *properties, const char *format, ...)
     va_end(arguments);
 }
 
+/* Starts bash on the formatted command, between the texts `opening` and `closing`. */
 static pid_t command_start(const char *opening, const char *format, va_list arguments,
                            const char *closing)
 {

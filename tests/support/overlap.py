@@ -1,4 +1,4 @@
-"""Counts the kernels in a trace that start while another process's kernel runs."""
+"""overlap.py TRACE: counts a timeline's kernels, those that start during another process's, and its kinds of span."""
 
 import json
 import sys

@@ -17,7 +17,9 @@ const char *const level_3_routines[LEVEL_3_ROUTINES] = {
     "ctrmm",  "ztrmm",  "strsm",   "dtrsm",   "ctrsm",   "ztrsm",  "sgemmt", "dgemmt",
     "cgemmt", "zgemmt", "sgemmtr", "dgemmtr", "cgemmtr", "zgemmtr"};
 
-/* The routine's arguments: flags, sizes, * and + for the scalars, and matrices. */
+/* Returns a letter for each of the routine's arguments, in order. The flags are s (side), u (uplo),
+ * t (trans_a), x (trans_b) and d (diag). m, n and k are dimensions, * is alpha and + is beta. Each
+ * of a, b and c is a matrix and its leading dimension; c is the output, also in trmm and trsm. */
 static const char *arguments_of(const char *routine)
 {
     if (strstr(routine, "gemm"))
@@ -66,6 +68,7 @@ struct spec spec_draw(const char *routine, int largest, unsigned *seed)
     return spec;
 }
 
+/* Fills in the defaults, and makes the flags, dimensions and scalars valid for the routine. */
 static void spec_complete(struct spec *spec)
 {
     char *flags[] = {&spec->side, &spec->uplo, &spec->trans_a, &spec->trans_b, &spec->diag};
@@ -109,7 +112,8 @@ static struct array operand_describe(const struct spec *spec, int which)
     return o;
 }
 
-/* A triangular matrix near the identity keeps a solve well conditioned. */
+/* Makes a triangular matrix well conditioned, by adding 2 to its diagonal and shrinking the
+ * rest. */
 static void triangle_tame(struct array *a)
 {
     for (int col = 0; col < a->cols; col++)
@@ -125,6 +129,8 @@ typedef uintptr_t w;
 #define SPREAD(x) \
     x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11], x[12], x[13], x[14]
 
+/* A call's arguments. `words` has the pointers and integers, and `by_value` CBLAS's real scalars.
+ * The other arrays hold the values that are passed by address. */
 struct frame {
     w words[16];
     int64_t integers[16];
@@ -165,7 +171,9 @@ static void scalar_push(struct frame *frame, const struct spec *spec, char which
             strchr("sc", spec->routine[0]) ? (w)&frame->singles[i] : (w)&frame->doubles[i];
 }
 
-/* Real scalars travel in registers of their own, so their place among the arguments is free. */
+/* Calls any routine through one prototype. Real scalars that are passed by value go in
+ * floating-point registers, so their position among the other arguments does not matter. Unused
+ * words are 1, which serves for Fortran's hidden string lengths. */
 static void routine_call(void (*routine)(void), const struct spec *spec,
                          const struct array *operands, char *c)
 {
