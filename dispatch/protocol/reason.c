@@ -1,4 +1,5 @@
-/* Each reason in words, and what follows from it. */
+/* The table of reasons: each one's name, meaning and remedy, and the properties that code asks
+ * about. */
 #include "protocol/reason.h"
 
 const struct reason_row reason_rows[REASON_COUNT] = {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum reason {
-    REASON_NONE, /* the device did it */
+    REASON_NONE, /* the GPU computed the call */
     REASON_SMALL,
     REASON_DISABLED,
     REASON_INVALID,
@@ -47,23 +47,25 @@ struct reason_row {
 
     /* The server or the GPU failed, or ran out of something. */
     bool is_fault;
-    /* The call's arguments decide it, so every equal call on such a GPU meets it too. */
+    /* The reason follows from the call's arguments, so every equal call on the same model of GPU
+     * gets it too. */
     bool is_inherent;
-    /* There was no GPU that the call could have used, so one might have saved its time. */
+    /* The call had no usable GPU. Reports count its time as time that a GPU might save. */
     bool lacks_gpu;
-    /* The server can no longer be trusted with a call. */
+    /* The server has died, hung or lost its GPU, so a retry needs a new server. */
     bool loses_server;
     /* The call's input may be what made the device fail. The CPU library's nested LAPACK calls
      * would fail in the same way, so they are kept from the device. */
     bool suspects_input;
     /* If ranks decline a pooled call for different reasons, all report the one with the highest
-     * precedence. It is 0 for a reason that no rank gives by itself. */
+     * precedence. Reasons that are never given to reason_encode leave it 0. */
     int precedence;
 };
 
 extern const struct reason_row reason_rows[REASON_COUNT];
 
-/* A reason that a server has sent. A value that is no reason shows that the server is broken. */
+/* Validates a reason that a server has sent. A value out of range means that the server is
+ * broken. */
 static inline enum reason reason_from_server(int64_t value)
 {
     return value >= 0 && value < REASON_COUNT ? (enum reason)value : REASON_DEVICE_ERROR;
