@@ -7,8 +7,8 @@
 #include "client/plan/triangular.h"
 #include "client/plan/whole.h"
 
-/* A server keeps its memory limit divided by this free for newcomers. Tiles are chosen to fit in
- * that reserve, so that a call never has to wait for another's memory. */
+/* A server keeps at least its memory limit divided by this free for new calls. Tiles are chosen to
+ * fit in that reserve, so that a call never has to wait for another's memory. */
 enum { RESERVE_DIVISOR = 32 };
 /* Under a tiny limit the reserve would force tiles of a few elements, so they get at least this. */
 #define LEAST_ROOM_BYTES (256 * KIB)
