@@ -1,5 +1,6 @@
 """The form of a group's figures, and how numbers and tables are written."""
 
+import re
 import statistics
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ def spread(*series: Sequence[float]) -> str:
 
 def typeset(text: str) -> str:
     """Rows have ASCII names, so that they can be typed on a command line."""
-    return text.replace("^3", "³").replace(" x ", " × ")
+    return re.sub(r"(?<=[\d ])x(?=[\d ])", "×", text.replace("^3", "³"))
 
 
 def markdown(headings: Sequence[str], lines: Iterable[Sequence[str]]) -> str:

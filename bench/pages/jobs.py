@@ -62,9 +62,9 @@ def programs(group: Group) -> str:
 
 
 def headline(group: Group) -> str:
-    machine = f"{group.machine['cores']} cores and an {group.machine['gpu']}"
-    lines = [[title, *gain_cells(group.rows[name])] for name, title in HEADLINE.items()]
-    return markdown([f"A whole run, with {machine}", "CPU alone", "With blasmux", "Gain"], lines)
+    machine = f"{group.machine['cores']} cores and one {group.machine['gpu'].split()[1]}"
+    lines = [[title, *gain_cells(group.rows[name]), spread_cell(group.rows[name])] for name, title in HEADLINE.items()]
+    return markdown([f"Whole program, on {machine}", "CPU alone", "With blasmux", "Gain", "Spread"], lines)
 
 
 def short_scripts(group: Group) -> str:
