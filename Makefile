@@ -134,7 +134,7 @@ lint-shell:
 	shellcheck $(sort $(SHELL_SCRIPTS))
 
 # The first release's Python is not annotated, and is left out of these checks.
-UNCHECKED_PYTHON := $(patsubst %,bench/%.py,contenders numpy_times rows run tables) \
+UNCHECKED_PYTHON := $(patsubst %,bench/%.py,contenders numpy_times rows run) \
 	tests/acceptance/residuals.py tests/support/overlap.py
 PYTHON_SOURCES = $(filter-out $(UNCHECKED_PYTHON),$(shell find bench examples packaging scripts tests -name '*.py'))
 TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_SOURCES))
