@@ -21,7 +21,7 @@ lines_are() { [ "$(grep -cx "$2" "$3")" = "$1" ]; } # COUNT LINE FILE
 
 # Fails unless a summary has this many calls of the routine, all on the device.
 summary_has() { # FILE ROUTINE COUNT
-    grep -E "^$2 .*% +[0-9-]+ +$3 .* gpu$" "$1"
+    grep -E "^$2 .*% +[0-9]+(x[0-9]+)+(, [0-9]+ rhs)? +$3 .* gpu$" "$1"
     ! grep -E "^$2 .* cpu" "$1"
 }
 
