@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import re
 import subprocess
@@ -26,6 +27,7 @@ OWN_SCOPES = {"blasmux": SCOPE, "blasmux-gpu": SCOPE + "-gpu", "blasmux-malloc":
 WITH_CEILINGS = ("many", "single", "families")
 
 
+@functools.cache
 def software():
     """What the figures record of the machine, beside what bench/ceilings reads from the GPU."""
     script = "import ctypes; f = ctypes.CDLL('libopenblas.so.0').openblas_get_config; f.restype = ctypes.c_char_p; print(f().split()[1].decode())"
