@@ -50,11 +50,6 @@ _Atomic int64_t *tally_thread_counter(enum reason reason)
     return reason == REASON_SMALL ? &own->small : &own->disabled;
 }
 
-static bool call_has_work(const struct call *call, enum reason reason)
-{
-    return rows_multiply_adds(call) > 0 && reason != REASON_INVALID && reason != REASON_TRIVIAL;
-}
-
 static void sum_add(_Atomic double *sum, double amount)
 {
     double known = *sum;
@@ -66,9 +61,10 @@ static void sum_add(_Atomic double *sum, double amount)
 static void row_count(struct counts_row *row, const struct call *call, enum reason reason,
                       int32_t ranks)
 {
-    largest_note_call(&row->largest, call, rows_multiply_adds(call));
+    double multiply_adds = rows_multiply_adds(call);
+    largest_note_call(&row->largest, call, multiply_adds);
     row->calls++;
-    if (call_has_work(call, reason)) {
+    if (multiply_adds > 0 && reason != REASON_INVALID && reason != REASON_TRIVIAL) {
         sum_add(&row->flops, call_flops(call) / ranks);
         sum_add(&row->bytes, call_total_bytes(call) / ranks);
     }
