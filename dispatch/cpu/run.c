@@ -69,7 +69,7 @@ static const void *argument_of(const struct call *call, enum argument argument, 
         return &call->flags[argument - ARG_FLAG];
     if (argument_is_data(argument))
         return call->matrix[argument - ARG_DATA].data;
-    if (argument == ARG_ALPHA || argument == ARG_BETA)
+    if (argument_is_scalar(argument))
         *value = value_of_scalar(argument == ARG_ALPHA ? call->alpha : call->beta, call->type);
     else if (argument_is_ld(argument))
         *value = value_of_integer(call->matrix[argument - ARG_LD].ld, wide);
