@@ -4,7 +4,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "blas/bind/layout.h"
 #include "cpu/abi.h"

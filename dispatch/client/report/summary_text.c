@@ -162,8 +162,7 @@ static void size_note_print(struct column_needs columns, FILE *out)
 {
     if (columns.shows_size)
         fputs("\"size N+\": the dimensions are not known, but the call was at least as large as an "
-              "NxNxN "
-              "product.\n",
+              "NxNxN product.\n",
               out);
 }
 
