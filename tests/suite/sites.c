@@ -48,12 +48,16 @@ Test(sites, cuda_that_only_mpi_has_loaded_does_not_keep_us_off_an_exclusive_gpu)
           "so() { cc -shared -fPIC -o $1 -Wl,--no-as-needed,-rpath,$PWD \"${@:2}\"; }; "
           "so libmpi.so a.c; so libmca_common_cuda.so a.c; so libuct_cuda.so a.c libcudart.so "
           "libcuda.so.1; "
-          "so libsolver.so a.c libcudart.so; so libkernels.so b.c");
+          "so libsolver.so a.c libcudart.so; so libkernels.so b.c; "
+          "printf '.section .one_of_many_sections_%%d,\"a\"\n.byte 1\n' {1..300} >c.s; "
+          "so libsections.so -Wa,--noexecstack c.s; so liblate.so -Wa,--noexecstack c.s b.c");
     const char *const cases[][2] = {{"libuct_cuda.so", "gpu\n"},
                                     {"libmca_common_cuda.so libcuda.so.1", "gpu\n"},
                                     {"libmpi.so libcuda.so.1", "avoided\n"},
                                     {"libuct_cuda.so libsolver.so", "avoided\n"},
                                     {"libuct_cuda.so libkernels.so", "avoided\n"},
+                                    {"libuct_cuda.so libsections.so", "gpu\n"},
+                                    {"libuct_cuda.so liblate.so", "avoided\n"},
                                     {"libmca_common_cuda.so libcudart.so", "avoided\n"}};
     for (int i = 0; i < LENGTH(cases); i++)
         cr_expect_str_eq(

@@ -35,16 +35,18 @@ static bool object_needs_cuda(const struct object *object)
  * program's own path is "". */
 static bool file_has_kernels(const char *path)
 {
-    static const char section[] = ".nv_fatbin";
+    static const char wanted[] = ".nv_fatbin";
     struct elf_file file;
-    Elf64_Shdr table;
-    char names[4096];
+    Elf64_Shdr names;
+    Elf64_Shdr section;
     bool has_kernels = false;
     if (elf_open(&file, *path ? path : "/proc/self/exe") == 0 &&
-        elf_read_section(&file, file.header.e_shstrndx, &table)) {
-        size_t bytes = table.sh_size < sizeof names ? table.sh_size : sizeof names;
-        has_kernels = elf_read(&file, table.sh_offset, names, bytes) &&
-                      memmem(names, bytes, section, sizeof section);
+        elf_read_section(&file, file.header.e_shstrndx, &names)) {
+        for (uint32_t i = 0; !has_kernels && elf_read_section(&file, i, &section); i++) {
+            char name[sizeof wanted];
+            has_kernels = elf_read(&file, names.sh_offset + section.sh_name, name, sizeof name) &&
+                          memcmp(name, wanted, sizeof wanted) == 0;
+        }
     }
     elf_close(&file);
     return has_kernels;
